@@ -1,0 +1,1 @@
+"""Answers Chinese questions from several ranked documents."""
