@@ -1,0 +1,1 @@
+"""The challenge scorers, and submissions."""

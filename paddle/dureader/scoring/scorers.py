@@ -1,0 +1,78 @@
+"""The named scorers: what each normalises, and which bonuses it gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dureader.corpus.records import Prediction, Reference
+from dureader.scoring.metrics import bleu_4, bleu_statistics, exact_match_and_f1, rouge_l, squeeze
+
+Array = NDArray[np.float64]
+
+_LIC_PUNCTUATION = str.maketrans("，。！？；（）【】“", ',.!?;()[]"')
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Statistics of a question are kept apart from their sum, so intervals are cheap."""
+
+    statistics: Callable[[Prediction, Reference], list[float]]  # the first is always 1
+    scores: Callable[[Array], dict[str, Array]]  # from sums along the last axis; 0 to 100
+
+
+def first_answer(prediction: Prediction) -> str:
+    return prediction.answers[0] if prediction.answers else ""
+
+
+def _dureader_statistics(
+    prediction: Prediction, reference: Reference, normalise: Callable[[str], str], bonuses: bool
+) -> list[float]:
+    candidate = normalise(first_answer(prediction))
+    answers = [normalise(answer) for answer in reference.answers]
+    agrees: list[bool] = []
+    bonus_references: list[str] = []
+    entity_bonus = 0
+    if bonuses and reference.question_type == "YES_NO" and prediction.yesno_answers:
+        labels = dict(enumerate(reference.yesno_answers))
+        agrees = [labels.get(n) == prediction.yesno_answers[0] for n in range(len(answers))]
+        bonus_references = [answer for answer, same in zip(answers, agrees, strict=True) if same]
+    elif bonuses and reference.question_type == "ENTITY":
+        entities = {normalise(entity) for group in reference.entity_answers for entity in group}
+        entity_bonus = sum(len(entity) for entity in entities if entity in candidate)
+        bonus_references = list(entities)
+    rouge = rouge_l(candidate, answers, agrees, entity_bonus)
+    return [1, rouge, *bleu_statistics(candidate, answers, bonus_references)]
+
+
+def _dureader_scores(sums: Array) -> dict[str, Array]:
+    return {"rouge_l": 100 * sums[..., 1] / sums[..., 0], "bleu_4": 100 * bleu_4(sums[..., 2:12])}
+
+
+def _squad_statistics(prediction: Prediction, reference: Reference) -> list[float]:
+    exact_and_f1 = exact_match_and_f1(first_answer(prediction), reference.answers)
+    return [*_dureader_statistics(prediction, reference, squeeze, False), *exact_and_f1]
+
+
+def _squad_scores(sums: Array) -> dict[str, Array]:
+    means = 100 * sums[..., 12:] / sums[..., :1]
+    return {"f1": means[..., 1], "exact_match": means[..., 0], **_dureader_scores(sums)}
+
+
+def _fold(text: str) -> str:
+    return squeeze(text).translate(_LIC_PUNCTUATION)
+
+
+def _dureader_scorer(normalise: Callable[[str], str], bonuses: bool) -> Scorer:
+    statistics = partial(_dureader_statistics, normalise=normalise, bonuses=bonuses)
+    return Scorer(statistics, _dureader_scores)
+
+
+SCORERS = {
+    "baseline": _dureader_scorer(squeeze, bonuses=False),
+    "mrc2018": _dureader_scorer(squeeze, bonuses=True),
+    "lic2019": _dureader_scorer(_fold, bonuses=True),
+    "squad": Scorer(_squad_statistics, _squad_scores),
+}
