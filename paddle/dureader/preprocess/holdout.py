@@ -1,0 +1,23 @@
+"""Which training questions are held back."""
+
+from msgspec import Struct
+
+from dureader.corpus.records import Place
+
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+class Holdout(Struct, frozen=True):
+    """The questions whose mark, between 0 and 1, lies from `low` up to `high`.
+
+    Multiples of the golden ratio spread evenly, so each file gives its share, in one pass.
+    """
+
+    low: float = 0.0
+    high: float = 0.0
+
+    def __bool__(self) -> bool:
+        return self.high > self.low
+
+    def holds(self, place: Place) -> bool:
+        return self.low <= ((place.number - 1) * _GOLDEN) % 1 < self.high

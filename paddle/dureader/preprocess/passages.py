@@ -1,0 +1,99 @@
+"""A passage as the network reads it, with the way back from its tokens to the original text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dureader.corpus.records import Origin, Record, Tokens
+from dureader.preprocess.cleaning import blank_noise
+from dureader.preprocess.segmentation import Range, align
+from dureader.preprocess.settings import SPLITTER, TextSettings
+
+
+@dataclass(frozen=True)
+class Span:
+    """Characters `start` up to, but without, `end` of a paragraph; of the title if that is None."""
+
+    paragraph: int | None
+    start: int
+    end: int
+
+
+@dataclass
+class Piece:
+    """The title, or what the passage holds of one paragraph."""
+
+    paragraph: int | None
+    text: str
+    tokens: Tokens
+    cleaned: bool = False
+    known_ranges: list[Range] | None = None
+
+    def readable(self) -> str:
+        return blank_noise(self.text, self.paragraph is None) if self.cleaned else self.text
+
+    def ranges(self) -> list[Range]:
+        # Found on demand: most pieces never hold the answer.
+        if self.known_ranges is None:
+            self.known_ranges = align(self.tokens, self.readable())
+        return self.known_ranges
+
+
+@dataclass
+class Passage:
+    """Pieces, with a splitter between each two."""
+
+    document: int
+    pieces: list[Piece]
+
+    def placed(self) -> Iterator[tuple[int, Piece]]:
+        """Each piece, with the position of its first token."""
+        first = 0
+        for piece in self.pieces:
+            yield first, piece
+            first += len(piece.tokens) + 1
+
+    def tokens(self) -> Tokens:
+        tokens: Tokens = []
+        for piece in self.pieces:
+            tokens += piece.tokens
+            tokens.append(SPLITTER)
+        return tokens[:-1]
+
+    def cut(self, start: int, end: int) -> tuple[str, tuple[Span, ...]]:
+        """The original text of the tokens from `start` to `end` inclusive, and where it stands."""
+        text, spans = "", []
+        for first, piece in self.placed():
+            low, high = max(start - first, 0), min(end - first, len(piece.tokens) - 1)
+            if low <= high:
+                span = Span(piece.paragraph, piece.ranges()[low][0], piece.ranges()[high][1])
+                text += piece.text[span.start : span.end]
+                spans.append(span)
+        return text, tuple(spans)
+
+
+def passages_of(record: Record, settings: TextSettings) -> list[Passage]:
+    """The passages that a model reads of an extracted record. Empty documents have none."""
+    passages = []
+    for number, document in enumerate(record.documents[: settings.max_p_num]):
+        tokens = (document.segmented_paragraphs or [[]])[0]
+        pieces, first = [], 0
+        for origin in document.origin or _guess_origin(tokens, settings.splitter):
+            if first > settings.max_p_len:
+                break
+            own = tokens[first : min(first + origin.tokens, settings.max_p_len)]
+            pieces.append(Piece(origin.paragraph, origin.text, own, settings.clean))
+            first += origin.tokens + 1
+        if any(token.strip() for piece in pieces for token in piece.tokens):
+            passages.append(Passage(number, pieces))
+    return passages
+
+
+def _guess_origin(tokens: Tokens, splitter: str) -> list[Origin]:
+    """The 2019 code kept no original, so the passage, split at the splitters, stands for it."""
+    parts: list[Tokens] = [[]]
+    for token in tokens:
+        if token == splitter:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return [Origin(n - 1 if n else None, "".join(part), len(part)) for n, part in enumerate(parts)]

@@ -1,0 +1,82 @@
+"""Counts the vocabulary and the rank prior of a training set, in one pass."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from dureader.corpus.files import Inputs
+from dureader.corpus.reading import map_records
+from dureader.corpus.records import Place, Record
+from dureader.corpus.stored import read_json
+from dureader.corpus.writing import write_json
+from dureader.errors import DuReaderError
+from dureader.preprocess.fingerprint import fingerprint
+from dureader.preprocess.holdout import Holdout
+from dureader.preprocess.para_extraction import run_stages
+from dureader.preprocess.passages import passages_of
+from dureader.preprocess.rank_prior import RankPrior, count_prior
+from dureader.preprocess.settings import TextSettings
+from dureader.preprocess.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+
+PRIOR_FILE = "rank_prior.json"
+KEY_FILE = "prepared_from.json"
+
+
+@dataclass
+class Prepared:
+    vocabulary: Vocabulary
+    rank_prior: RankPrior
+
+    @classmethod
+    def load(cls, folder: Path) -> "Prepared":
+        return cls(Vocabulary.load(folder), read_json(folder / PRIOR_FILE, RankPrior))
+
+    def save(self, folder: Path, key: str) -> None:
+        # The key goes first and comes last, so a folder with a key is never half old and half new.
+        (folder / KEY_FILE).unlink(missing_ok=True)
+        self.vocabulary.save(folder)
+        write_json(folder / PRIOR_FILE, self.rank_prior)
+        write_json(folder / KEY_FILE, key)
+
+
+def preparation_key(inputs: Inputs, settings: TextSettings, holdout: Holdout) -> str:
+    passages = settings.extraction, settings.max_p_len, settings.top_k, settings.clean
+    return fingerprint(inputs, passages, settings.max_p_num, holdout)
+
+
+def stored_key(folder: Path) -> str | None:
+    return read_json(folder / KEY_FILE, str) if (folder / KEY_FILE).exists() else None
+
+
+def prepare(inputs: Inputs, settings: TextSettings, holdout: Holdout) -> Prepared:
+    words: Counter[str] = Counter()
+    answer_ranks: Counter[int] = Counter()
+    ranks = questions = 0
+    counted = map_records(inputs, partial(_count, settings, holdout), "preparing")
+    for tokens, answer_rank, documents in filter(None, counted):
+        words.update(tokens.split("\n"))
+        answer_ranks.update([] if answer_rank is None else [answer_rank])
+        ranks, questions = max(ranks, documents), questions + 1
+    if not questions:
+        raise DuReaderError(f"{inputs}: the training set is empty")
+    del words[""]
+    prepared = Prepared(Vocabulary.from_counts(words), count_prior(answer_ranks, ranks))
+    log.info("counted %d words in %d questions", len(prepared.vocabulary), questions)
+    return prepared
+
+
+def _count(
+    settings: TextSettings, holdout: Holdout, record: Record, place: Place
+) -> tuple[str, int | None, int] | None:
+    if holdout.holds(place):
+        return None
+    run_stages(record, "train", settings)
+    tokens = list(record.segmented_question or [])
+    for passage in passages_of(record, settings):
+        tokens += passage.tokens()
+    # One string crosses between processes far faster than a thousand.
+    return "\n".join(tokens).lower(), record.answer_document, len(record.documents)
