@@ -1,0 +1,1 @@
+"""Networks, decoding, recipes and the model folder."""

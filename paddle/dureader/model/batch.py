@@ -1,0 +1,126 @@
+"""A batch of questions, laid out so that little of it is padding.
+
+Passages are sorted by length into buckets, and each bucket is padded to its longest. The tokens
+of all buckets, one after another, are the batch's *rows*. Scores live on a *grid* of
+[questions, passages, tokens]; `grid` and `cells` lead from one layout to the other.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import paddle
+from paddle import Tensor
+
+from dureader.preprocess.examples import Example
+
+
+@dataclass
+class Bucket:
+    lengths: Tensor  # [passages]
+    owners: Tensor  # [passages], the question of each
+    mask: Tensor  # [passages, tokens]
+
+
+@dataclass
+class Batch:
+    examples: Sequence[Example]
+    question_ids: Tensor  # [questions, question tokens]
+    question_lengths: Tensor  # [questions]
+    question_mask: Tensor  # [questions, question tokens]
+    buckets: list[Bucket]
+    order: list[list[tuple[int, int]]]  # each bucket's (question, passage) pairs
+    ids: Tensor  # [rows]
+    features: Tensor | None  # [rows, columns], bytes
+    grid: Tensor  # [questions, passages, tokens], the row of each cell
+    mask: Tensor  # [questions, passages, tokens], true for a real token
+    cells: Tensor  # [rows], each row's place in the flat grid
+    owners: Tensor  # [rows], each row's question; -1 for padding
+
+    def split(self, rows: Tensor) -> list[Tensor]:
+        """From [rows, size] to each bucket's [passages, tokens, size]."""
+        shapes = [bucket.mask.shape for bucket in self.buckets]
+        parts = paddle.split(rows, [count * length for count, length in shapes]) if shapes[1:] else [rows]
+        return [part.reshape([*shape, -1]) for part, shape in zip(parts, shapes, strict=True)]
+
+    def to_grid(self, rows: Tensor) -> Tensor:
+        """From [rows, size] to [questions, passages, tokens, size], in float32."""
+        taken = paddle.gather(rows.astype("float32"), self.grid.flatten())
+        return taken.reshape([*self.grid.shape, rows.shape[-1]])
+
+
+def join(buckets: Sequence[Tensor]) -> Tensor:
+    """From each bucket's [passages, tokens, size] to [rows, size]."""
+    rows = [bucket.flatten(0, 1) for bucket in buckets]
+    return paddle.concat(rows) if rows[1:] else rows[0]
+
+
+def make_batch(examples: Sequence[Example], buckets: int) -> Batch:
+    """Every example must have a passage."""
+    lengths = {
+        (q, p): len(ids) for q, example in enumerate(examples) for p, ids in enumerate(example.passages)
+    }
+    order = _bucketed(lengths, buckets)
+    shape = len(examples), max(len(e.passages) for e in examples), max(lengths.values())
+    size = sum(len(keys) * lengths[keys[0]] for keys in order)
+    grid, mask = np.zeros(shape, np.int64), np.zeros(shape, bool)
+    ids, cells, owners = np.zeros(size, np.int64), np.zeros(size, np.int64), np.full(size, -1)
+    columns = examples[0].features[0].shape[1] if examples[0].features else 0
+    features = np.zeros((size, columns), np.uint8)
+    first = 0
+    for keys in order:
+        for q, p in keys:
+            length = lengths[q, p]
+            rows, positions = slice(first, first + length), np.arange(length)
+            grid[q, p, :length], mask[q, p, :length] = first + positions, True
+            ids[rows], owners[rows] = examples[q].passages[p], q
+            cells[rows] = (q * shape[1] + p) * shape[2] + positions
+            if columns:
+                features[rows] = examples[q].features[p]
+            first += lengths[keys[0]]
+    question_lengths = np.array([len(example.question) for example in examples])
+    return Batch(
+        examples,
+        paddle.to_tensor(padded([example.question for example in examples], np.int64)),
+        paddle.to_tensor(question_lengths),
+        _length_mask(question_lengths),
+        [_bucket(keys, np.array([lengths[key] for key in keys])) for keys in order],
+        order,
+        paddle.to_tensor(ids),
+        paddle.to_tensor(features) if columns else None,
+        *map(paddle.to_tensor, (grid, mask, cells, owners)),
+    )
+
+
+def padded(rows: Sequence[Sequence[float] | np.ndarray], dtype: type) -> np.ndarray:
+    table: np.ndarray = np.zeros((len(rows), max(map(len, rows))), dtype)
+    for number, row in enumerate(rows):
+        table[number, : len(row)] = row
+    return table
+
+
+def _bucket(keys: list[tuple[int, int]], lengths: np.ndarray) -> Bucket:
+    owners = np.array([question for question, _ in keys])
+    return Bucket(paddle.to_tensor(lengths), paddle.to_tensor(owners), _length_mask(lengths))
+
+
+def _length_mask(lengths: np.ndarray) -> Tensor:
+    return paddle.to_tensor(np.arange(lengths.max()) < lengths[:, None])
+
+
+def _bucketed(lengths: dict[tuple[int, int], int], buckets: int) -> list[list[tuple[int, int]]]:
+    """Longest first. Cuts, again and again, where that saves the most padding."""
+    keys = sorted(lengths, key=lambda key: -lengths[key])
+    sizes = np.array([lengths[key] for key in keys])
+    cuts = [0, len(keys)]
+    for _ in range(buckets - 1):
+        saved = np.concatenate(
+            [
+                (sizes[low] - sizes[low:high]) * np.arange(high - low, 0, -1)
+                for low, high in zip(cuts, cuts[1:], strict=False)
+            ]
+        )
+        if saved.max() < sizes[saved.argmax()]:  # too little to pay for another LSTM call
+            break
+        cuts = sorted([*cuts, int(saved.argmax())])
+    return [keys[low:high] for low, high in zip(cuts, cuts[1:], strict=False)]

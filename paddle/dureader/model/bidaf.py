@@ -1,0 +1,62 @@
+"""BiDAF (Seo et al. 2017), as the 2019 baseline has it."""
+
+import paddle
+from paddle import Tensor, nn
+
+from dureader.model.batch import Batch, join
+from dureader.model.layers import BiLSTM, WordVectors, expand_features, masked, masked_softmax
+from dureader.model.pointer import JointPredictor
+
+FEATURE_PROJECTION = 64
+
+
+def attention_flow(
+    passage: Tensor, passage_mask: Tensor, question: Tensor, question_mask: Tensor
+) -> Tensor:
+    """From [passages, tokens, size] to [passages, tokens, 4 * size]. It has no parameters."""
+    similarity = paddle.matmul(passage, question, transpose_y=True)  # [.., tokens, question tokens]
+    question_mask = question_mask.unsqueeze(1)
+    attended_question = paddle.matmul(masked_softmax(similarity, question_mask), question)
+    salience = masked_softmax(masked(similarity, question_mask).amax(-1), passage_mask)
+    attended_passage = paddle.matmul(salience.unsqueeze(1), passage)  # [passages, 1, size]
+    return paddle.concat(
+        [passage, attended_question, passage * attended_question, passage * attended_passage], axis=-1
+    )
+
+
+class BiDAF(nn.Layer):
+    def __init__(self, words: WordVectors, features: int, hidden: int, dropout: float) -> None:
+        super().__init__()
+        embedding = words.weight.shape[1]
+        self.output_size = 2 * hidden
+        self.words = words
+        self.features = nn.Linear(features, FEATURE_PROJECTION) if features else None
+        self.passage_encoder = BiLSTM(embedding + (FEATURE_PROJECTION if features else 0), hidden)
+        self.question_encoder = BiLSTM(embedding, hidden)
+        self.fusion = BiLSTM(8 * hidden, hidden)
+        self.predictor = JointPredictor(hidden)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        question, passages = self._embed(batch)
+        question = self.dropout(self.question_encoder(question, batch.question_lengths))
+        fused = []
+        for bucket, passage in zip(batch.buckets, passages, strict=True):
+            own_question = paddle.gather(question, bucket.owners)
+            own_mask = paddle.gather(batch.question_mask, bucket.owners)
+            passage = self.dropout(self.passage_encoder(passage, bucket.lengths))
+            flow = self.dropout(attention_flow(passage, bucket.mask, own_question, own_mask))
+            fused.append(self.dropout(self.fusion(flow, bucket.lengths)))
+        rows = join(fused)  # [rows, 2 * hidden]
+        start, end = self.predictor(rows, question, batch)
+        return rows, start, end
+
+    def _embed(self, batch: Batch) -> tuple[Tensor, list[Tensor]]:
+        """One lookup for everything: the gradient of each is as large as the whole table."""
+        question_ids = batch.question_ids.flatten()
+        vectors = self.words(paddle.concat([question_ids, batch.ids]))
+        question, rows = paddle.split(vectors, [question_ids.shape[0], batch.ids.shape[0]])
+        if self.features is not None:
+            projected = self.features(expand_features(batch.features))
+            rows = paddle.concat([rows, projected.astype(rows.dtype)], axis=1)
+        return question.reshape([*batch.question_ids.shape, -1]), batch.split(rows)

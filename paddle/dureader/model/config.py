@@ -1,0 +1,80 @@
+"""A model folder's `config.json` and weights file. Reading them needs no Paddle."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from msgspec import Struct
+
+from dureader.corpus.stored import read_json
+from dureader.errors import DuReaderError
+from dureader.model.recipes import Recipe
+
+FORMAT_VERSION = 1
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "weights.safetensors"
+
+
+class _Versioned(Struct):
+    format_version: int
+
+
+class Config(Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    recipe: Recipe
+    rank_prior: list[float]  # as counted; empty for none
+    apply_prior: bool
+    encoder: dict[str, Any] | None = None  # a pretrained encoder's family and sizes
+
+    @property
+    def decoding_prior(self) -> list[float]:
+        return self.rank_prior if self.apply_prior else []
+
+
+def read_config(folder: Path) -> Config:
+    if not (folder / CONFIG_FILE).is_file():
+        raise DuReaderError(f"{folder}: {_why_no_model(folder)}")
+    version = read_json(folder / CONFIG_FILE, _Versioned).format_version
+    if version > FORMAT_VERSION:
+        raise DuReaderError(
+            f"{folder} has format version {version}, and this dureader reads up to "
+            f"{FORMAT_VERSION}; upgrade it"
+        )
+    return read_json(folder / CONFIG_FILE, Config)
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    try:
+        return safetensors.numpy.load_file(path)
+    except FileNotFoundError:
+        raise DuReaderError(f"{path}: no such file") from None
+    except (safetensors.SafetensorError, TypeError) as error:
+        raise DuReaderError(f"{path} is damaged or of an unknown type: {error}") from None
+
+
+def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
+    try:
+        safetensors.numpy.save_file({k: np.ascontiguousarray(v) for k, v in arrays.items()}, path)
+    except safetensors.SafetensorError as error:  # such as a full disk
+        raise OSError(str(error)) from None
+    path.chmod(path.parent.stat().st_mode & 0o666)  # the library makes it private
+
+
+def refuse_replacing_other_files(folder: Path) -> None:
+    """A model folder is replaced whole, so it must not be a folder of something else."""
+    ours = {CONFIG_FILE, WEIGHTS_FILE, "vocab.json", "tokenizer.json"}
+    if folder.exists() and not (folder.is_dir() and {f.name for f in folder.iterdir()} <= ours):
+        raise DuReaderError(f"{folder} holds other files than a model's; name a new folder")
+
+
+def _why_no_model(folder: Path) -> str:
+    if not folder.exists():
+        return "no such model folder"
+    if (folder / "best" / CONFIG_FILE).exists():
+        return f"this folder holds a run's models; name one, such as {folder / 'best'}"
+    patterns = ("embedding_para", "*/embedding_para", "*/*/embedding_para")
+    if folder.suffix == ".tar" or any(any(folder.glob(pattern)) for pattern in patterns):
+        return f"this is a model of the 2019 code; run `dureader import-fluid {folder} -o NEW_FOLDER`"
+    return f"not a model folder: it has no {CONFIG_FILE}"

@@ -1,0 +1,53 @@
+"""A reader with few parameters: a linear model on features, and a small BiLSTM beside it."""
+
+import paddle
+from paddle import Tensor, nn
+
+from dureader.model.batch import Batch, join
+from dureader.model.layers import BiLSTM, WordVectors, expand_features, grid_log_softmax
+
+
+class FeatureReader(nn.Layer):
+    """A token's input is any of: its features, its word vector, a pretrained encoder's vector."""
+
+    def __init__(
+        self,
+        words: WordVectors | None,
+        encoder: nn.Layer | None,
+        features: int,
+        hidden: int,
+        dropout: float,
+    ) -> None:
+        super().__init__()
+        self.words, self.encoder = words, encoder
+        size = features + (words.weight.shape[1] if words is not None else 0)
+        size += encoder.output_size if encoder is not None else 0
+        self.output_size = 2 * hidden or size
+        zero = paddle.ParamAttr(initializer=nn.initializer.Constant(0.0))
+        self.linear = nn.Linear(size, 2, weight_attr=zero, bias_attr=False)
+        self.projection = nn.Linear(size, 2 * hidden) if hidden else None
+        if hidden:
+            self.context = BiLSTM(2 * hidden, hidden)
+            self.boundaries = nn.Linear(2 * hidden, 2, bias_attr=False)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        rows = self._inputs(batch)
+        scores = self.linear(rows)  # [rows, 2]
+        if self.projection is not None:
+            rows = self.dropout(nn.functional.relu(self.projection(rows)))
+            buckets = zip(batch.split(rows), batch.buckets, strict=True)
+            context = join([self.context(inputs, bucket.lengths) for inputs, bucket in buckets])
+            rows = rows + self.dropout(context)
+            scores = scores + self.boundaries(rows)
+        grid = batch.to_grid(scores)
+        start, end = (grid_log_softmax(grid[:, :, :, n], batch.mask) for n in range(2))
+        return rows, start, end
+
+    def _inputs(self, batch: Batch) -> Tensor:
+        parts = [] if batch.features is None else [expand_features(batch.features)]
+        if self.words is not None:
+            parts.append(self.dropout(self.words(batch.ids)))
+        if self.encoder is not None:
+            parts.append(self.encoder(batch).astype("float32"))
+        return paddle.concat(parts, axis=1) if parts[1:] else parts[0]

@@ -1,0 +1,61 @@
+"""A model: its settings, vocabulary and network, and the folder that holds them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from dureader.corpus.writing import whole_folder, write_json
+from dureader.model.config import (
+    CONFIG_FILE,
+    WEIGHTS_FILE,
+    Config,
+    read_arrays,
+    read_config,
+    write_arrays,
+)
+from dureader.model.encoder import WindowedEncoder
+from dureader.model.encoder_files import import_paddlenlp
+from dureader.model.network import Network
+from dureader.preprocess.examples import Encoder
+from dureader.preprocess.subwords import Subwords
+from dureader.preprocess.vocabulary import Vocabulary
+
+
+@dataclass
+class Model:
+    config: Config
+    vocabulary: Vocabulary | Subwords
+    network: Network
+
+    @classmethod
+    def create(cls, config: Config, vocabulary: Vocabulary | Subwords) -> "Model":
+        """With random weights."""
+        if isinstance(vocabulary, Vocabulary):
+            return cls(config, vocabulary, Network(config.recipe, len(vocabulary)))
+        encoder = WindowedEncoder(config.encoder or {}, vocabulary, config.recipe)
+        return cls(config, vocabulary, Network(config.recipe, 0, encoder))
+
+    @classmethod
+    def load(cls, folder: Path, config: Config | None = None) -> "Model":
+        """`config` is the stored one with some settings overridden."""
+        config = config or read_config(folder)
+        if config.encoder:
+            import_paddlenlp()
+        model = cls.create(config, (Subwords if config.encoder else Vocabulary).load(folder))
+        model.network.assign(read_arrays(folder / WEIGHTS_FILE), folder / WEIGHTS_FILE)
+        model.network.eval()
+        return model
+
+    @property
+    def encoder(self) -> Encoder:
+        return Encoder(self.config.recipe.text, self.vocabulary)
+
+    def save(self, folder: Path) -> None:
+        with whole_folder(folder) as partial:
+            self.write(partial, self.network.arrays())
+
+    def write(self, folder: Path, arrays: dict[str, np.ndarray]) -> None:
+        write_json(folder / CONFIG_FILE, self.config)
+        self.vocabulary.save(folder)
+        write_arrays(folder / WEIGHTS_FILE, arrays)

@@ -1,0 +1,95 @@
+"""A reader and its optional heads: a batch in, distributions out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import paddle
+from paddle import Tensor, nn
+
+from dureader.corpus.records import YESNO_LABELS
+from dureader.errors import DuReaderError
+from dureader.model.batch import Batch
+from dureader.model.bidaf import BiDAF
+from dureader.model.feature_reader import FeatureReader
+from dureader.model.layers import WordVectors, feature_size, masked_softmax
+from dureader.model.recipes import Recipe
+from dureader.preprocess.features import COLUMNS
+
+
+@dataclass
+class Output:
+    start: Tensor  # [questions, passages, tokens], log-probabilities over a question's tokens
+    end: Tensor
+    selection: Tensor | None = None  # [questions, passages], logits
+    yesno: Tensor | None = None  # [questions, 3], logits
+
+
+class SelectionHead(nn.Layer):
+    """Attention pooling over each passage, then one logit (Liu et al. 2018)."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.projection = nn.Linear(size, 2)  # pooling is linear, so it can follow the projection
+
+    def forward(self, rows: Tensor, batch: Batch) -> Tensor:
+        grid = batch.to_grid(self.projection(rows))
+        return (masked_softmax(grid[:, :, :, 0], batch.mask) * grid[:, :, :, 1]).sum(-1)
+
+
+class YesNoHead(nn.Layer):
+    """Reads the label where the answer is likely to start."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.projection = nn.Linear(size, len(YESNO_LABELS))
+
+    def forward(self, rows: Tensor, start: Tensor, batch: Batch) -> Tensor:
+        weights = start.detach().exp().unsqueeze(-1)
+        return (weights * batch.to_grid(self.projection(rows))).sum([1, 2])
+
+
+class Network(nn.Layer):
+    def __init__(self, recipe: Recipe, vocabulary_size: int, encoder: nn.Layer | None = None) -> None:
+        super().__init__()
+        sizes, training = recipe.network, recipe.training
+        columns = COLUMNS + (2 if encoder is not None else 0)
+        features = feature_size(columns) if recipe.text.features else 0
+        words = None
+        if sizes.embed_size:
+            words = WordVectors(vocabulary_size, sizes.embed_size, training.sparse_updates)
+            words.weight.stop_gradient = training.freeze_vectors
+        if sizes.network == "bidaf" and words is not None:
+            self.reader = BiDAF(words, features, sizes.hidden_size, training.drop_rate)
+        else:
+            self.reader = FeatureReader(words, encoder, features, sizes.hidden_size, training.drop_rate)
+        self.selection = SelectionHead(self.reader.output_size) if sizes.selection_head else None
+        self.yesno = YesNoHead(self.reader.output_size) if sizes.yesno_head else None
+
+    def forward(self, batch: Batch) -> Output:
+        rows, start, end = self.reader(batch)
+        selection = None if self.selection is None else self.selection(rows, batch)
+        yesno = None if self.yesno is None else self.yesno(rows, start, batch)
+        return Output(start, end, selection, yesno)
+
+    def weights(self) -> dict[str, Tensor]:
+        """By path. Unlike `state_dict`, it lists an LSTM's weights once."""
+        return dict(self.named_parameters())
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: weight.numpy() for name, weight in self.weights().items()}
+
+    def assign(self, arrays: dict[str, np.ndarray], source: object) -> None:
+        assign_weights(self.weights(), arrays, source)
+
+
+def assign_weights(weights: dict[str, Tensor], arrays: dict[str, np.ndarray], source: object) -> None:
+    """Every weight must be there: none is left random, and none is ignored."""
+    if odd := sorted(weights.keys() ^ arrays.keys()):
+        fault = "lacks the weight" if odd[0] in weights else "has the unknown weight"
+        raise DuReaderError(f"{source} {fault} {odd[0]} ({len(odd)} do not fit in all)")
+    for name, weight in weights.items():
+        if list(arrays[name].shape) != list(weight.shape):
+            shapes = f"{list(arrays[name].shape)}, not {list(weight.shape)}"
+            raise DuReaderError(f"{source}: the weight {name} has the shape {shapes}")
+        with paddle.no_grad():
+            weight.set_value(np.ascontiguousarray(arrays[name], dtype=np.float32))

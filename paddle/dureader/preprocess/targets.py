@@ -1,0 +1,80 @@
+"""The spans that training points at, in the tokens of a question's passages."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from dureader.corpus.records import AnswerRange, Record
+from dureader.preprocess.cleaning import narrow
+from dureader.preprocess.labels import searched_documents
+from dureader.preprocess.overlap import best_span, f1_score
+from dureader.preprocess.passages import Passage
+from dureader.preprocess.segmentation import covering
+
+
+class Target(NamedTuple):
+    passage: int
+    start: int
+    end: int  # inclusive
+    match: float
+
+
+class NoTarget(Exception):
+    """Says why a question cannot be trained on."""
+
+
+def labelled_target(record: Record, passages: list[Passage]) -> Target:
+    """The record's own span."""
+    if not record.answer_docs:
+        raise NoTarget("no answer span" if record.answers else "no answer")
+    if record.answer_document is None:
+        raise NoTarget("answer_docs names no document")
+    numbers = [passage.document for passage in passages]
+    if record.answer_document not in numbers:
+        raise NoTarget("the answer document is empty or past --max_p_num")
+    number = numbers.index(record.answer_document)
+    tokens = passages[number].tokens()
+    start, end = record.answer_spans[0] if record.answer_spans else (-1, -1)
+    if not 0 <= start <= end < len(tokens):
+        raise NoTarget("the span is not inside the passage")
+    text = "".join(tokens[start : end + 1])
+    if record.extraction is None and record.fake_answers and text != record.fake_answers[0]:
+        raise NoTarget("the span's text differs from fake_answers")
+    return Target(number, start, end, 1.0)
+
+
+def target_per_answer(record: Record, passages: list[Passage]) -> list[Target]:
+    """For each reference answer, the best span in the selected documents' passages."""
+    selected = searched_documents(record)
+    searched = {n: narrow(p.tokens()) for n, p in enumerate(passages) if p.document in selected}
+    ranges = dict(enumerate(record.answer_ranges or []))
+    targets = []
+    for number, answer in enumerate(map(narrow, record.segmented_answers or [])):
+        if exact := ranges.get(number):
+            targets.append(range_target(exact, passages))
+            continue
+        found = [
+            Target(n, match.start, match.end, match.f1)
+            for n, tokens in searched.items()
+            if (match := best_span(tokens, answer))
+        ]
+        targets.append(max(found, key=lambda target: target.match, default=None))
+    return [target for target in targets if target] or [labelled_target(record, passages)]
+
+
+def range_target(given: AnswerRange, passages: list[Passage]) -> Target | None:
+    """The tokens that hold a range of characters, if the passage has its end."""
+    for number, passage in enumerate(passages):
+        for first, piece in passage.placed():
+            if (passage.document, piece.paragraph) != (given.document, given.paragraph):
+                continue
+            span = covering(piece.ranges(), given.start, given.end)
+            if span and not piece.readable()[piece.ranges()[span[1]][1] : given.end].strip():
+                return Target(number, first + span[0], first + span[1], 1.0)
+    return None
+
+
+def closest_answer(record: Record, passages: list[Passage], target: Target) -> int:
+    """The number of the reference answer that a target stands for."""
+    words = narrow(passages[target.passage].tokens()[target.start : target.end + 1])
+    scores = [f1_score(words, Counter(narrow(answer))) for answer in record.segmented_answers or []]
+    return scores.index(max(scores)) if scores else 0
