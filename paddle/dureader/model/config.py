@@ -1,4 +1,4 @@
-"""A model folder's `config.json` and weights file. Reading them needs no Paddle."""
+"""The files of a model folder. Reading and writing them needs no Paddle."""
 
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,11 @@ import safetensors.numpy
 from msgspec import Struct
 
 from dureader.corpus.stored import read_json
+from dureader.corpus.writing import write_json
 from dureader.errors import DuReaderError
 from dureader.model.recipes import Recipe
+from dureader.preprocess.subwords import Subwords
+from dureader.preprocess.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
@@ -60,6 +63,14 @@ def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
     except safetensors.SafetensorError as error:  # such as a full disk
         raise OSError(str(error)) from None
     path.chmod(path.parent.stat().st_mode & 0o666)  # the library makes it private
+
+
+def write_model(
+    folder: Path, config: Config, vocabulary: Vocabulary | Subwords, arrays: dict[str, np.ndarray]
+) -> None:
+    write_json(folder / CONFIG_FILE, config)
+    vocabulary.save(folder)
+    write_arrays(folder / WEIGHTS_FILE, arrays)
 
 
 def refuse_replacing_other_files(folder: Path) -> None:

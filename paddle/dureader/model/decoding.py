@@ -47,6 +47,12 @@ def best_spans(
     return Spans(_take(passage, which), _take(first, which), _take(lasts.flatten(1), chosen), score)
 
 
+def sampled_spans(
+    start: Tensor, end: Tensor, mask: Tensor, prior: Tensor, limit: int, count: int
+) -> Spans:
+    raise NotImplementedError
+
+
 def _window_max(values: Tensor, width: int) -> Tensor:
     """The maximum of values[..., i : i + width], by doubling the window."""
     covered = 1

@@ -54,6 +54,7 @@ class WindowedEncoder(nn.Layer):
             if isinstance(layer, nn.LayerNorm):  # PaddleNLP leaves some at Paddle's default
                 layer._epsilon = description.get("layer_norm_eps", 1e-12)
         self.output_size = config.hidden_size
+        self.identity = self.window, sorted(description.items())  # with the weights, keys the cache
         self.passage_type = min(config.type_vocab_size - 1, 1)
         self.special_ids = subwords.first_id, subwords.separator_id
         self.dropout = nn.Dropout(recipe.training.drop_rate)

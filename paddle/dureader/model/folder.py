@@ -12,7 +12,7 @@ from dureader.model.config import (
     Config,
     read_arrays,
     read_config,
-    write_arrays,
+    write_model,
 )
 from dureader.model.encoder import WindowedEncoder
 from dureader.model.encoder_files import import_paddlenlp
@@ -41,7 +41,7 @@ class Model:
         """`config` is the stored one with some settings overridden."""
         config = config or read_config(folder)
         if config.encoder:
-            import_paddlenlp()
+            import_paddlenlp()  # first, for its message where the extra is not installed
         model = cls.create(config, (Subwords if config.encoder else Vocabulary).load(folder))
         model.network.assign(read_arrays(folder / WEIGHTS_FILE), folder / WEIGHTS_FILE)
         model.network.eval()
@@ -53,9 +53,4 @@ class Model:
 
     def save(self, folder: Path) -> None:
         with whole_folder(folder) as partial:
-            self.write(partial, self.network.arrays())
-
-    def write(self, folder: Path, arrays: dict[str, np.ndarray]) -> None:
-        write_json(folder / CONFIG_FILE, self.config)
-        self.vocabulary.save(folder)
-        write_arrays(folder / WEIGHTS_FILE, arrays)
+            write_model(partial, self.config, self.vocabulary, self.network.arrays())

@@ -34,7 +34,10 @@ def log_mean_exp(scores: list[Tensor]) -> Tensor:
 
 
 class BiLSTM(nn.Layer):
-    """The stock LSTM with one bias, as in the baseline: its second stays zero."""
+    """The stock LSTM with one bias, as in the baseline: its second stays zero.
+
+    Paddle's kernel wants a gradient for every weight, so `Network.trained` leaves that bias out.
+    """
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
         super().__init__()
@@ -46,7 +49,7 @@ class BiLSTM(nn.Layer):
             weight_ih_attr=paddle.ParamAttr(initializer=matrix),
             weight_hh_attr=paddle.ParamAttr(initializer=matrix),
             bias_ih_attr=paddle.ParamAttr(initializer=zero),
-            bias_hh_attr=paddle.ParamAttr(initializer=zero, trainable=False),
+            bias_hh_attr=paddle.ParamAttr(initializer=zero),
         )
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:

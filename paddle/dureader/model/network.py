@@ -75,6 +75,10 @@ class Network(nn.Layer):
         """By path. Unlike `state_dict`, it lists an LSTM's weights once."""
         return dict(self.named_parameters())
 
+    def trained(self) -> dict[str, Tensor]:
+        weights = self.weights().items()
+        return {k: weight for k, weight in weights if not weight.stop_gradient and ".bias_hh" not in k}
+
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: weight.numpy() for name, weight in self.weights().items()}
 

@@ -19,6 +19,7 @@ from dureader.errors import DuReaderError
 
 log = logging.getLogger(__name__)
 
+CPU_BUCKETS = 8
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
@@ -66,6 +67,11 @@ def choose_device(use_gpu: bool | None) -> str:
 
 def on_gpu() -> bool:
     return bool(load_paddle().get_device().startswith("gpu"))
+
+
+def default_buckets() -> int:
+    """A GPU gains more from one large call than from less padding."""
+    return 1 if on_gpu() else CPU_BUCKETS
 
 
 def reuse_freed_memory() -> None:

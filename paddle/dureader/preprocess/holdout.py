@@ -8,7 +8,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 
 class Holdout(Struct, frozen=True):
-    """The questions whose mark, between 0 and 1, lies from `low` up to `high`.
+    """The questions whose mark, between 0 and 1, lies from `low` up to `high`, which may wrap around.
 
     Multiples of the golden ratio spread evenly, so each file gives its share, in one pass.
     """
@@ -20,4 +20,4 @@ class Holdout(Struct, frozen=True):
         return self.high > self.low
 
     def holds(self, place: Place) -> bool:
-        return self.low <= ((place.number - 1) * _GOLDEN) % 1 < self.high
+        return ((place.number - 1) * _GOLDEN - self.low) % 1 < self.high - self.low

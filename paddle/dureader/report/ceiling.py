@@ -1,0 +1,53 @@
+"""The best answer that some passages hold: what a perfect reader could score."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from dureader.corpus.records import Record
+from dureader.preprocess.cleaning import narrow, tidy
+from dureader.preprocess.labels import SEARCHED_TOKENS
+from dureader.preprocess.overlap import best_span
+from dureader.preprocess.passages import Passage, Piece, Span
+from dureader.scoring.metrics import rouge_l, squeeze
+
+
+@dataclass(frozen=True)
+class Reachable:
+    rouge_l: float
+    reference: int
+    document: int
+    spans: tuple[Span, ...]
+
+
+def reachable(record: Record, passages: Iterable[Passage], tidied: bool = False) -> list[Reachable]:
+    """In each passage, the span of the best token F1 for each reference, with its ROUGE-L."""
+    references = [squeeze(answer) for answer in record.answers or []]
+    answers = [narrow(answer) for answer in record.segmented_answers or []]
+    found = []
+    for passage in passages:
+        tokens = narrow(passage.tokens())
+        for number, answer in enumerate(answers):
+            matches = [
+                (match.f1, first + match.start, first + match.end)
+                for first in range(0, len(tokens), SEARCHED_TOKENS // 2)  # the search is quadratic
+                if (match := best_span(tokens[first : first + SEARCHED_TOKENS], answer))
+            ]
+            if matches:
+                text, spans = passage.cut(*max(matches, key=lambda match: match[0])[1:])
+                score = rouge_l(squeeze(tidy(text) if tidied else text), references)
+                found.append(Reachable(score, number, passage.document, spans))
+    return found
+
+
+def ceiling(found: Iterable[Reachable]) -> float:
+    return max((item.rouge_l for item in found), default=0.0)
+
+
+def whole_documents(record: Record) -> list[Passage]:
+    """The documents of a segmented record that is not extracted, each as one passage."""
+    passages = []
+    for number, document in enumerate(record.documents):
+        paragraphs = zip(document.paragraphs or [], document.segmented_paragraphs or [], strict=True)
+        title = Piece(None, document.title or "".join(document.segmented_title or []), document.segmented_title or [])
+        passages.append(Passage(number, [title, *(Piece(n, *pair) for n, pair in enumerate(paragraphs))]))
+    return passages

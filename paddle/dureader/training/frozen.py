@@ -1,0 +1,49 @@
+"""Fills the cache of a frozen encoder before training starts."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from dureader.corpus.progress import progress_bar
+from dureader.model.encoder import Pair
+from dureader.model.folder import Model
+from dureader.model.vector_cache import VectorCache
+from dureader.preprocess.encoded import EncodedSet
+from dureader.training.cluster import Cluster
+from dureader.training.inference import Questions
+
+
+def attach_cache(model: Model, cache_dir: Path) -> VectorCache:
+    encoder = model.network.reader.encoder
+    weights = {name: weight.numpy() for name, weight in encoder.named_parameters()}
+    encoder.cache = cache = VectorCache(cache_dir, weights, encoder.identity)
+    return cache
+
+
+def fill_cache(
+    model: Model, cache_dir: Path, examples: EncodedSet | None, judges: Iterable[Questions], cluster: Cluster
+) -> None:
+    encoder, cache = model.network.reader.encoder, attach_cache(model, cache_dir)
+    judged = [
+        question.examples[0]
+        for questions in judges
+        for _, question in questions.encode([model.encoder], Cluster(), "encoding")
+        if question
+    ]
+    trained = examples or []
+
+    def pairs() -> Iterator[list[Pair]]:
+        for number in range(len(trained) + len(judged)):
+            example = trained[number] if number < len(trained) else judged[number - len(trained)]
+            yield [(example.question, passage) for passage in example.passages]
+
+    total = new = 0
+    for pair in (pair for own in pairs() for pair in own):
+        size = 2 * encoder.output_size * len(pair[1])  # float16
+        total, new = total + size, new + (0 if cache.path(pair).exists() else size)
+    cache.announce(total, new)
+    with progress_bar("running the encoder", len(trained) + len(judged)) as bar:
+        for number, own in enumerate(pairs()):
+            for pair in own if number % cluster.size == cluster.rank else ():
+                if not cache.path(pair).exists():
+                    cache.put(pair, encoder.frozen_vectors([pair])[0])
+            bar.update()

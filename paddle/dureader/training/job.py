@@ -1,0 +1,43 @@
+"""What a training run is asked to do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dureader.corpus.files import Inputs
+from dureader.model.recipes import Recipe
+from dureader.preprocess.holdout import Holdout
+from dureader.training.cluster import Cluster
+
+
+@dataclass(frozen=True)
+class Job:
+    recipe: Recipe
+    trainset: Inputs
+    save_dir: Path
+    cache_dir: Path
+    vocab_dir: Path | None = None
+    trust_vocab_dir: bool = False  # use its vocabulary even if other data was counted for it
+    devset: Inputs | None = None
+    load_dir: Path | None = None
+    resume: bool = False
+    overwrite: bool = False
+    cluster: Cluster = Cluster()
+    scorer: str = "baseline"
+    prior: Sequence[float] | None = None  # overrides the model's in evaluation
+    buckets: int = 0
+    save_minutes: float = 30
+    save_interval: int = 1
+    log_interval: int = 50
+    dev_interval: int = -1
+    para_print: bool = False
+    fold: Holdout = Holdout()  # left out altogether, for cross-validation
+
+    @property
+    def holdout(self) -> Holdout:
+        """The questions that choose the best pass. They lie next to the fold."""
+        return Holdout(self.fold.high, self.fold.high + self.recipe.training.holdout)
+
+    @property
+    def left_out(self) -> Holdout:
+        return Holdout(self.fold.low, self.holdout.high)

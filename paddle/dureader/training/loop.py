@@ -1,0 +1,201 @@
+"""The training loop: steps, evaluation, saving, and stopping."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import paddle
+
+from dureader.corpus.progress import progress_bar
+from dureader.corpus.writing import whole_folder, write_json
+from dureader.errors import DuReaderError
+from dureader.model.answering import Answerer
+from dureader.model.config import write_arrays, write_model
+from dureader.model.folder import Model
+from dureader.model.runtime import default_buckets, on_gpu
+from dureader.preprocess.encoded import EncodedSet
+from dureader.training.curves import Curves
+from dureader.training.inference import Answered, Questions, answer_all, score_answers
+from dureader.training.job import Job
+from dureader.training.optimizer import Updater
+from dureader.training.run_folder import OPTIMIZER_FILE, STATE_FILE, RunFolder, RunState
+from dureader.training.steps import Step, add_gradients, pass_order, steps_of
+
+log = logging.getLogger(__name__)
+
+
+class Trainer:
+    def __init__(
+        self,
+        job: Job,
+        model: Model,
+        examples: EncodedSet,
+        judges: dict[str, Questions],
+        state: RunState,
+        stop: threading.Event,
+    ) -> None:
+        """The first of the `judges` chooses the best pass."""
+        self.job, self.model, self.examples = job, model, examples
+        self.judges, self.state, self.stop = judges, state, stop
+        self.settings, self.cluster = job.recipe.training, job.cluster
+        self.folder = RunFolder(job.save_dir)
+        self.curves = Curves(job.save_dir, state) if job.cluster.is_writer else None
+        self.network = job.cluster.wrap(model.network)
+        if self.settings.amp and not on_gpu():
+            log.warning("--amp needs a GPU, so this trains in float32")
+        self.updater = Updater(model.network, self.settings, self.settings.amp and on_gpu())
+        self.saved_at = time.monotonic()
+        self.unlogged = np.zeros(3)  # loss, questions and seconds since the last line
+
+    def run(self) -> None:
+        while self.state.passes < self.settings.pass_num and not self._out_of_patience():
+            self._train_pass()
+            self._finish_pass()
+        if self._out_of_patience():
+            log.info("stopping early: no better score for %d passes", self.settings.patience)
+        log.info("the best model, of pass %d, is in %s", self.state.best_pass, self.folder.best)
+
+    def _train_pass(self) -> None:
+        state, settings, job = self.state, self.settings, self.job
+        order = pass_order(len(self.examples), settings, state.passes, self.cluster.size)
+        total, title = len(order) * settings.pass_num, f"pass {state.passes + 1}/{settings.pass_num}"
+        buckets = job.buckets or default_buckets()
+        with progress_bar(title, total, state.passes * len(order) + state.questions) as bar:
+            for step in steps_of(self.examples, order[state.questions :], settings, self.cluster, buckets):
+                done = state.passes * len(order) + state.questions
+                stopping, save_is_due = self._take(step, (done + step.questions / 2) / total)
+                bar.update(step.questions)
+                if _every(job.log_interval, state.step) or state.questions == len(order):
+                    self._log_training()
+                if stopping:
+                    self._save_and_stop()
+                if _every(job.dev_interval, state.step):
+                    self._evaluate()
+                if save_is_due:
+                    self._save_checkpoint()
+
+    def _take(self, step: Step, progress: float) -> tuple[bool, bool]:
+        """Returns whether any process was asked to stop, and whether a checkpoint is due."""
+        began, state = time.monotonic(), self.state
+        # Seeding each step leaves no random state to store.
+        seeds = np.random.SeedSequence([self.settings.random_seed, state.step, self.cluster.rank])
+        paddle.seed(int(seeds.generate_state(1)[0] >> 1) or 1)
+        self.model.network.train()
+        on_device = add_gradients(self.network, step, self.updater, self.job.recipe)
+        self.updater.step(state.step, progress)
+        losses = on_device.numpy()
+        is_due = time.monotonic() - self.saved_at >= 60 * self.job.save_minutes
+        own = [float(losses.sum()) if step.weight else 0.0, self.stop.is_set(), is_due]
+        loss, stopping, due = self.cluster.sum(own)
+        if not math.isfinite(loss):
+            self._fail_on_loss(step, losses)
+        state.step, state.questions = state.step + 1, state.questions + step.questions
+        self.unlogged += loss, step.questions, time.monotonic() - began
+        return bool(stopping), bool(due)
+
+    def _finish_pass(self) -> None:
+        state, number = self.state, self.state.passes + 1
+        score = self._evaluate()
+        is_best = score is None or state.best_score is None or score > state.best_score
+        state.passes, state.questions = number, 0
+        if is_best:
+            state.best_score, state.best_pass = score, number
+        is_last = number == self.settings.pass_num or self._out_of_patience()
+        if is_last or _every(self.job.save_interval, number):
+            self._save(self.folder.path / str(number))
+        if is_best:
+            self._save(self.folder.best)
+        self._save_checkpoint()  # last, so that a run killed before it does the saves above again
+
+    def _out_of_patience(self) -> bool:
+        return 0 < self.settings.patience <= self.state.passes - self.state.best_pass
+
+    def _evaluate(self) -> float | None:
+        """The main figure of the first judge."""
+        self.model.network.eval()
+        answerer = Answerer([self.model], self.job.prior, self.job.buckets)
+        figures = []
+        for name, questions in self.judges.items():
+            with self.updater.averaged():
+                answered = list(self._until_stopped(answer_all(answerer, questions, self.cluster)))
+            if self._asked_to_stop():
+                self._save_and_stop()
+            scores = score_answers(answered, self.job.scorer).scores()
+            self._record(name, scores)
+            figures.append(next(iter(scores.values())))
+        return figures[0] if figures else None
+
+    def _until_stopped(self, answers: Iterable[Answered]) -> Iterator[Answered]:
+        for number, answered in enumerate(answers):
+            if number % 32 == 0 and self._asked_to_stop():
+                return
+            yield answered
+
+    def _asked_to_stop(self) -> bool:
+        return self.cluster.sum([float(self.stop.is_set())])[0] > 0
+
+    def _log_training(self) -> None:
+        loss, questions, seconds = self.unlogged.tolist()
+        self.unlogged[:] = 0
+        rate = self.updater.optimizer.get_lr()
+        speed = questions / seconds
+        self._record("train", {"loss": loss / questions, "questions_per_second": speed, "learning_rate": rate})
+        for name, weight in self.updater.weights.items() if self.job.para_print else ():
+            values = weight.numpy()
+            figures = values.mean(), values.min(), values.max()
+            log.info("%s %s: mean %.4g, min %.4g, max %.4g", name, weight.shape, *figures)
+
+    def _record(self, kind: str, figures: dict[str, float]) -> None:
+        shown = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
+        log.info("pass %d, step %d, %s: %s", self.state.passes + 1, self.state.step, kind, shown)
+        if self.curves:
+            self.curves.write(kind, self.state.step, self.state.passes + 1, figures)
+
+    def _save_checkpoint(self) -> None:
+        if self.curves:
+            self.state.log_bytes = self.curves.size()
+            self._save(self.folder.checkpoint_path(self.state), resumable=True)
+            self.folder.remove_older_checkpoints()
+        self.saved_at = time.monotonic()
+
+    def _save(self, path: Path, resumable: bool = False) -> None:
+        if not self.cluster.is_writer:
+            return
+        with self.updater.averaged():
+            arrays = self.model.network.arrays()
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise DuReaderError(f"the weights are not finite after step {self.state.step}; {self._advice()}")
+        with whole_folder(path) as folder:
+            write_model(folder, self.model.config, self.model.vocabulary, arrays)
+            del arrays  # a large embedding is hundreds of megabytes
+            if resumable:
+                write_arrays(folder / OPTIMIZER_FILE, self.updater.state())
+                write_json(folder / STATE_FILE, self.state)
+
+    def _save_and_stop(self) -> None:
+        self._save_checkpoint()
+        self.cluster.gather(None)  # the launcher ends every process when the first one exits
+        where = self.folder.checkpoint_path(self.state)
+        raise DuReaderError(f"interrupted; saved {where}, so continue with --resume")
+
+    def _fail_on_loss(self, step: Step, losses: np.ndarray) -> None:
+        names = [example.name for batch, _ in step.parts for example in batch.examples]
+        own = [name for name, loss in zip(names, losses, strict=True) if not np.isfinite(loss)]
+        blamed = [name for found in self.cluster.gather(own) for name in found] or names
+        raise DuReaderError(
+            f"the loss is not finite in step {self.state.step + 1}, on the questions "
+            f"{', '.join(blamed)}; {self._advice()}"
+        )
+
+    def _advice(self) -> str:
+        checkpoint = self.folder.newest_checkpoint()
+        kept = f"the last good checkpoint is {checkpoint}" if checkpoint else "there is no checkpoint yet"
+        return f"{kept}; lower --learning_rate or set --clip_norm"
+
+
+def _every(interval: int, count: int) -> bool:
+    return interval > 0 and count % interval == 0
