@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# From a fresh machine to answers: installs, preprocesses, trains a small BiDAF, evaluates, predicts.
+#
+#   bash scripts/demo.sh [DATA]
+#
+# DATA has trainset/, devset/ and testset/; the default is data/sample. Everything is written to
+# data/demo-run, or to $DUREADER_DEMO_DIR.
+set -euo pipefail
+. "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+help_if_asked "$@"
+data=${1:-$ROOT/data/sample}
+out=${DUREADER_DEMO_DIR:-$ROOT/data/demo-run}
+for split in train dev test; do
+  find_split "$data" "$split"
+  [ ${#FILES[@]} -gt 0 ] || die "$data has no .json files in ${split}set/"
+done
+set_up ""
+
+rm -rf "$out/extracted" # it may be of other data
+PYTHON=$PYTHON bash "$ROOT/scripts/preprocess.sh" "$data" "$out/extracted"
+"$PYTHON" "$ROOT/paddle/run.py" --train --evaluate --predict --overwrite \
+  --trainset "$out/extracted/trainset" --devset "$out/extracted/devset" \
+  --testset "$out/extracted/testset" --vocab_dir "$out/extracted/vocab" \
+  --save_dir "$out/models" --result_dir "$out/results" \
+  --embed_size 32 --hidden_size 32 --batch_size 8 --learning_rate 0.005 --pass_num 8
+
+echo
+PYTHONPATH=$ROOT/paddle "$PYTHON" "$ROOT/scripts/show_answers.py" \
+  "$out/results/dev_result.json" "$out/extracted/devset"
+echo "The submission:"
+dureader submit "$out/results/test_result.json" --testset "$out/extracted/testset" -o "$out/result.zip"
+
+printf '\nAnd with no training, from a file of your own:\n  dureader ask %s %s\n' \
+  "图书馆一次最多可以借几本书？" data/sample/notes.md
+dureader ask "图书馆一次最多可以借几本书？" "$ROOT/data/sample/notes.md"

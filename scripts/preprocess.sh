@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Segments, labels and extracts every file in IN/{train,dev,test}set, then counts the vocabulary
+# and the rank prior.
+#
+#   bash scripts/preprocess.sh [IN [OUT]] [flags of `dureader extract`]
+#   bash scripts/preprocess.sh data/raw data/extracted --recipe plus
+#
+# IN is by default the first there is of data/preprocessed, raw, demo and sample. OUT is
+# data/extracted, with the vocabulary in data/vocab; for another OUT that goes to OUT/vocab.
+set -euo pipefail
+. "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+help_if_asked "$@"
+choose_python
+
+in="" out=$ROOT/data/extracted vocab=$ROOT/data/vocab
+if [ $# -gt 0 ] && [[ $1 != -* ]]; then in=$1 && shift; fi
+if [ $# -gt 0 ] && [[ $1 != -* ]]; then out=$1 vocab=$1/vocab && shift; fi
+for name in preprocessed raw demo sample; do
+  if [ -z "$in" ] && [ -d "$ROOT/data/$name" ]; then in=$ROOT/data/$name; fi
+done
+[ -d "$in" ] || die "$in: no such folder"
+
+trainset=() devset=() found=0
+for split in train dev test; do
+  find_split "$in" "$split"
+  for file in ${FILES[@]+"${FILES[@]}"}; do
+    target=$out/${split}set/$(basename "$file" .gz)
+    echo "$file -> $target" >&2
+    dureader extract "$split" "$file" -o "$target" "$@"
+    found=1
+    case $split in train) trainset+=("$target") ;; dev) devset+=("$target") ;; esac
+  done
+done
+[ "$found" = 1 ] || die "$in has no .json files in trainset/, devset/ or testset/"
+if [ ${#trainset[@]} = 0 ]; then
+  echo "$in has no trainset/, so there is no vocabulary to count" >&2
+  exit 0
+fi
+dureader prepare --trainset "${trainset[@]}" --vocab_dir "$vocab" "$@"
+
+echo "To train:"
+"$PYTHON" -c 'import shlex, sys; print(" ", shlex.join(sys.argv[1:]))' \
+  bash "$ROOT/paddle/run.sh" --train --trainset "${trainset[@]}" \
+  ${devset[@]+--devset "${devset[@]}"} --vocab_dir "$vocab" "$@"
