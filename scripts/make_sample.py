@@ -7,7 +7,9 @@ from typing import Any
 
 from dureader.corpus.writing import json_line, whole_file
 
-TOWNS = [a + b + "镇" for a, b in itertools.product("青白金石云松柳桃竹梅枫荷", "溪河山湖桥泉岭湾谷")]
+TOWNS = [
+    a + b + "镇" for a, b in itertools.product("青白金石云松柳桃竹梅枫荷", "溪河山湖桥泉岭湾谷")
+]
 FOODS = ["桂花糕", "绿茶", "蜂蜜", "腊肉", "米酒", "竹笋", "板栗", "豆腐干", "柑橘", "莲藕"]
 VEHICLES = ["火车", "大巴", "高铁", "轮船"]
 FILLERS = [
@@ -50,7 +52,9 @@ def document(town: str, sentence: str | None, rng: random.Random, zhidao: bool) 
     return {"title": title, "paragraphs": paragraphs}
 
 
-def record(number: int, town: str, labelled: bool, zhidao: bool, rng: random.Random) -> dict[str, Any]:
+def record(
+    number: int, town: str, labelled: bool, zhidao: bool, rng: random.Random
+) -> dict[str, Any]:
     kind = ("DESCRIPTION", "ENTITY", "YES_NO")[number % 3]
     question, sentence, labels = fact(kind, town, rng)
     count = rng.randint(3, 5)

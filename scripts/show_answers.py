@@ -8,7 +8,9 @@ from dureader.corpus.files import Inputs
 from dureader.corpus.reading import read_predictions, read_records
 
 if __name__ == "__main__":
-    pairs = zip(read_records(Inputs(sys.argv[2:])), read_predictions(Inputs(sys.argv[1:2])), strict=True)
+    pairs = zip(
+        read_records(Inputs(sys.argv[2:])), read_predictions(Inputs(sys.argv[1:2])), strict=True
+    )
     for (record, _), prediction in itertools.islice(pairs, 4):
         print("question: ", printable(record.question))
         print("answer:   ", printable(prediction.answers[0][:80]))

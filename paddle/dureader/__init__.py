@@ -1,3 +1,12 @@
-"""Answers Chinese questions from several ranked documents."""
+"""Answers Chinese questions from several documents.
 
+What is exported here keeps working in later releases. The modules inside may change.
+"""
+
+from dureader.errors import DuReaderError
+from dureader.model.answers import Answer
+from dureader.preprocess.passages import Span
+from dureader.reader import Reader
+
+__all__ = ["Answer", "DuReaderError", "Reader", "Span", "__version__"]
 __version__ = "0.1.0"

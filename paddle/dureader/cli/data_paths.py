@@ -18,10 +18,14 @@ def fill_default_paths(args: Namespace, data_dir: Path) -> None:
     if any(getattr(args, f"{split}set") for split in SPLITS):
         return  # a user's own files are never mixed with the defaults
     for name in (*_DOWNLOADS, "sample"):
-        files = {split: data_dir / name / f"{split}set" / f"search.{split}.json" for split in SPLITS}
+        files = {
+            split: data_dir / name / f"{split}set" / f"search.{split}.json" for split in SPLITS
+        }
         if found := {split: path for split, path in files.items() if path.exists()}:
             if name == "sample":
-                log.warning("no data is named or downloaded, so this uses the sample in %s", data_dir / name)
+                log.warning(
+                    "no data is named or downloaded, so this uses the sample in %s", data_dir / name
+                )
             else:
                 log.info("no data is named, so this uses the Search files in %s", data_dir / name)
             for split, path in found.items():

@@ -82,10 +82,14 @@ def _rewrite(args: Namespace, change: Callable[[Record], None], title: str) -> N
     inputs = inputs_of(args, args.inputs or ["-"])
     refuse_overwriting(args.output, inputs.files())
     with whole_file(args.output) as output:
-        output.writelines(map_records(inputs, partial(_changed, change, len(inputs.files()) > 1), title))
+        output.writelines(
+            map_records(inputs, partial(_changed, change, len(inputs.files()) > 1), title)
+        )
 
 
-def _changed(change: Callable[[Record], None], merging: bool, record: Record, place: Place) -> bytes:
+def _changed(
+    change: Callable[[Record], None], merging: bool, record: Record, place: Place
+) -> bytes:
     change(record)
     if merging and not record.source and place.source(None) in SOURCES:
         record.source = place.source(None)  # the merged file's name will not say
@@ -93,7 +97,9 @@ def _changed(change: Callable[[Record], None], merging: bool, record: Record, pl
 
 
 def declare_convert(parser: Parser) -> None:
-    parser.positional("input", "IN", "the file to read (default: standard input)", nargs="?", default="-")
+    parser.positional(
+        "input", "IN", "the file to read (default: standard input)", nargs="?", default="-"
+    )
     for flag, name in (("--from", "source"), ("--to", "target")):
         parser.add_argument(flag, dest=name, choices=["dureader", "squad"], required=True)
     parser.options(["output", "encoding", "skip_bad"])

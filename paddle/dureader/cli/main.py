@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dureader import __version__
-from dureader.cli import filters, models, modes, scores
+from dureader.cli import ask, filters, models, modes, report, scores
 from dureader.cli.options import Parser
 from dureader.cli.terminal import printable
 from dureader.corpus.writing import refuse_overwriting
@@ -53,10 +53,22 @@ COMMANDS = {
     ),
     **dict(
         [
-            _mode("prepare", "Count the vocabulary and the rank prior.", "--trainset search.train.json"),
-            _mode("train", "Train a model.", "--recipe small --trainset train.json --devset dev.json"),
-            _mode("evaluate", "Predict and score.", "--load_dir data/models/best --devset dev.json"),
-            _mode("predict", "Write answers as a submission.", "--load_dir data/models/best --testset test.json"),
+            _mode(
+                "prepare",
+                "Count the vocabulary and the rank prior.",
+                "--trainset search.train.json",
+            ),
+            _mode(
+                "train", "Train a model.", "--recipe small --trainset train.json --devset dev.json"
+            ),
+            _mode(
+                "evaluate", "Predict and score.", "--load_dir data/models/best --devset dev.json"
+            ),
+            _mode(
+                "predict",
+                "Write answers as a submission.",
+                "--load_dir data/models/best --testset test.json",
+            ),
         ]
     ),
     "score": Command(
@@ -76,6 +88,18 @@ COMMANDS = {
         "baidu-2019-mrc-paddle-baseline.tar -o data/model-2019",
         models.declare_import_fluid,
         models.import_fluid,
+    ),
+    "ask": Command(
+        "Answer a question from your own text files.",
+        '"退货期限是多少天？" notes/ faq.md',
+        ask.declare,
+        ask.run,
+    ),
+    "report": Command(
+        "Write a page for error analysis.",
+        "--load_dir data/models/best --devset dev.json -o report.html",
+        report.declare,
+        report.run,
     ),
     "convert": Command(
         "Convert between DuReader records and SQuAD form.",
@@ -109,7 +133,9 @@ def run_modes(arguments: Sequence[str], data_dir: Path) -> int:
     return _run(modes.run, parser, arguments, data_dir)
 
 
-def _run(run: Callable[[Namespace], None], parser: Parser, arguments: Sequence[str], data_dir: Path) -> int:
+def _run(
+    run: Callable[[Namespace], None], parser: Parser, arguments: Sequence[str], data_dir: Path
+) -> int:
     """Turns each failure that a user can mend into one line and an exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -131,7 +157,9 @@ def _run(run: Callable[[Namespace], None], parser: Parser, arguments: Sequence[s
             return _fail(parser, OUT_OF_MEMORY)
         if not isinstance(error, OSError) or error.strerror is None:
             raise
-        return _fail(parser, f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
+        return _fail(
+            parser, f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        )
     return 0
 
 
@@ -156,7 +184,9 @@ def _logging(args: Namespace) -> Iterator[None]:
         path.parent.mkdir(parents=True, exist_ok=True)
         handlers.append(logging.FileHandler(path, encoding="utf-8"))
     before = log.level, log.propagate
-    log.setLevel(logging.INFO if is_writer and not getattr(args, "quiet", False) else logging.WARNING)
+    log.setLevel(
+        logging.INFO if is_writer and not getattr(args, "quiet", False) else logging.WARNING
+    )
     log.propagate = False  # Paddle's launcher gives the root logger a handler too
     for handler in handlers:
         handler.setFormatter(_Formatter())

@@ -35,7 +35,9 @@ def declare_import_fluid(parser: Parser) -> None:
     parser.positional("source", "TAR_OR_DIR", "an archive or folder with a checkpoint", type=Path)
     where = "the checkpoint's vocab.data (default: the one in TAR_OR_DIR, or in ../../vocab)"
     parser.add_argument("--vocab", type=Path, metavar="FILE", help=where)
-    parser.options(["output"], output={"required": True, "type": Path, "help": "the new model folder"})
+    parser.options(
+        ["output"], output={"required": True, "type": Path, "help": "the new model folder"}
+    )
 
 
 def import_fluid(args: Namespace) -> None:

@@ -34,8 +34,18 @@ MODES = ("prepare", "train", "evaluate", "predict")
 _SPLIT_OF = {"prepare": "trainset", "train": "trainset", "evaluate": "devset", "predict": "testset"}
 _RESULTS = [*ANSWERING, "buckets", "result_dir", "result_name", "n_best", *READING, "log_path"]
 _SHOWN = {
-    "prepare": ["trainset", "vocab_dir", *EXTRACTING, "max_p_num", "max_vocab", "holdout", *READING],
-    "train": [n for n in EVERY_MODE if n not in ("testset", "result_dir", "result_name", "n_best", "json")],
+    "prepare": [
+        "trainset",
+        "vocab_dir",
+        *EXTRACTING,
+        "max_p_num",
+        "max_vocab",
+        "holdout",
+        *READING,
+    ],
+    "train": [
+        n for n in EVERY_MODE if n not in ("testset", "result_dir", "result_name", "n_best", "json")
+    ],
     "evaluate": ["devset", "scorer", "json", *_RESULTS],
     "predict": ["testset", *_RESULTS],
 }
@@ -66,7 +76,9 @@ def run(args: Namespace) -> None:
     for mode in modes:  # before hours of training, not after them
         _inputs(args, _SPLIT_OF[mode])
     for mode in modes:
-        {"prepare": _prepare, "train": _train, "evaluate": _evaluate, "predict": _predict}[mode](args)
+        {"prepare": _prepare, "train": _train, "evaluate": _evaluate, "predict": _predict}[mode](
+            args
+        )
 
 
 def _inputs(args: Namespace, split: str) -> Inputs:
@@ -76,7 +88,10 @@ def _inputs(args: Namespace, split: str) -> Inputs:
 
 
 def _prepare(args: Namespace) -> None:
-    recipe, inputs = _training_recipe(args) if args.train else new_recipe(args), _inputs(args, "trainset")
+    recipe, inputs = (
+        _training_recipe(args) if args.train else new_recipe(args),
+        _inputs(args, "trainset"),
+    )
     if args.cluster.size > 1 and args.train:
         return  # training prepares, under a lock that the other processes wait for
     if not args.cluster.is_writer:
@@ -87,8 +102,14 @@ def _prepare(args: Namespace) -> None:
     prepared = preparation.prepare(inputs, recipe.text, holdout)
     prepared.save(args.vocab_dir, key)
     prior = prepared.rank_prior
-    counts, shares = " ".join(map(str, prior.counts)), " ".join(f"{share:.3f}" for share in prior.prior)
-    lines = f"vocabulary: {len(prepared.vocabulary)} words in {args.vocab_dir}", f"rank prior: {shares} (counts {counts})"
+    counts, shares = (
+        " ".join(map(str, prior.counts)),
+        " ".join(f"{share:.3f}" for share in prior.prior),
+    )
+    lines = (
+        f"vocabulary: {len(prepared.vocabulary)} words in {args.vocab_dir}",
+        f"rank prior: {shares} (counts {counts})",
+    )
     for line in lines:
         log.info(line) if args.json else print(line)
 
@@ -104,7 +125,9 @@ def _training_recipe(args: Namespace) -> Recipe:
     if args.word_vectors:
         size = vector_size(args.word_vectors, args.encoding)
         if args.embed_size not in (None, size):
-            raise UsageError(f"{args.word_vectors} has vectors of size {size}, not --embed_size {args.embed_size}")
+            raise UsageError(
+                f"{args.word_vectors} has vectors of size {size}, not --embed_size {args.embed_size}"
+            )
         return recipe.override(embed_size=size)
     return recipe
 
@@ -179,5 +202,9 @@ def _answer(args: Namespace, mode: Mode, path: Path, outputs: ExitStack) -> Iter
         if submission:
             submission.write(json_line(answered.prediction()))
         if n_best:
-            n_best.write(json_line({"question_id": answered.reference.question_id, "answers": answered.answers}))
+            n_best.write(
+                json_line(
+                    {"question_id": answered.reference.question_id, "answers": answered.answers}
+                )
+            )
         yield answered

@@ -40,7 +40,12 @@ def _switch(text: str) -> Option:
 
 
 def _number(default: float, text: str, kind: Any = int) -> Option:
-    return {"type": kind, "default": default, "metavar": "N", "help": f"{text} (default: {default})"}
+    return {
+        "type": kind,
+        "default": default,
+        "metavar": "N",
+        "help": f"{text} (default: {default})",
+    }
 
 
 def _setting(name: str, hint: Any) -> Option:
@@ -49,7 +54,9 @@ def _setting(name: str, hint: Any) -> Option:
     values = {recipe.name: recipe.flat()[name] for recipe in RECIPES.values()}
     usual = values["baseline"]
     others = "".join(f"; {recipe}: {value}" for recipe, value in values.items() if value != usual)
-    option: Option = {"help": f"{meta.description} (default: {'none' if usual == '' else usual}{others})"}
+    option: Option = {
+        "help": f"{meta.description} (default: {'none' if usual == '' else usual}{others})"
+    }
     if get_origin(kind):
         return option | {"choices": get_args(kind), "type": str.lower}
     if kind is bool:
@@ -80,7 +87,11 @@ OPTIONS: dict[str, Option] = {
     },
     "scorer": {"choices": list(SCORERS), "default": "baseline", "help": "(default: baseline)"},
     "json": _switch("print one JSON object"),
-    "n_best": {"type": positive, "metavar": "N", "help": "also write the N best answers, with spans"},
+    "n_best": {
+        "type": positive,
+        "metavar": "N",
+        "help": "also write the N best answers, with spans",
+    },
     "use_gpu": {
         "type": boolean,
         "nargs": "?",
@@ -88,7 +99,11 @@ OPTIONS: dict[str, Option] = {
         "metavar": "BOOL",
         "help": "(default: where Paddle has one)",
     },
-    "buckets": {"type": positive, "metavar": "N", "help": "length buckets (default: 8; 1 on a GPU)"},
+    "buckets": {
+        "type": positive,
+        "metavar": "N",
+        "help": "length buckets (default: 8; 1 on a GPU)",
+    },
     "resume": _switch("continue from the newest checkpoint in SAVE_DIR"),
     "overwrite": _switch("delete another run's models in SAVE_DIR"),
     "save_minutes": _number(30, "minutes between checkpoints", float),
@@ -134,7 +149,9 @@ class Parser(argparse.ArgumentParser):
             option = OPTIONS[name] | changes.get(name, {})
             if self.has_positionals and option.get("nargs") == "?":  # it would swallow a file name
                 option = {"action": "store_const", "const": True, "help": option["help"]}
-                option = OPTIONS[name] | {"nargs": None, "const": None} if name == "use_gpu" else option
+                option = (
+                    OPTIONS[name] | {"nargs": None, "const": None} if name == "use_gpu" else option
+                )
             if name not in shown:
                 option["help"] = argparse.SUPPRESS
             self.add_argument(*(["-o"] if name == "output" else []), f"--{name}", **option)

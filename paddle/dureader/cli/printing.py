@@ -33,4 +33,6 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
         f"questions without a reference, not scored: {summary['without_reference']}"
     )
     if "difference" in summary:
-        print(f"paired difference from {summary['against']}: {with_intervals(summary['difference'], '+')}")
+        print(
+            f"paired difference from {summary['against']}: {with_intervals(summary['difference'], '+')}"
+        )

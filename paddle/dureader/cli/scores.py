@@ -16,14 +16,18 @@ log = logging.getLogger(__name__)
 def declare_score(parser: Parser) -> None:
     parser.positional("predictions", "PRED", "a prediction file or zip")
     parser.positional("references", "REF", "reference or data set files", nargs="+")
-    parser.add_argument("--against", metavar="OTHER", help="also give the paired difference from it")
+    parser.add_argument(
+        "--against", metavar="OTHER", help="also give the paired difference from it"
+    )
     parser.options(["scorer", "json", "encoding", "skip_bad"])
 
 
 def score(args: Namespace) -> None:
     files = [inputs_of(args, [path]) for path in filter(None, [args.predictions, args.against])]
     references = read_references(inputs_of(args, args.references))
-    ours, *others = (results.score(read_predictions(file), references, args.scorer) for file in files)
+    ours, *others = (
+        results.score(read_predictions(file), references, args.scorer) for file in files
+    )
     summary = ours.summary()
     if others:
         summary |= {"against": args.against, "difference": results.difference(ours, others[0])}
@@ -33,7 +37,9 @@ def score(args: Namespace) -> None:
 
 
 def declare_submit(parser: Parser) -> None:
-    parser.positional("predictions", "PRED", "prediction files, such as Search and Zhidao", nargs="+")
+    parser.positional(
+        "predictions", "PRED", "prediction files, such as Search and Zhidao", nargs="+"
+    )
     parser.options(
         ["testset", "output", *READING],
         testset={"required": True, "help": "the test files that they must cover"},

@@ -23,7 +23,15 @@ _SHAPING = [
     "rank_feature",
 ]
 _FREE_WHEN_TRAINING_ON = ["freeze_encoder", "window"]
-_FREE_ON_RESUME = ["pass_num", "patience", "batch_size", "accumulate", "learning_rate", "clip_norm", "amp"]
+_FREE_ON_RESUME = [
+    "pass_num",
+    "patience",
+    "batch_size",
+    "accumulate",
+    "learning_rate",
+    "clip_norm",
+    "amp",
+]
 
 
 def inputs_of(args: Namespace, paths: list[str]) -> Inputs:
@@ -73,7 +81,9 @@ def rank_prior_of(args: Namespace) -> list[float] | None:
     except ValueError:
         prior = []
     if not any(prior) or not all(math.isfinite(share) and share >= 0 for share in prior):
-        raise UsageError("--rank_prior takes `none`, or weights that are not negative and not all 0")
+        raise UsageError(
+            "--rank_prior takes `none`, or weights that are not negative and not all 0"
+        )
     return prior
 
 
@@ -81,4 +91,6 @@ def _refuse_changes(folder: Path, stored: Recipe, asked: Recipe, names: list[str
     has, wants = stored.flat(), asked.flat()
     for name in names:
         if has[name] != wants[name]:
-            raise UsageError(f"{folder} has --{name} {has[name]}, which cannot change to {wants[name]}")
+            raise UsageError(
+                f"{folder} has --{name} {has[name]}, which cannot change to {wants[name]}"
+            )

@@ -1,11 +1,11 @@
 """From encoded questions to answers, with one model or an ensemble."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import paddle
-import paddle.nn.functional as F
 from paddle import Tensor
 
 from dureader.corpus.parallel import chunked
@@ -16,6 +16,8 @@ from dureader.model.batch import make_batch, padded
 from dureader.model.consensus import by_consensus
 from dureader.model.decoding import Spans, best_spans, sampled_spans
 from dureader.model.folder import Model
+from dureader.model.layers import IMPOSSIBLE
+from dureader.model.network import Output
 from dureader.model.runtime import default_buckets
 from dureader.preprocess.cleaning import tidy
 from dureader.preprocess.examples import Encoder, Example
@@ -42,7 +44,7 @@ def encode_question(encoders: Sequence[Encoder], record: Record, ranked: bool = 
 
 
 class Answerer:
-    """Several models' probabilities are averaged. The first model's settings decode them."""
+    """Several models' log-probabilities are averaged. The first model's settings decode them."""
 
     def __init__(
         self, models: Sequence[Model], prior: Sequence[float] | None = None, buckets: int = 0
@@ -69,53 +71,69 @@ class Answerer:
                 answers[n] = found
         return answers
 
-    def distributions(self, questions: Sequence[Question]) -> tuple[Tensor, Tensor, Tensor, Tensor | None]:
-        """Probabilities of starts and ends, their mask, and probabilities of the yes/no labels."""
+    def scores(self, questions: Sequence[Question]) -> tuple[Output, Tensor]:
+        """The mean output of the models, and the mask of real tokens."""
         outputs = []
         for number, model in enumerate(self.models):
             batch = make_batch([question.examples[number] for question in questions], self.buckets)
             with paddle.no_grad():
                 outputs.append(model.network(batch))
-        start = _mean([output.start.exp() for output in outputs])
-        end = _mean([output.end.exp() for output in outputs])
-        labels = [F.softmax(output.yesno) for output in outputs if output.yesno is not None]
-        return start, end, batch.mask, _mean(labels) if labels else None
+        start, end = _mean([own.start for own in outputs]), _mean([own.end for own in outputs])
+        labels = [output.yesno for output in outputs if output.yesno is not None]
+        return Output(start, end, yesno=_mean(labels) if labels else None), batch.mask
 
     def decode(
-        self, questions: Sequence[Question], start: Tensor, end: Tensor, mask: Tensor, count: int
+        self, questions: Sequence[Question], output: Output, mask: Tensor, count: int
     ) -> Spans:
+        """The samples for a consensus, if it is wanted, and then the likeliest spans."""
         priors = [
             [prior_of(self.prior if q.ranked else [], rank) for rank in q.examples[0].ranks]
             for q in questions
         ]
-        prior, decoding = paddle.to_tensor(padded(priors, np.float32)), self.recipe.decoding
-        if decoding.consensus:
-            return sampled_spans(start, end, mask, prior, decoding.max_a_len, decoding.consensus)
-        spans = 1 if count == 1 else count * _SPANS_OF_ONE_ANSWER
-        return best_spans(start, end, mask, prior, decoding.max_a_len, spans)
+        logarithms = np.log(np.maximum(padded(priors, np.float64), 1e-300)).astype(np.float32)
+        start, decoding = (
+            output.start + paddle.to_tensor(logarithms[:, :, None]),
+            self.recipe.decoding,
+        )
+        wanted = 1 if count == 1 else count * _SPANS_OF_ONE_ANSWER
+        best = best_spans(start, output.end, mask, decoding.max_a_len, wanted)
+        if not decoding.consensus:
+            return best
+        samples = sampled_spans(start, output.end, mask, decoding.max_a_len, decoding.consensus)
+        pairs = zip(vars(samples).values(), vars(best).values(), strict=True)
+        return Spans(*(paddle.concat(pair, axis=1) for pair in pairs))
 
     def _answer_batch(self, questions: Sequence[Question], count: int) -> list[list[Answer]]:
-        start, end, mask, yesno = self.distributions(questions)
-        spans = self.decode(questions, start, end, mask, count)
+        output, mask = self.scores(questions)
+        spans = self.decode(questions, output, mask, count)
         # The only copies to the host.
         places = paddle.stack([spans.passage, spans.start, spans.end], axis=-1).tolist()
         scores = spans.score.numpy()
-        labels = None if yesno is None else yesno.argmax(-1).tolist()
+        labels = None if output.yesno is None else output.yesno.argmax(-1).tolist()
         if np.isnan(scores).any():
-            raise DuReaderError("the model gives scores that are not numbers; its weights are damaged")
+            raise DuReaderError(
+                "the model gives scores that are not numbers; its weights are damaged"
+            )
 
         answers = []
         for n, question in enumerate(questions):
             label = YESNO_LABELS[labels[n]] if labels and question.is_yes_no else None
             found = [
-                self._cut(question.passages[passage], first, last, score, label)
+                self._cut(question.passages[passage], first, last, math.exp(min(score, 0)), label)
                 for (passage, first, last), score in zip(places[n], scores[n].tolist(), strict=True)
-                if score >= 0
+                if score > IMPOSSIBLE / 2
             ]
-            answers.append(_distinct(by_consensus(found) if self.recipe.decoding.consensus else found)[:count])
+            if samples := self.recipe.decoding.consensus:
+                # A sure model draws few distinct spans, so the likeliest fill the list.
+                found = by_consensus(found[:samples]) + [
+                    replace(a, score=0.0) for a in found[samples:]
+                ]
+            answers.append(_distinct(found)[:count])
         return answers
 
-    def _cut(self, passage: Passage, start: int, end: int, score: float, label: str | None) -> Answer:
+    def _cut(
+        self, passage: Passage, start: int, end: int, score: float, label: str | None
+    ) -> Answer:
         text, spans = passage.cut(start, end)
         text = tidy(text) if self.recipe.decoding.tidy else text
         return Answer(text, score, passage.document, spans, label)
@@ -124,7 +142,10 @@ class Answerer:
 def _distinct(answers: list[Answer]) -> list[Answer]:
     firsts: dict[object, Answer] = {}
     for answer in answers:
-        firsts.setdefault((answer.document, answer.spans), answer)
+        if (
+            answer.spans or not firsts
+        ):  # a lone splitter is no answer, unless it is the model's best
+            firsts.setdefault((answer.document, answer.spans), answer)
     return list(firsts.values())
 
 

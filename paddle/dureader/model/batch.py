@@ -40,7 +40,11 @@ class Batch:
     def split(self, rows: Tensor) -> list[Tensor]:
         """From [rows, size] to each bucket's [passages, tokens, size]."""
         shapes = [bucket.mask.shape for bucket in self.buckets]
-        parts = paddle.split(rows, [count * length for count, length in shapes]) if shapes[1:] else [rows]
+        parts = (
+            paddle.split(rows, [count * length for count, length in shapes])
+            if shapes[1:]
+            else [rows]
+        )
         return [part.reshape([*shape, -1]) for part, shape in zip(parts, shapes, strict=True)]
 
     def to_grid(self, rows: Tensor) -> Tensor:
@@ -58,7 +62,9 @@ def join(buckets: Sequence[Tensor]) -> Tensor:
 def make_batch(examples: Sequence[Example], buckets: int) -> Batch:
     """Every example must have a passage."""
     lengths = {
-        (q, p): len(ids) for q, example in enumerate(examples) for p, ids in enumerate(example.passages)
+        (q, p): len(ids)
+        for q, example in enumerate(examples)
+        for p, ids in enumerate(example.passages)
     }
     order = _bucketed(lengths, buckets)
     shape = len(examples), max(len(e.passages) for e in examples), max(lengths.values())

@@ -20,7 +20,8 @@ def attention_flow(
     salience = masked_softmax(masked(similarity, question_mask).amax(-1), passage_mask)
     attended_passage = paddle.matmul(salience.unsqueeze(1), passage)  # [passages, 1, size]
     return paddle.concat(
-        [passage, attended_question, passage * attended_question, passage * attended_passage], axis=-1
+        [passage, attended_question, passage * attended_question, passage * attended_passage],
+        axis=-1,
     )
 
 

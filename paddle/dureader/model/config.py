@@ -87,5 +87,7 @@ def _why_no_model(folder: Path) -> str:
         return f"this folder holds a run's models; name one, such as {folder / 'best'}"
     patterns = ("embedding_para", "*/embedding_para", "*/*/embedding_para")
     if folder.suffix == ".tar" or any(any(folder.glob(pattern)) for pattern in patterns):
-        return f"this is a model of the 2019 code; run `dureader import-fluid {folder} -o NEW_FOLDER`"
+        return (
+            f"this is a model of the 2019 code; run `dureader import-fluid {folder} -o NEW_FOLDER`"
+        )
     return f"not a model folder: it has no {CONFIG_FILE}"

@@ -1,79 +1,102 @@
-"""The search for the best spans, as batched operations on the model's device."""
+"""The search for spans, as batched operations on the model's device.
 
+A span from i to j of passage p, with i <= j < i + limit, has the log-probability
+start[p, i] + end[p, j]. `start`, `end` and `mask` are [questions, passages, tokens].
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import paddle
+import paddle.nn.functional as F
 from paddle import Tensor
+
+from dureader.model.layers import IMPOSSIBLE, log_add_exp, masked
+
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass
 class Spans:
-    """Each is [questions, spans], the best first. A negative score marks no span."""
+    """Each is [questions, spans]."""
 
     passage: Tensor
     start: Tensor
     end: Tensor  # inclusive
-    score: Tensor
+    score: Tensor  # a logarithm; near IMPOSSIBLE or below where there is no span
 
 
-def best_spans(
-    start: Tensor, end: Tensor, mask: Tensor, prior: Tensor, limit: int, count: int = 1
-) -> Spans:
-    """Maximises prior[p] * start[p, i] * end[p, j] over i <= j < i + limit; the first maximum wins.
+def best_spans(start: Tensor, end: Tensor, mask: Tensor, limit: int, count: int = 1) -> Spans:
+    """The likeliest first; of equals, the earlier.
 
-    `start` and `end` are probabilities on the [questions, passages, tokens] grid, and `prior` is
-    [questions, passages]. The best spans start at the starts with the best spans, so only
-    those starts have their ends listed.
+    The best spans start at the starts with the best spans, so only those have their ends listed.
     """
-    length = start.shape[2]
-    limit = min(limit, length)
-    nothing = paddle.full_like(end, -1.0)
-    end = paddle.where(mask, end, nothing)
-    best_from = paddle.where(mask, start * _window_max(end, limit) * prior.unsqueeze(-1), nothing)
-    cells, best = _first_maxima(best_from.flatten(1), count)  # [questions, count]
-    if count > 1:  # back in the order of the text, so that ties go to the earlier span
-        order = paddle.argsort(cells, axis=1)
-        cells, best = _take(cells, order), _take(best, order)
-    passage, first = cells // length, cells % length
-
-    lasts = first.unsqueeze(-1) + paddle.arange(limit)  # [questions, count, limit]
-    end_cells = (passage * length).unsqueeze(-1) + lasts.clip(max=length - 1)
-    ends = _take(end.flatten(1), end_cells.flatten(1)).reshape(lasts.shape)
-    scores = _take(start.flatten(1), cells).unsqueeze(-1) * ends * _take(prior, passage).unsqueeze(-1)
-    possible = (lasts < length) & (ends >= 0) & (best >= 0).unsqueeze(-1)
-    scores = paddle.where(possible, scores, paddle.full_like(scores, -1.0))
-    chosen, score = _first_maxima(scores.flatten(1), count)
-    which = chosen // limit
-    return Spans(_take(passage, which), _take(first, which), _take(lasts.flatten(1), chosen), score)
+    start, end, limit = masked(start, mask), masked(end, mask), min(limit, mask.shape[2])
+    best_from = start + over_window(end, limit, paddle.maximum)
+    cells = _first_maxima(best_from.flatten(1), count)  # [questions, count]
+    if count > 1:
+        cells = paddle.sort(cells, axis=1)  # so that ties go to the earlier span
+    scores = (_take(start, cells).unsqueeze(-1) + _ends_after(cells, end, limit)).flatten(1)
+    chosen = _first_maxima(scores, count)
+    return _spans(_take(cells, chosen // limit), chosen % limit, _take(scores, chosen), mask)
 
 
-def sampled_spans(
-    start: Tensor, end: Tensor, mask: Tensor, prior: Tensor, limit: int, count: int
-) -> Spans:
-    raise NotImplementedError
+def sampled_spans(start: Tensor, end: Tensor, mask: Tensor, limit: int, count: int) -> Spans:
+    """Spans in proportion to their probability. Evenly spread quantiles stand in for chance."""
+    start, end, limit = masked(start, mask), masked(end, mask), min(limit, mask.shape[2])
+    numbers = paddle.arange(count).astype("float32")
+    chances = F.softmax((start + over_window(end, limit, log_add_exp)).flatten(1)).cumsum(-1)
+    cells = paddle.searchsorted(chances, (numbers + 0.5) / count * chances[:, -1:])
+    cells = cells.clip(max=chances.shape[1] - 1)
+    ends = _ends_after(cells, end, limit)  # [questions, count, limit]
+    quantiles = 0.001 + 0.998 * ((numbers * _GOLDEN + 0.5) % 1).unsqueeze(-1)
+    steps = (F.softmax(ends).cumsum(-1) < quantiles).astype("int64").sum(-1)
+    scores = _take(start, cells) + _take(ends, paddle.arange(count) * limit + steps)
+    return _spans(cells, steps, scores, mask)
 
 
-def _window_max(values: Tensor, width: int) -> Tensor:
-    """The maximum of values[..., i : i + width], by doubling the window."""
-    covered = 1
-    while covered < width:
-        shift = min(covered, width - covered)
-        beyond = paddle.full([*values.shape[:2], shift], -1.0)
-        values = paddle.maximum(values, paddle.concat([values[:, :, shift:], beyond], axis=2))
-        covered += shift
-    return values
+def over_window(values: Tensor, width: int, combine: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+    """Combines values[..., i : i + width] for every i, from windows that double in size."""
+    total, covered, size = None, 0, 1
+    width = min(width, values.shape[2])
+    while size <= width:
+        if width & size:
+            total = values if total is None else combine(total, _shifted(values, covered))
+            covered += size
+        if 2 * size <= width:
+            values = combine(values, _shifted(values, size))
+        size *= 2
+    return total
 
 
-def _first_maxima(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """Places and values of each row's largest. Unlike `topk`, argmax says how it breaks ties."""
-    places, largest = [], []
-    for _ in range(min(count, values.shape[1])):
-        if places:
-            values = paddle.put_along_axis(values, places[-1], -2.0, axis=1, broadcast=False)
+def _shifted(values: Tensor, shift: int) -> Tensor:
+    beyond = paddle.full([*values.shape[:2], shift], IMPOSSIBLE)
+    return paddle.concat([values[:, :, shift:], beyond], axis=2)
+
+
+def _ends_after(cells: Tensor, end: Tensor, limit: int) -> Tensor:
+    """The scores of the `limit` ends from each start on: [questions, starts, limit]."""
+    length, steps = end.shape[2], paddle.arange(limit)
+    inside = (cells % length).unsqueeze(-1) + steps < length
+    places = (cells.unsqueeze(-1) + steps).clip(max=end.shape[1] * length - 1)
+    return masked(_take(end, places.flatten(1)).reshape(places.shape), inside)
+
+
+def _spans(cells: Tensor, steps: Tensor, scores: Tensor, mask: Tensor) -> Spans:
+    first = cells % mask.shape[2]
+    return Spans(cells // mask.shape[2], first, first + steps, scores)
+
+
+def _first_maxima(values: Tensor, count: int) -> Tensor:
+    """The places of each row's largest. Unlike `topk`, argmax says how it breaks ties."""
+    places = [values.argmax(1, keepdim=True)]
+    for _ in range(min(count, values.shape[1]) - 1):
+        values = paddle.put_along_axis(
+            values, places[-1], 100 * IMPOSSIBLE, axis=1, broadcast=False
+        )
         places.append(values.argmax(1, keepdim=True))
-        largest.append(_take(values, places[-1]))
-    return paddle.concat(places, axis=1), paddle.concat(largest, axis=1)
+    return paddle.concat(places, axis=1)
 
 
 def _take(values: Tensor, places: Tensor) -> Tensor:
-    return paddle.index_sample(values, places)  # values[q, places[q, n]]
+    return paddle.index_sample(values.flatten(1), places)  # values[q, places[q, n]]

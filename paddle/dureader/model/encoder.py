@@ -45,7 +45,9 @@ class WindowedEncoder(nn.Layer):
         self.first_position = sizes.pop("first_position", 0)
         family = getattr(import_paddlenlp(), FAMILIES[sizes.pop("model_type")] + "Model")
         config = family.config_class(**sizes)
-        self.window = min(recipe.network.window, config.max_position_embeddings - self.first_position)
+        self.window = min(
+            recipe.network.window, config.max_position_embeddings - self.first_position
+        )
         if self.window < recipe.text.max_q_len + 8:
             raise UsageError(f"the encoder reads {self.window} tokens at once; lower --max_q_len")
         stock = family(config)
@@ -68,12 +70,16 @@ class WindowedEncoder(nn.Layer):
         keys = [key for bucket in batch.order for key in bucket]
         pairs = [(batch.examples[q].question, batch.examples[q].passages[p]) for q, p in keys]
         if self.frozen:
-            vectors = paddle.to_tensor(np.concatenate(self.frozen_vectors(pairs)).astype(np.float32))
+            vectors = paddle.to_tensor(
+                np.concatenate(self.frozen_vectors(pairs)).astype(np.float32)
+            )
         else:
             vectors = self.read(pairs)
         widths = [len(batch.examples[b[0][0]].passages[b[0][1]]) for b in batch.order for _ in b]
         firsts = np.cumsum([0, *(len(passage) for _, passage in pairs)])
-        rows = [np.minimum(firsts[n] + np.arange(w), firsts[n + 1] - 1) for n, w in enumerate(widths)]
+        rows = [
+            np.minimum(firsts[n] + np.arange(w), firsts[n + 1] - 1) for n, w in enumerate(widths)
+        ]
         return self.dropout(paddle.gather(vectors, paddle.to_tensor(np.concatenate(rows))))
 
     def frozen_vectors(self, pairs: Sequence[Pair]) -> list[np.ndarray]:
@@ -96,7 +102,9 @@ class WindowedEncoder(nn.Layer):
         for question, passage in pairs:
             head = len(question) + 2
             for start, stop, low, high in windows(len(passage), self.window - head - 1):
-                ids = np.concatenate([[first], question, [separator], passage[start:stop], [separator]])
+                ids = np.concatenate(
+                    [[first], question, [separator], passage[start:stop], [separator]]
+                )
                 inputs.append((ids, head))
                 owned.append(head + np.arange(low - start, high - start))
         # On a CPU, padding costs more than batching gains.
@@ -105,7 +113,9 @@ class WindowedEncoder(nn.Layer):
         for n in range(0, len(inputs), size):
             states = self.states(inputs[n : n + size])  # [windows, tokens, output_size]
             places = [w * states.shape[1] + own for w, own in enumerate(owned[n : n + size])]
-            parts.append(paddle.gather(states.flatten(0, 1), paddle.to_tensor(np.concatenate(places))))
+            parts.append(
+                paddle.gather(states.flatten(0, 1), paddle.to_tensor(np.concatenate(places)))
+            )
         return paddle.concat(parts)
 
     def states(self, inputs: Sequence[tuple[np.ndarray, int]]) -> Tensor:
@@ -114,7 +124,11 @@ class WindowedEncoder(nn.Layer):
         positions = np.broadcast_to(np.arange(ids.shape[1]), ids.shape)
         types = (positions >= np.array([[head] for _, head in inputs])) * self.passage_type
         padding = positions >= np.array([[len(ids)] for ids, _ in inputs])
-        mask = paddle.to_tensor(padding[:, None, None, :] * np.float32(-1e4)) if padding.any() else None
+        mask = (
+            paddle.to_tensor(padding[:, None, None, :] * np.float32(-1e4))
+            if padding.any()
+            else None
+        )
         embedded = self.embeddings(
             input_ids=paddle.to_tensor(ids),
             token_type_ids=paddle.to_tensor(types),

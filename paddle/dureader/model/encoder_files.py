@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import warnings
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,6 +13,7 @@ import numpy as np
 from dureader.corpus.stored import read_json
 from dureader.errors import DuReaderError, UsageError
 from dureader.model.config import read_arrays
+from dureader.model.runtime import quiet_import
 from dureader.preprocess.subwords import Subwords
 
 FAMILIES = {"bert": "Bert", "roberta": "Roberta", "ernie": "Ernie"}
@@ -49,8 +49,7 @@ def import_paddlenlp() -> Any:
     """PaddleNLP's module of encoders."""
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # its threads do not survive a fork
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with quiet_import():
             import tokenizers  # noqa: F401
             from paddlenlp import transformers
     except ImportError as error:
@@ -96,7 +95,9 @@ def _download(name: str) -> Path:
         return Path(snapshot_download(name, allow_patterns=patterns))
     except (OSError, ValueError, RuntimeError) as error:
         cause = str(error).strip().split("\n")[0]
-        raise DuReaderError(f"--encoder {name} is no folder, and did not download: {cause}") from None
+        raise DuReaderError(
+            f"--encoder {name} is no folder, and did not download: {cause}"
+        ) from None
 
 
 def _download_from_paddlenlp(name: str, model: Any) -> Path:
@@ -147,5 +148,7 @@ def _read_subwords(folder: Path) -> Subwords:
     lines = path.read_text("utf-8").removesuffix("\n").split("\n") if path.exists() else []
     pieces = [line.split("\t")[0] for line in lines]
     if not {"[CLS]", "[SEP]", "[UNK]"} <= set(pieces):
-        raise DuReaderError(f"{path}: the encoder needs a WordPiece list with [CLS], [SEP] and [UNK]")
+        raise DuReaderError(
+            f"{path}: the encoder needs a WordPiece list with [CLS], [SEP] and [UNK]"
+        )
     return Subwords.from_word_pieces(pieces)

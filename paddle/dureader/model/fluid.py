@@ -128,7 +128,9 @@ def _on_disk(path: Path) -> tuple[int, Callable[[], Any]]:
 def _newest_checkpoint(source: Path, files: Files) -> PurePosixPath:
     folders = [path.parent for path in files if path.name == _EMBEDDING]
     if not folders:
-        raise DuReaderError(f"{source} holds no checkpoint of the 2019 code: {_EMBEDDING} is missing")
+        raise DuReaderError(
+            f"{source} holds no checkpoint of the 2019 code: {_EMBEDDING} is missing"
+        )
     newest = max(folders, key=lambda folder: (folder.name.isdigit(), len(folder.name), folder))
     if len(folders) > 1:
         log.warning("%s holds %d checkpoints; taking the last, %s", source, len(folders), newest)
@@ -144,11 +146,15 @@ def _tokens(source: Path, files: Files, named: Path | None) -> list[str]:
         source, found = named.parent, [PurePosixPath(named.name)]
         files = {found[0]: _on_disk(named)}
     if len(found) != 1:
-        raise DuReaderError(f"{source} holds {len(found)} files named {_VOCABULARY}; name one with --vocab")
+        raise DuReaderError(
+            f"{source} holds {len(found)} files named {_VOCABULARY}; name one with --vocab"
+        )
     return _read(source, files, found[0], lambda file, size: read_vocabulary(file))
 
 
-def _read(source: Path, files: Files, path: PurePosixPath, read: Callable[[IO[bytes], int], T]) -> T:
+def _read(
+    source: Path, files: Files, path: PurePosixPath, read: Callable[[IO[bytes], int], T]
+) -> T:
     if path not in files:
         raise DuReaderError(f"{source}: {path} is missing")
     size, open_file = files[path]

@@ -69,7 +69,9 @@ def read_vocabulary(file: IO[bytes]) -> list[str]:
         if tokens[:2] != ["<blank>", "<unk>"] or not state["lower"]:
             raise ValueError("it must be lower-cased, and start with <blank> and <unk>")
         # Python 2 wrote a character past U+FFFF as two surrogates.
-        return [token.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for token in tokens]
+        return [
+            token.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for token in tokens
+        ]
     except (LookupError, ValueError, TypeError, AttributeError) as error:
         raise DuReaderError(f"not a vocabulary of the 2019 code ({error!s:.200})") from None
 
@@ -123,7 +125,9 @@ def _scalar(code: bytes, file: IO[bytes]) -> Any:
         if name not in _STAND_INS:
             raise ValueError(f"it names {name!r}, which a vocabulary never does")
     elif code != b"N":
-        raise ValueError(f"{code!r} is no instruction of a text pickle" if code else "it is truncated")
+        raise ValueError(
+            f"{code!r} is no instruction of a text pickle" if code else "it is truncated"
+        )
     return None
 
 

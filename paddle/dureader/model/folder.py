@@ -3,11 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from dureader.corpus.writing import whole_folder, write_json
+from dureader.corpus.writing import whole_folder
 from dureader.model.config import (
-    CONFIG_FILE,
     WEIGHTS_FILE,
     Config,
     read_arrays,

@@ -18,19 +18,22 @@ def masked_softmax(scores: Tensor, mask: Tensor, axis: int = -1) -> Tensor:
     return F.softmax(masked(scores, mask), axis)
 
 
+def log_sum_exp(scores: Tensor) -> Tensor:
+    """Over the last axis, which it keeps."""
+    top = scores.detach().max(-1, keepdim=True)
+    return top + (scores - top).exp().sum(-1, keepdim=True).log()
+
+
+def log_add_exp(first: Tensor, second: Tensor) -> Tensor:
+    top = paddle.maximum(first.detach(), second.detach())
+    return top + ((first - top).exp() + (second - top).exp()).log()
+
+
 def grid_log_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     """One distribution over all tokens of all passages: [questions, passages, tokens]."""
-    flat = masked(scores, mask).flatten(1)
     # Not log_softmax, which on the CPU stops at 64 below the maximum, and so leaves padding possible.
-    flat = flat - flat.detach().max(1, keepdim=True)
-    return (flat - flat.exp().sum(1, keepdim=True).log()).reshape(mask.shape)
-
-
-def log_mean_exp(scores: list[Tensor]) -> Tensor:
-    """The log of the mean of probabilities, given their logs."""
-    stacked = paddle.stack(scores)
-    top = stacked.detach().max(0)
-    return top + (stacked - top).exp().mean(0).log()
+    flat = masked(scores, mask).flatten(1)
+    return (flat - log_sum_exp(flat)).reshape(mask.shape)
 
 
 class BiLSTM(nn.Layer):

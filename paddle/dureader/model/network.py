@@ -4,21 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 import paddle
+import paddle.nn.functional as F
 from paddle import Tensor, nn
 
 from dureader.corpus.records import YESNO_LABELS
 from dureader.errors import DuReaderError
 from dureader.model.batch import Batch
 from dureader.model.bidaf import BiDAF
+from dureader.model.decoding import over_window
 from dureader.model.feature_reader import FeatureReader
-from dureader.model.layers import WordVectors, feature_size, masked_softmax
+from dureader.model.layers import WordVectors, feature_size, log_add_exp, masked_softmax
 from dureader.model.recipes import Recipe
 from dureader.preprocess.features import COLUMNS
 
 
 @dataclass
 class Output:
-    start: Tensor  # [questions, passages, tokens], log-probabilities over a question's tokens
+    # [questions, passages, tokens]. A span's log-probability is its start's plus its end's.
+    start: Tensor
     end: Tensor
     selection: Tensor | None = None  # [questions, passages], logits
     yesno: Tensor | None = None  # [questions, 3], logits
@@ -43,15 +46,18 @@ class YesNoHead(nn.Layer):
         super().__init__()
         self.projection = nn.Linear(size, len(YESNO_LABELS))
 
-    def forward(self, rows: Tensor, start: Tensor, batch: Batch) -> Tensor:
-        weights = start.detach().exp().unsqueeze(-1)
+    def forward(self, rows: Tensor, starts: Tensor, batch: Batch) -> Tensor:
+        weights = F.softmax(starts.flatten(1)).reshape([*starts.shape, 1])
         return (weights * batch.to_grid(self.projection(rows))).sum([1, 2])
 
 
 class Network(nn.Layer):
-    def __init__(self, recipe: Recipe, vocabulary_size: int, encoder: nn.Layer | None = None) -> None:
+    def __init__(
+        self, recipe: Recipe, vocabulary_size: int, encoder: nn.Layer | None = None
+    ) -> None:
         super().__init__()
         sizes, training = recipe.network, recipe.training
+        self.limit = recipe.decoding.max_a_len
         columns = COLUMNS + (2 if encoder is not None else 0)
         features = feature_size(columns) if recipe.text.features else 0
         words = None
@@ -61,14 +67,20 @@ class Network(nn.Layer):
         if sizes.network == "bidaf" and words is not None:
             self.reader = BiDAF(words, features, sizes.hidden_size, training.drop_rate)
         else:
-            self.reader = FeatureReader(words, encoder, features, sizes.hidden_size, training.drop_rate)
+            limit = self.limit if sizes.whole_spans else None
+            self.reader = FeatureReader(
+                words, encoder, features, sizes.hidden_size, training.drop_rate, limit
+            )
         self.selection = SelectionHead(self.reader.output_size) if sizes.selection_head else None
         self.yesno = YesNoHead(self.reader.output_size) if sizes.yesno_head else None
 
     def forward(self, batch: Batch) -> Output:
         rows, start, end = self.reader(batch)
         selection = None if self.selection is None else self.selection(rows, batch)
-        yesno = None if self.yesno is None else self.yesno(rows, start, batch)
+        yesno = None
+        if self.yesno is not None:
+            starts = start.detach() + over_window(end.detach(), self.limit, log_add_exp)
+            yesno = self.yesno(rows, starts, batch)
         return Output(start, end, selection, yesno)
 
     def weights(self) -> dict[str, Tensor]:
@@ -77,7 +89,9 @@ class Network(nn.Layer):
 
     def trained(self) -> dict[str, Tensor]:
         weights = self.weights().items()
-        return {k: weight for k, weight in weights if not weight.stop_gradient and ".bias_hh" not in k}
+        return {
+            k: weight for k, weight in weights if not weight.stop_gradient and ".bias_hh" not in k
+        }
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: weight.numpy() for name, weight in self.weights().items()}
@@ -86,7 +100,9 @@ class Network(nn.Layer):
         assign_weights(self.weights(), arrays, source)
 
 
-def assign_weights(weights: dict[str, Tensor], arrays: dict[str, np.ndarray], source: object) -> None:
+def assign_weights(
+    weights: dict[str, Tensor], arrays: dict[str, np.ndarray], source: object
+) -> None:
     """Every weight must be there: none is left random, and none is ignored."""
     if odd := sorted(weights.keys() ^ arrays.keys()):
         fault = "lacks the weight" if odd[0] in weights else "has the unknown weight"

@@ -1,11 +1,13 @@
 """The joint predictor: one pointer network over all passages of a question."""
 
+import math
+
 import paddle
 import paddle.nn.functional as F
 from paddle import Tensor, nn
 
 from dureader.model.batch import Batch
-from dureader.model.layers import grid_log_softmax, log_mean_exp, masked_softmax
+from dureader.model.layers import grid_log_softmax, log_add_exp, masked_softmax
 
 
 class QuestionPooling(nn.Layer):
@@ -43,7 +45,9 @@ class Pointer(nn.Layer):
     ) -> tuple[Tensor, Tensor]:
         keys = self.token_projection(rows)  # [rows, hidden]
         first = self._point(keys, state, membership, batch)
-        weights = paddle.gather(first.exp().flatten(), batch.cells) * membership  # [questions, rows]
+        weights = (
+            paddle.gather(first.exp().flatten(), batch.cells) * membership
+        )  # [questions, rows]
         inputs = paddle.concat([state, paddle.matmul(weights, rows).astype(state.dtype)], axis=1)
         cell = F.sigmoid(self.forget_gate(inputs)) * state
         cell = cell + F.sigmoid(self.input_gate(inputs)) * paddle.tanh(self.candidate(inputs))
@@ -71,4 +75,6 @@ class JointPredictor(nn.Layer):
         membership = (paddle.arange(state.shape[0]).unsqueeze(1) == batch.owners).astype("float32")
         start, end = self.start_first(rows, state, membership, batch)
         other_end, other_start = self.end_first(rows, state, membership, batch)
-        return log_mean_exp([start, other_start]), log_mean_exp([end, other_end])
+        return log_add_exp(start, other_start) - math.log(2), log_add_exp(
+            end, other_end
+        ) - math.log(2)

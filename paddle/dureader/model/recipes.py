@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 from dureader.errors import UsageError
 from dureader.preprocess.settings import TextSettings
+from dureader.preprocess.targets import Supervision
 
 LARGEST = 1e9  # keeps infinity out
 
@@ -18,13 +19,18 @@ LARGEST = 1e9  # keeps infinity out
 class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     network: Annotated[
         Literal["bidaf", "features", "encoder"],
-        Meta(description="BiDAF, a small reader of features, or that reader on a pretrained encoder"),
+        Meta(
+            description="BiDAF, a small reader of features, or that reader on a pretrained encoder"
+        ),
     ] = "bidaf"
     embed_size: Annotated[int, Meta(ge=0, description="size of a word vector")] = 300
     hidden_size: Annotated[
         int, Meta(ge=0, description="size of an LSTM's state; 0 makes the feature reader linear")
     ] = 150
     max_vocab: Annotated[int, Meta(ge=0, description="keep the commonest words; 0 keeps all")] = 0
+    whole_spans: Annotated[
+        bool, Meta(description="the feature reader also scores the tokens inside a span")
+    ] = False
     selection_head: Annotated[
         bool, Meta(description="also learn which documents people selected")
     ] = False
@@ -60,7 +66,8 @@ class DecodingSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 class TrainingSettings(Struct, frozen=True, forbid_unknown_fields=True):
     optim: Annotated[
-        Literal["adam", "adamw", "sgd", "rprop"], Meta(description="the optimiser; rprop is RMSProp")
+        Literal["adam", "adamw", "sgd", "rprop"],
+        Meta(description="the optimiser; rprop is RMSProp"),
     ] = "adam"
     learning_rate: Annotated[float, Meta(gt=0, le=1e38, description="the optimiser's rate")] = 0.001
     encoder_learning_rate: Annotated[
@@ -93,6 +100,9 @@ class TrainingSettings(Struct, frozen=True, forbid_unknown_fields=True):
         int, Meta(ge=0, description="stop after this many passes without a better score; 0 never")
     ] = 0
     multi_answer: Annotated[bool, Meta(description="train on a span for each reference")] = False
+    overlap_share: Annotated[
+        float, Meta(ge=0, le=1, description="share of the loss that credits spans by their ROUGE-L")
+    ] = 0.0
     risk_weight: Annotated[
         float, Meta(ge=0, le=LARGEST, description="weight of minimum risk training on ROUGE-L")
     ] = 0.0
@@ -132,23 +142,41 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
         """Such a model has learnt the prior, and applying it again would count it twice."""
         return self.text.features and self.text.rank_feature
 
+    @property
+    def supervision(self) -> Supervision:
+        return Supervision(
+            self.training.multi_answer,
+            texts=self.training.risk_weight > 0,
+            rewards=self.training.overlap_share > 0,
+            limit=self.decoding.max_a_len,
+            cut_to_limit=self.network.whole_spans,  # a longer span has no probability there
+        )
+
     def check(self) -> None:
         text, network, training = self.text, self.network, self.training
         has_encoder, has_words = network.network == "encoder", network.embed_size > 0
         faults = {
             "BiDAF needs an --embed_size and a --hidden_size above 0": network.network == "bidaf"
             and not (has_words and network.hidden_size),
-            "--network features needs --features": network.network == "features" and not text.features,
+            "--whole_spans is not for BiDAF": network.network == "bidaf" and network.whole_spans,
+            "--network features needs --features": network.network == "features"
+            and not text.features,
             "--encoder goes with --recipe pretrained": has_encoder != bool(network.encoder),
             "--freeze_encoder and --encoder_layers go with --recipe pretrained": not has_encoder
             and (network.freeze_encoder or network.encoder_layers),
-            "a pretrained encoder takes no --embed_size or --word_vectors": has_encoder and has_words,
+            "a pretrained encoder takes no --embed_size or --word_vectors": has_encoder
+            and has_words,
             "--window must be at least twice --max_q_len": has_encoder
             and network.window < 2 * text.max_q_len,
-            "--freeze_vectors needs --word_vectors": training.freeze_vectors and not training.word_vectors,
+            "--freeze_vectors needs --word_vectors": training.freeze_vectors
+            and not training.word_vectors,
             "--sparse_updates needs word vectors that are trained, and --optim adam or sgd": (
                 training.sparse_updates
-                and (training.freeze_vectors or not has_words or training.optim not in ("adam", "sgd"))
+                and (
+                    training.freeze_vectors
+                    or not has_words
+                    or training.optim not in ("adam", "sgd")
+                )
             ),
         }
         for message, broken in faults.items():
@@ -188,26 +216,27 @@ RECIPES = {
     "small": Recipe(
         "small",
         _FULL_TEXT,
-        NetworkSettings("features", embed_size=0, hidden_size=16),
-        DecodingSettings(tidy=True),
+        NetworkSettings("features", embed_size=0, hidden_size=0, whole_spans=True),
+        DecodingSettings(tidy=True, consensus=100),
         TrainingSettings(
             "adamw",
-            learning_rate=0.01,
+            learning_rate=0.03,
             weight_decay=0.05,
             drop_rate=0.2,
             batch_size=8,
-            pass_num=8,
-            clip_norm=5.0,
-            warmup=0.05,
+            pass_num=6,
             schedule="linear",
             multi_answer=True,
+            overlap_share=0.9,
         ),
     ),
     "pretrained": Recipe(
         "pretrained",
         _FULL_TEXT,
-        NetworkSettings("encoder", 0, 16, encoder="google-bert/bert-base-chinese"),
-        DecodingSettings(tidy=True),
+        NetworkSettings(
+            "encoder", 0, 16, whole_spans=True, encoder="google-bert/bert-base-chinese"
+        ),
+        DecodingSettings(max_a_len=300, tidy=True, consensus=100),
         TrainingSettings(
             "adamw",
             learning_rate=0.005,
@@ -220,6 +249,7 @@ RECIPES = {
             warmup=0.1,
             schedule="linear",
             multi_answer=True,
+            overlap_share=0.9,
         ),
     ),
 }

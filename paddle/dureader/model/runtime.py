@@ -10,6 +10,8 @@ import platform
 import shutil
 import subprocess
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,8 +33,7 @@ def load_paddle() -> Any:
     import numpy.random  # noqa: F401
 
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about ccache, which only custom operators need
+        with quiet_import():
             import paddle
     except ModuleNotFoundError as error:
         if error.name != "paddle":
@@ -44,6 +45,20 @@ def load_paddle() -> Any:
             "or `pip install paddlepaddle-gpu` for an NVIDIA card (the extra `gpu`)"
         )
     return paddle
+
+
+@contextmanager
+def quiet_import() -> Iterator[None]:
+    """Paddle and PaddleNLP warn of tools that we do not use, and configure the root logger."""
+    root = logging.getLogger()
+    level, handlers = root.level, list(root.handlers)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        root.setLevel(level)
+        root.handlers[:] = handlers
 
 
 def choose_device(use_gpu: bool | None) -> str:

@@ -44,7 +44,9 @@ def clean_tokens(tokens: Tokens, text: str, is_title: bool) -> Tokens:
     if blanked == text:
         return [token.strip() for token in tokens]
     return [
-        token.strip() if blanked[start:end] == text[start:end] else "".join(blanked[start:end].split())
+        token.strip()
+        if blanked[start:end] == text[start:end]
+        else "".join(blanked[start:end].split())
         for token, (start, end) in zip(tokens, align(tokens, text), strict=True)
     ]
 
@@ -55,11 +57,11 @@ def narrow(tokens: Tokens) -> Tokens:
 
 
 def tidy(answer: str) -> str:
-    """An answer without markup, and with full-width punctuation if it is Chinese."""
+    """An answer without markup, and if it is Chinese, with full-width punctuation and no dangling comma."""
     answer = _MARKUP.sub("", answer)
     answer = re.sub(_ENTITY, lambda entity: html.unescape(entity[0]), answer).strip()
     if not re.search(_CHINESE, answer):
         return answer
     parts = _KEEPS_ITS_WIDTH.split(answer)
     parts[::2] = [part.translate(_WIDEN) for part in parts[::2]]
-    return "".join(parts)
+    return re.sub("[，；、：]$", "。", "".join(parts))

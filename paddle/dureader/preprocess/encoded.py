@@ -22,7 +22,7 @@ from dureader.preprocess.examples import Encoder, Example
 from dureader.preprocess.fingerprint import digest, fingerprint
 from dureader.preprocess.holdout import Holdout
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.targets import NoTarget
+from dureader.preprocess.targets import NoTarget, Supervision
 from dureader.preprocess.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -56,13 +56,14 @@ def encoded_set(
     encoder: Encoder,
     holdout: Holdout,
     cache_dir: Path,
-    multi_answer: bool = False,
-    with_texts: bool = False,
+    supervision: Supervision,
 ) -> EncodedSet:
     words = encoder.vocabulary
     vocabulary = digest(words.tokens if isinstance(words, Vocabulary) else words.description)
-    options = holdout, multi_answer, with_texts
-    folder = cache_dir / f"encoded-{fingerprint(inputs, VERSION, encoder.settings, vocabulary, options)}"
+    options = holdout, supervision
+    folder = (
+        cache_dir / f"encoded-{fingerprint(inputs, VERSION, encoder.settings, vocabulary, options)}"
+    )
     cache_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):  # of several processes, one encodes and the others wait
         if not folder.exists():
@@ -98,8 +99,7 @@ def _describe(left_out: dict[str, int]) -> str:
 def _encode(
     encoder: Encoder,
     holdout: Holdout,
-    multi_answer: bool,
-    with_texts: bool,
+    supervision: Supervision,
     record: Record,
     place: Place,
 ) -> bytes | str:
@@ -108,7 +108,7 @@ def _encode(
         return HELD_BACK
     run_stages(record, "train", encoder.settings)
     try:
-        example = encoder.encode_with_labels(record, multi_answer, with_texts)
+        example = encoder.encode_with_labels(record, supervision)
     except NoTarget as reason:
         return str(reason)
     example.name = str(place.identify(record.question_id))

@@ -9,17 +9,21 @@ from dureader.corpus.records import YESNO_LABELS, Record
 from dureader.preprocess.features import passage_features
 from dureader.preprocess.labels import searched_documents
 from dureader.preprocess.passages import Passage, passages_of
-from dureader.preprocess.settings import SPLITTER, TextSettings
+from dureader.preprocess.settings import TextSettings
 from dureader.preprocess.subwords import Subwords
 from dureader.preprocess.targets import (
     NoTarget,
+    Supervision,
     Target,
     closest_answer,
     labelled_target,
     range_target,
+    rewarded_spans,
     target_per_answer,
+    token_texts,
 )
 from dureader.preprocess.vocabulary import BLANK_ID, Vocabulary
+from dureader.scoring.metrics import squeeze
 
 NO_LABEL = -1
 
@@ -36,6 +40,7 @@ class Example(Struct):
     yesno: int = NO_LABEL
     texts: list[list[str]] = []  # each passage's tokens
     references: list[str] = []
+    rewards: np.ndarray | None = None  # [spans, 4]: passage, start, end and ROUGE-L
 
 
 @dataclass
@@ -75,26 +80,33 @@ class Encoder:
         example = Example(question_ids, ids, features, [passage.document for passage in passages])
         return Encoded(example, passages, words, positions)
 
-    def encode_with_labels(self, record: Record, multi_answer: bool, with_texts: bool) -> Example:
+    def encode_with_labels(self, record: Record, wanted: Supervision) -> Example:
         """Raises `NoTarget` for a question that has no span in its passages."""
         encoded = self.encode(record)
         example, words = encoded.example, encoded.words
-        targets = target_per_answer(record, words) if multi_answer else [labelled_target(record, words)]
+        targets = (
+            target_per_answer(record, words)
+            if wanted.multi_answer
+            else [labelled_target(record, words)]
+        )
         if record.question_type == "YES_NO" and record.yesno_answers:
             best = closest_answer(record, words, max(targets, key=lambda target: target.match))
             label = record.yesno_answers[min(best, len(record.yesno_answers) - 1)]
             example.yesno = YESNO_LABELS.index(label) if label in YESNO_LABELS else NO_LABEL
         if encoded.word_positions:
-            targets = _in_subwords(targets, record, encoded, multi_answer)
+            targets = _in_subwords(targets, record, encoded, wanted.multi_answer)
+        if wanted.cut_to_limit:
+            targets = [t._replace(end=min(t.end, t.start + wanted.limit - 1)) for t in targets]
         example.targets = targets
         selected = searched_documents(record)
         example.selected = [passage.document in selected for passage in words]
-        if with_texts:
-            example.references = ["".join(answer.split()) for answer in record.answers or []]
-            example.texts = [
-                ["" if token == SPLITTER else token.strip() for token in passage.tokens()]
-                for passage in encoded.passages
-            ]
+        references = [squeeze(answer) for answer in record.answers or record.fake_answers or []]
+        if wanted.texts:
+            example.references, example.texts = references, [*map(token_texts, encoded.passages)]
+        if wanted.rewards and any(record.answer_ranges or []):  # exact answers have no near misses
+            example.rewards = np.array(targets, dtype=np.float32)
+        elif wanted.rewards:
+            example.rewards = rewarded_spans(encoded.passages, targets, references, wanted.limit)
         return example
 
 

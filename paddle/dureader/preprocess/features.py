@@ -17,7 +17,13 @@ from dureader.preprocess.settings import SPLITTER
 
 RANKS = 5
 # The number of values of each category, in the order of `_categories`.
-CATEGORIES = (*[lexicon.KINDS] * 3, *[lexicon.TAGS] * 3, RANKS, len(QUESTION_TYPES) + 1, lexicon.ASKS)
+CATEGORIES = (
+    *[lexicon.KINDS] * 3,
+    *[lexicon.TAGS] * 3,
+    RANKS,
+    len(QUESTION_TYPES) + 1,
+    lexicon.ASKS,
+)
 AMOUNTS = 55
 COLUMNS = len(CATEGORIES) + AMOUNTS
 
@@ -57,7 +63,9 @@ class _Question:
         rest = self.before + self.after
         self.words = {word for word in words if word in rest and lexicon.describe(word).rarity}
         # Characters, weighted by their word's rarity: they match however the text was segmented.
-        weights = {c: lexicon.describe(w).rarity / len(w) ** 0.5 for w in words for c in w if c in rest}
+        weights = {
+            c: lexicon.describe(w).rarity / len(w) ** 0.5 for w in words for c in w if c in rest
+        }
         self.characters = [c for c, weight in weights.items() if weight]
         self.weights = np.array([weights[c] for c in self.characters])
         self.weights /= max(self.weights.sum(), 1e-9)
@@ -78,7 +86,9 @@ class _Text:
         self.joined = "".join(self.plain)
         self.lengths = np.array([len(word) for word in self.plain])
         self.offsets = np.concatenate([[0], self.lengths.cumsum()])
-        codes, wanted = (_code_points(text) for text in (self.joined, "".join(asked.characters)))
+        codes, wanted = (
+            lexicon.code_points(text) for text in (self.joined, "".join(asked.characters))
+        )
         self._seen = _sums(codes[:, None] == wanted)[self.offsets]  # [tokens + 1, characters]
         self._weights = asked.weights
         self.character_match = np.diff(self._seen.sum(1)) / np.maximum(self.lengths, 1)
@@ -181,10 +191,6 @@ def _shared(wanted: str, text: str, at: int) -> int:
     if not wanted or not text.startswith(wanted[0], at):
         return 0
     return len(os.path.commonprefix([wanted, text[at : at + len(wanted)]]))
-
-
-def _code_points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
 
 
 def _sums(values: NDArray[np.generic]) -> Column:

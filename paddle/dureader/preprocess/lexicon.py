@@ -8,6 +8,8 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from dureader.preprocess.segmentation import jieba_tokenizer
 from dureader.preprocess.settings import SPLITTER
 
@@ -96,6 +98,10 @@ def question_word(question: str) -> tuple[int, int, int]:
         if found := pattern.search(question):
             return number, *found.span()
     return len(_ASKS), len(question), len(question)
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
 
 
 @cache

@@ -87,7 +87,9 @@ def _extract_document(
         tokens = tokens[: settings.max_p_len - len(passage)]
         if span and related is not None and number == first_copy:
             words = slice(span[0], span[1] + 1)
-            if span[1] < len(tokens) and "".join(tokens[words]) == "".join(paragraphs[related][words]):
+            if span[1] < len(tokens) and "".join(tokens[words]) == "".join(
+                paragraphs[related][words]
+            ):
                 moved = span[0] + len(passage), span[1] + len(passage)
         origin.append(Origin(number, title_text if number is None else texts[number], len(tokens)))
         passage += tokens

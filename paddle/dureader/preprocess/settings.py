@@ -28,6 +28,6 @@ class TextSettings(Struct, frozen=True, forbid_unknown_fields=True):
     features: Annotated[
         bool, Meta(description="give the network match, position and punctuation features")
     ] = False
-    rank_feature: Annotated[
-        bool, Meta(description="the features include the document's rank")
-    ] = True
+    rank_feature: Annotated[bool, Meta(description="the features include the document's rank")] = (
+        True
+    )

@@ -51,7 +51,9 @@ def choose(strategy: str, choice: Choice) -> Kept:
 
 
 def _top_k_by_f1(choice: Choice) -> Kept:
-    kept = choice.whole([choice.related] if choice.has_answer and choice.related is not None else [])
+    kept = choice.whole(
+        [choice.related] if choice.has_answer and choice.related is not None else []
+    )
     for number in choice.ranked_by_f1()[: choice.top_k]:
         if choice.length(kept) > choice.limit:
             break

@@ -51,7 +51,9 @@ class Subwords:
             text = piece.readable()[: ends[-1] if ends else 0]
             encoded = self.tokenizer.encode(text)
             tokens = [text[start:end] for start, end in encoded.offsets]
-            pieces.append(Piece(piece.paragraph, piece.text, tokens, piece.cleaned, encoded.offsets))
+            pieces.append(
+                Piece(piece.paragraph, piece.text, tokens, piece.cleaned, encoded.offsets)
+            )
             inside = np.searchsorted(ends, [start for start, _ in encoded.offsets], side="right")
             ids += [*encoded.ids, self.separator_id]
             words += [*(first + inside), first + len(piece.tokens)]

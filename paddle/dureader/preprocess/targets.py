@@ -1,14 +1,31 @@
 """The spans that training points at, in the tokens of a question's passages."""
 
+import itertools
 from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
+from msgspec import Struct
+
 from dureader.corpus.records import AnswerRange, Record
+from dureader.preprocess import lexicon
 from dureader.preprocess.cleaning import narrow
 from dureader.preprocess.labels import searched_documents
 from dureader.preprocess.overlap import best_span, f1_score
 from dureader.preprocess.passages import Passage
 from dureader.preprocess.segmentation import covering
+from dureader.preprocess.settings import SPLITTER
+from dureader.scoring.metrics import rouge_l
+
+
+class Supervision(Struct, frozen=True):
+    """What the losses need of an example."""
+
+    multi_answer: bool = False
+    texts: bool = False
+    rewards: bool = False
+    limit: int = 200  # of a span's tokens
+    cut_to_limit: bool = False
 
 
 class Target(NamedTuple):
@@ -78,3 +95,29 @@ def closest_answer(record: Record, passages: list[Passage], target: Target) -> i
     words = narrow(passages[target.passage].tokens()[target.start : target.end + 1])
     scores = [f1_score(words, Counter(narrow(answer))) for answer in record.segmented_answers or []]
     return scores.index(max(scores)) if scores else 0
+
+
+def rewarded_spans(
+    passages: list[Passage], targets: list[Target], references: list[str], limit: int
+) -> np.ndarray:
+    """The targets, and every span of whole clauses, as rows of passage, start, end and ROUGE-L."""
+    references = narrow(references)
+    rows = []
+    for number, passage in enumerate(passages):
+        tokens = passage.tokens()
+        texts = narrow(token_texts(passage))
+        joined, offsets = "".join(texts), [0, *itertools.accumulate(map(len, texts))]
+        breaks = [lexicon.describe(token).kind in lexicon.CLAUSE_END_KINDS for token in tokens]
+        words = [n for n, token in enumerate(tokens) if token != SPLITTER]
+        starts = [n for n in words if n == 0 or breaks[n - 1]]
+        ends = [n for n in words if breaks[n] or tokens[n + 1 : n + 2] in ([], [SPLITTER])]
+        spans = {(i, j) for i in starts for j in ends if i <= j < i + limit}
+        spans |= {(target.start, target.end) for target in targets if target.passage == number}
+        for i, j in sorted(spans):
+            rows.append((number, i, j, rouge_l(joined[offsets[i] : offsets[j + 1]], references)))
+    return np.array(rows, dtype=np.float32)
+
+
+def token_texts(passage: Passage) -> list[str]:
+    """The tokens as a scorer would see them."""
+    return ["" if token == SPLITTER else token.strip() for token in passage.tokens()]

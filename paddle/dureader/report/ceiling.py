@@ -47,7 +47,15 @@ def whole_documents(record: Record) -> list[Passage]:
     """The documents of a segmented record that is not extracted, each as one passage."""
     passages = []
     for number, document in enumerate(record.documents):
-        paragraphs = zip(document.paragraphs or [], document.segmented_paragraphs or [], strict=True)
-        title = Piece(None, document.title or "".join(document.segmented_title or []), document.segmented_title or [])
-        passages.append(Passage(number, [title, *(Piece(n, *pair) for n, pair in enumerate(paragraphs))]))
+        paragraphs = zip(
+            document.paragraphs or [], document.segmented_paragraphs or [], strict=True
+        )
+        title = Piece(
+            None,
+            document.title or "".join(document.segmented_title or []),
+            document.segmented_title or [],
+        )
+        passages.append(
+            Passage(number, [title, *(Piece(n, *pair) for n, pair in enumerate(paragraphs))])
+        )
     return passages

@@ -91,7 +91,9 @@ def difference(ours: Result, theirs: Result) -> dict[str, Any]:
 def _resampled_sums(statistics: Array) -> Array:
     """[resamples, statistics]. The seed is fixed, so equal sizes get equal resamples."""
     random, size = np.random.default_rng(0), len(statistics)
-    draws = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    draws = (
+        np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES)
+    )
     return np.array([counts.astype(np.float64) @ statistics for counts in draws])
 
 

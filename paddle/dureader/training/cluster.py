@@ -18,7 +18,9 @@ class Cluster:
     @classmethod
     def from_environment(cls) -> "Cluster":
         variables = os.environ
-        return cls(int(variables.get("PADDLE_TRAINER_ID", 0)), int(variables.get("PADDLE_TRAINERS_NUM", 1)))
+        return cls(
+            int(variables.get("PADDLE_TRAINER_ID", 0)), int(variables.get("PADDLE_TRAINERS_NUM", 1))
+        )
 
     @property
     def is_writer(self) -> bool:

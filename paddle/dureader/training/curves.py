@@ -23,7 +23,9 @@ class Curves:
         (folder / CURVES_FOLDER).mkdir(exist_ok=True)
         self.events = EventsWriter(str(folder / CURVES_FOLDER / "events"), f".{os.getpid()}")
         restart = SessionLog(status=SessionLog.START)
-        self.events.write_event(Event(wall_time=time.time(), step=state.step + 1, session_log=restart))
+        self.events.write_event(
+            Event(wall_time=time.time(), step=state.step + 1, session_log=restart)
+        )
 
     def write(self, kind: str, step: int, pass_number: int, figures: dict[str, float]) -> None:
         with self.log.open("ab") as file:

@@ -20,7 +20,11 @@ def attach_cache(model: Model, cache_dir: Path) -> VectorCache:
 
 
 def fill_cache(
-    model: Model, cache_dir: Path, examples: EncodedSet | None, judges: Iterable[Questions], cluster: Cluster
+    model: Model,
+    cache_dir: Path,
+    examples: EncodedSet | None,
+    judges: Iterable[Questions],
+    cluster: Cluster,
 ) -> None:
     encoder, cache = model.network.reader.encoder, attach_cache(model, cache_dir)
     judged = [

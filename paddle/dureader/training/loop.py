@@ -62,10 +62,15 @@ class Trainer:
     def _train_pass(self) -> None:
         state, settings, job = self.state, self.settings, self.job
         order = pass_order(len(self.examples), settings, state.passes, self.cluster.size)
-        total, title = len(order) * settings.pass_num, f"pass {state.passes + 1}/{settings.pass_num}"
+        total, title = (
+            len(order) * settings.pass_num,
+            f"pass {state.passes + 1}/{settings.pass_num}",
+        )
         buckets = job.buckets or default_buckets()
         with progress_bar(title, total, state.passes * len(order) + state.questions) as bar:
-            for step in steps_of(self.examples, order[state.questions :], settings, self.cluster, buckets):
+            for step in steps_of(
+                self.examples, order[state.questions :], settings, self.cluster, buckets
+            ):
                 done = state.passes * len(order) + state.questions
                 stopping, save_is_due = self._take(step, (done + step.questions / 2) / total)
                 bar.update(step.questions)
@@ -143,7 +148,10 @@ class Trainer:
         self.unlogged[:] = 0
         rate = self.updater.optimizer.get_lr()
         speed = questions / seconds
-        self._record("train", {"loss": loss / questions, "questions_per_second": speed, "learning_rate": rate})
+        self._record(
+            "train",
+            {"loss": loss / questions, "questions_per_second": speed, "learning_rate": rate},
+        )
         for name, weight in self.updater.weights.items() if self.job.para_print else ():
             values = weight.numpy()
             figures = values.mean(), values.min(), values.max()
@@ -168,7 +176,9 @@ class Trainer:
         with self.updater.averaged():
             arrays = self.model.network.arrays()
         if not all(np.isfinite(array).all() for array in arrays.values()):
-            raise DuReaderError(f"the weights are not finite after step {self.state.step}; {self._advice()}")
+            raise DuReaderError(
+                f"the weights are not finite after step {self.state.step}; {self._advice()}"
+            )
         with whole_folder(path) as folder:
             write_model(folder, self.model.config, self.model.vocabulary, arrays)
             del arrays  # a large embedding is hundreds of megabytes
@@ -193,7 +203,11 @@ class Trainer:
 
     def _advice(self) -> str:
         checkpoint = self.folder.newest_checkpoint()
-        kept = f"the last good checkpoint is {checkpoint}" if checkpoint else "there is no checkpoint yet"
+        kept = (
+            f"the last good checkpoint is {checkpoint}"
+            if checkpoint
+            else "there is no checkpoint yet"
+        )
         return f"{kept}; lower --learning_rate or set --clip_norm"
 
 

@@ -10,13 +10,15 @@ from paddle import Tensor
 
 from dureader.corpus.records import YESNO_LABELS
 from dureader.model.batch import Batch, padded
-from dureader.model.layers import masked_softmax
+from dureader.model.decoding import sampled_spans
+from dureader.model.layers import log_sum_exp, masked, masked_softmax
 from dureader.model.network import Output
 from dureader.model.recipes import Recipe
 from dureader.preprocess.examples import Example
 from dureader.scoring.metrics import rouge_l
 
-RISK_BOUNDARIES = 12  # candidates pair this many of the likeliest starts and ends
+RISK_SAMPLES = 64
+OVERLAP_TEMPERATURE = 0.2
 
 
 @dataclass
@@ -46,12 +48,14 @@ def make_labels(batch: Batch) -> Labels:
 
 def total_loss(output: Output, labels: Labels, batch: Batch, recipe: Recipe) -> Tensor:
     loss = span_loss(output, labels)
+    if share := recipe.training.overlap_share:
+        loss = (1 - share) * loss + share * overlap_loss(output, batch.examples)
     if output.selection is not None:
         loss = loss + selection_loss(output.selection, labels)
     if output.yesno is not None:
         loss = loss - (F.log_softmax(output.yesno) * labels.yesno).sum(1)
     if recipe.training.risk_weight:
-        risk = risk_loss(output, batch.examples, recipe.decoding.max_a_len)
+        risk = risk_loss(output, batch, recipe.decoding.max_a_len)
         loss = loss + recipe.training.risk_weight * risk
     return loss
 
@@ -67,36 +71,55 @@ def selection_loss(logits: Tensor, labels: Labels) -> Tensor:
     return (entropy * labels.present).sum(1) / labels.present.sum(1)
 
 
-def risk_loss(output: Output, examples: Sequence[Example], limit: int) -> Tensor:
-    """The expected 1 - ROUGE-L, over the likeliest spans and the labelled ones.
+def overlap_loss(output: Output, examples: Sequence[Example]) -> Tensor:
+    """-log of the sum of p(span) * exp((its ROUGE-L - the best one's) / temperature).
 
-    ROUGE-L needs text, so this loss alone copies the candidates' places to the host.
+    References are free text, so many spans are nearly right. This lets the model choose among them.
     """
-    length = output.start.shape[2]
-    count = min(RISK_BOUNDARIES, output.start.shape[1] * length)
-    likeliest = [side.flatten(1).topk(count)[1].tolist() for side in (output.start, output.end)]
-    starts, ends, risks = [], [], []
-    for example, own_starts, own_ends in zip(examples, *likeliest, strict=True):
-        spans = _candidates(example, own_starts, own_ends, length, limit)
-        texts = ["".join(example.texts[passage][i : j + 1]) for passage, i, j in spans]
-        risks.append([1 - rouge_l(text, example.references) for text in texts])
-        starts.append([passage * length + i for passage, i, _ in spans])
-        ends.append([passage * length + j for passage, _, j in spans])
-    cells = (paddle.to_tensor(padded(side, np.int64)) for side in (starts, ends))
-    real = paddle.to_tensor(padded([[True] * len(own) for own in risks], bool))
-    chances = masked_softmax(_log_probability(output, *cells), real)
+    rewards = [example.rewards for example in examples if example.rewards is not None]
+    credit = [(own[:, 3] - own[:, 3].max()) / OVERLAP_TEMPERATURE for own in rewards]
+    scores, real = _span_scores(output, [own[:, :3].astype(np.int64) for own in rewards])
+    return -log_sum_exp(
+        masked(scores + paddle.to_tensor(padded(credit, np.float32)), real)
+    ).squeeze(1)
+
+
+def risk_loss(output: Output, batch: Batch, limit: int) -> Tensor:
+    """Minimum risk training: the expected 1 - ROUGE-L, over likely spans and the labelled ones.
+
+    ROUGE-L needs text, so this loss alone copies its candidates' places to the host.
+    """
+    drawn = sampled_spans(
+        output.start.detach(), output.end.detach(), batch.mask, limit, RISK_SAMPLES
+    )
+    places = paddle.stack([drawn.passage, drawn.start, drawn.end], axis=-1).tolist()
+    candidates = [
+        np.unique([*own, *(target[:3] for target in example.targets)], axis=0)
+        for example, own in zip(batch.examples, places, strict=True)
+    ]
+    return expected_risk(output, batch.examples, candidates)
+
+
+def expected_risk(
+    output: Output, examples: Sequence[Example], candidates: list[np.ndarray]
+) -> Tensor:
+    risks = [
+        [1 - rouge_l("".join(example.texts[p][i : j + 1]), example.references) for p, i, j in own]
+        for example, own in zip(examples, candidates, strict=True)
+    ]
+    chances = masked_softmax(*_span_scores(output, candidates))
     return (chances * paddle.to_tensor(padded(risks, np.float32))).sum(1)
 
 
-def _candidates(
-    example: Example, starts: list[int], ends: list[int], length: int, limit: int
-) -> list[tuple[int, int, int]]:
-    spans = {(target.passage, target.start, target.end) for target in example.targets}
-    sizes = dict(enumerate(map(len, example.passages)))
-    for passage, i in (divmod(cell, length) for cell in starts):
-        stop = min(i + limit, sizes.get(passage, 0))
-        spans |= {(passage, i, j) for cell in ends if i <= (j := cell - passage * length) < stop}
-    return sorted(spans)
+def _span_scores(output: Output, spans: list[np.ndarray]) -> tuple[Tensor, Tensor]:
+    """For each question's rows of passage, start and end: their log-probabilities, and a mask."""
+    length = output.start.shape[2]
+    starts, ends = (
+        paddle.to_tensor(padded([own[:, 0] * length + own[:, side] for own in spans], np.int64))
+        for side in (1, 2)
+    )
+    real = paddle.to_tensor(padded([np.ones(len(own)) for own in spans], bool))
+    return _log_probability(output, starts, ends), real
 
 
 def _log_probability(output: Output, starts: Tensor, ends: Tensor) -> Tensor:

@@ -94,7 +94,11 @@ class Updater:
 
 def _make_optimizer(weights: dict[str, Tensor], settings: TrainingSettings) -> Any:
     clip = paddle.nn.ClipGradByGlobalNorm(settings.clip_norm) if settings.clip_norm else None
-    common = {"learning_rate": settings.learning_rate, "parameters": [*weights.values()], "grad_clip": clip}
+    common = {
+        "learning_rate": settings.learning_rate,
+        "parameters": [*weights.values()],
+        "grad_clip": clip,
+    }
     for path, weight in weights.items():
         if path.startswith(_PRETRAINED):
             share = settings.encoder_learning_rate / settings.learning_rate
@@ -107,7 +111,9 @@ def _make_optimizer(weights: dict[str, Tensor], settings: TrainingSettings) -> A
         )
     for path, weight in weights.items():
         # L2 on the whole table would make its gradient dense again.
-        if settings.weight_decay and not (settings.sparse_updates and path == "reader.words.weight"):
+        if settings.weight_decay and not (
+            settings.sparse_updates and path == "reader.words.weight"
+        ):
             weight.regularizer = paddle.regularizer.L2Decay(settings.weight_decay)
     if settings.optim == "adam":
         return paddle.optimizer.Adam(lazy_mode=settings.sparse_updates, **common)

@@ -41,8 +41,9 @@ def train(job: Job) -> Path:
         model = Model.load(source, replace(stored, recipe=recipe, apply_prior=not recipe.sees_rank))
     else:
         model = new_model(job)
-    labels = recipe.training.multi_answer, recipe.training.risk_weight > 0
-    examples = encoded_set(job.trainset, model.encoder, job.left_out, job.cache_dir, *labels)
+    examples = encoded_set(
+        job.trainset, model.encoder, job.left_out, job.cache_dir, recipe.supervision
+    )
     if recipe.network.freeze_encoder:
         fill_cache(model, job.cache_dir, examples, judges.values(), cluster)
 

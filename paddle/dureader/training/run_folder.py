@@ -85,7 +85,11 @@ class RunFolder:
         return self._named(r"\d+|best|checkpoint-\d+-\d+")
 
     def _named(self, pattern: str) -> list[Path]:
-        return [path for path in self.path.glob("*") if path.is_dir() and re.fullmatch(pattern, path.name)]
+        return [
+            path
+            for path in self.path.glob("*")
+            if path.is_dir() and re.fullmatch(pattern, path.name)
+        ]
 
 
 def read_state(checkpoint: Path) -> RunState:

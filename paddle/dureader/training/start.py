@@ -20,7 +20,9 @@ log = logging.getLogger(__name__)
 
 def new_model(job: Job) -> Model:
     recipe, prepared = job.recipe, _prepared(job)
-    config = Config(recipe=recipe, rank_prior=prepared.rank_prior.prior, apply_prior=not recipe.sees_rank)
+    config = Config(
+        recipe=recipe, rank_prior=prepared.rank_prior.prior, apply_prior=not recipe.sees_rank
+    )
     log.info("rank prior: %s", " ".join(f"{share:.3f}" for share in config.rank_prior))
     paddle.seed(recipe.training.random_seed + 1)  # to Paddle, 0 means no seed
     if recipe.network.encoder:
@@ -31,7 +33,9 @@ def new_model(job: Job) -> Model:
         assign_weights(weights, files.weights, f"the encoder {recipe.network.encoder}")
         return model
     # A network without word vectors needs no words.
-    words = prepared.vocabulary.limited(recipe.network.max_vocab if recipe.network.embed_size else 1)
+    words = prepared.vocabulary.limited(
+        recipe.network.max_vocab if recipe.network.embed_size else 1
+    )
     model = Model.create(config, words)
     if path := recipe.training.word_vectors:
         if not recipe.network.embed_size:
@@ -51,7 +55,9 @@ def _prepared(job: Job) -> Prepared:
             if job.trust_vocab_dir:
                 log.warning("using %s, which was prepared from other data or settings", folder)
                 return Prepared.load(folder)
-            log.info("%s was prepared from other data or settings, so this run counts its own", folder)
+            log.info(
+                "%s was prepared from other data or settings, so this run counts its own", folder
+            )
             folder = None
         folder = folder or job.cache_dir / f"prepared-{key}"
         if stored_key(folder) != key:

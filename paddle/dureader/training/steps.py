@@ -53,13 +53,21 @@ def make_step(
 
 
 def steps_of(
-    examples: EncodedSet, order: np.ndarray, settings: TrainingSettings, cluster: Cluster, buckets: int
+    examples: EncodedSet,
+    order: np.ndarray,
+    settings: TrainingSettings,
+    cluster: Cluster,
+    buckets: int,
 ) -> Iterator[Step]:
     """Builds the next steps in the background."""
     pending: deque[Future[Step]] = deque()
     with ThreadPoolExecutor(1) as pool:
-        for numbers in chunked(order.tolist(), settings.batch_size * settings.accumulate * cluster.size):
-            pending.append(pool.submit(make_step, examples, numbers, settings.batch_size, cluster, buckets))
+        for numbers in chunked(
+            order.tolist(), settings.batch_size * settings.accumulate * cluster.size
+        ):
+            pending.append(
+                pool.submit(make_step, examples, numbers, settings.batch_size, cluster, buckets)
+            )
             if len(pending) > _AHEAD:
                 yield pending.popleft().result()
         while pending:

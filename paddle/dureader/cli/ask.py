@@ -1,0 +1,89 @@
+"""`dureader ask`: answers from the user's own files."""
+
+import logging
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import msgspec
+
+from dureader.cli.models import load_answerer
+from dureader.cli.options import Parser
+from dureader.cli.terminal import escape_controls, printable
+from dureader.corpus.files import STDIN
+from dureader.corpus.text_files import read_text_files
+from dureader.errors import DuReaderError, UsageError
+from dureader.reader import STARTER, Reader
+from dureader.search import Finding, Search
+
+log = logging.getLogger(__name__)
+
+_CONTEXT = 50  # characters on either side
+
+
+def declare(parser: Parser) -> None:
+    prompts = "leave it out to be prompted for one question after another"
+    parser.positional("question", "QUESTION", prompts, nargs="?")
+    sources = "text or Markdown files, or folders of them (default: standard input)"
+    parser.positional("files", "FILE", sources, nargs="*")
+    parser.add_argument("--ranked", action="store_true", help="trust earlier files more")
+    model = {"nargs": 1, "help": "a model folder (default: the starter model)"}
+    parser.options(["load_dir", "json", "use_gpu"], load_dir=model)
+    parser.set_defaults(quiet=True, rank_prior=None)
+
+
+def run(args: Namespace) -> None:
+    question, paths = args.question, args.files
+    if question is not None and os.path.exists(question):
+        question, paths = None, [question, *paths]
+    if question is not None and not question.strip():
+        raise UsageError("the question is empty")
+    if not paths and (question is None or sys.stdin.isatty()):
+        raise UsageError("name the files or folders to read, or pipe their text in")
+    if question is None and STDIN in paths:
+        raise UsageError("standard input cannot hold both the text and the questions")
+    files, skipped = read_text_files(paths or [STDIN])
+    for note in skipped:
+        log.warning("skipped %s", note)
+    if not files:
+        raise DuReaderError(f"there is no text to read in {', '.join(paths) or 'standard input'}")
+    args.load_dir = args.load_dir or [STARTER]
+    search = Search(files, Reader(load_answerer(args)))
+    for asked in _prompted() if question is None else [question]:
+        finding = search.ask(printable(asked), args.ranked)
+        print(_as_json(finding) if args.json else _as_text(finding), flush=True)
+
+
+def _prompted() -> Iterator[str]:
+    while True:
+        print("question> ", end="", file=sys.stderr, flush=True)
+        if not (line := sys.stdin.readline()):
+            print(file=sys.stderr)
+            return
+        if line.strip():
+            yield line.strip()
+
+
+def _as_json(finding: Finding | None) -> str:
+    fields = {"text": "", "score": 0.0, "document": None, "spans": [], "file": None, "line": None}
+    if finding:
+        name = os.fsencode(finding.file.name).decode(errors="replace")  # a name may be any bytes
+        fields = {**asdict(finding.answer), "file": name, "line": finding.line}
+        del fields["yesno"]
+    else:
+        log.warning("nothing in these files matches the question")
+    return escape_controls(msgspec.json.encode(fields).decode())
+
+
+def _as_text(finding: Finding | None) -> str:
+    if finding is None:
+        return "No answer: nothing in these files matches the question."
+    text, start, end = finding.file.text, finding.start, finding.end
+    before = text[max(start - _CONTEXT, 0) : start].rpartition("\n")[2]
+    after = text[end : end + _CONTEXT].partition("\n")[0].rstrip()
+    in_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    opening, closing = ("\x1b[1;33m", "\x1b[0m") if in_colour else ("【", "】")
+    context = f"{printable(before)}{opening}{printable(text[start:end])}{closing}{printable(after)}"
+    return f"{printable(finding.answer.text)}\n\n{printable(finding.file.name)}:{finding.line}: {context}"

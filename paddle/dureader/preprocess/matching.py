@@ -1,0 +1,80 @@
+"""How well each of many texts matches a question: BM25, without segmenting the texts.
+
+A term is a word or a pair of characters of the question, and is found by scanning all texts as
+one array. That takes milliseconds for ten megabytes, where segmenting them would take many seconds.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dureader.preprocess import lexicon
+from dureader.preprocess.segmentation import segment
+
+_SATURATION, _LENGTH_WEIGHT = 0.9, 0.4  # BM25's k1 and b
+_PAIR_WEIGHT = 0.3
+_MOST_CHARACTERS = 200  # of the question
+_LEAST_RARITY = 0.15  # 的, 是 and 在 are below it
+_STOP_WORDS = frozenset(
+    "请问 一下 可以 这个 那个 什么 吗 呢 a an the is are was were of in on to do does did "
+    "what which who when where why how".split()
+)
+
+
+class Matches(NamedTuple):
+    scores: np.ndarray  # [texts]
+    coverage: np.ndarray  # [texts], the share of the question's words that a text has, by weight
+
+
+class Matcher:
+    def __init__(self, texts: Sequence[str]) -> None:
+        encoded = [_fold(text + "\n") for text in texts]
+        self.codes = np.concatenate(encoded) if encoded else _fold("")
+        lengths = np.array([len(codes) for codes in encoded])
+        self.ends = lengths.cumsum()
+        relative = lengths / lengths.mean() if encoded else lengths
+        self.damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * relative)
+
+    def match(self, question: str) -> Matches:
+        words, pairs = _terms(question[:_MOST_CHARACTERS])
+        scores, covered = np.zeros(len(self.ends)), np.zeros(len(self.ends))
+        for term, weight in {**pairs, **words}.items():
+            counts = self._count(term)
+            holders = np.count_nonzero(counts)
+            rarity = np.log(1 + (len(counts) - holders + 0.5) / (holders + 0.5))
+            scores += weight * rarity * counts / (counts + self.damping)
+            if term in words:
+                covered += weight * (counts > 0)
+        return Matches(scores, covered / (sum(words.values()) or 1))
+
+    def _count(self, term: str) -> np.ndarray:
+        wanted = _fold(term)
+        places = np.flatnonzero(self.codes[: max(len(self.codes) - len(wanted), 0)] == wanted[0])
+        for offset in range(1, len(wanted)):
+            places = places[self.codes[places + offset] == wanted[offset]]
+        return np.bincount(
+            np.searchsorted(self.ends, places, side="right"), minlength=len(self.ends)
+        )
+
+
+def _terms(question: str) -> tuple[dict[str, float], dict[str, float]]:
+    """The words and the pairs of characters, each with a weight. The question word is left out."""
+    _, start, end = lexicon.question_word(question)
+    words: dict[str, float] = {}
+    tokens, position = segment(question), 0
+    for token in tokens:
+        position = question.index(token, position) + len(token)
+        asks = position - len(token) < end and position > start
+        if not asks and token.lower() not in _STOP_WORDS:
+            rarity = lexicon.describe(token.lower()).rarity
+            words |= {token.lower(): rarity**0.5} if rarity >= _LEAST_RARITY else {}
+    rest = f"{question[:start]} {question[end:]}"
+    return words, dict.fromkeys(re.findall(r"(?=([\u4e00-\u9fff]{2}))", rest), _PAIR_WEIGHT)
+
+
+def _fold(text: str) -> np.ndarray:
+    """Lower case, and without line breaks, which hard wrapping puts inside words."""
+    joined = text[:-1].replace("\r", "").replace("\n", "") + text[-1:]
+    return lexicon.code_points(joined.lower())
