@@ -15,6 +15,8 @@ from dureader.model.layers import (
     masked,
 )
 
+# Hundreds of dense inputs would outrun the few sparse features, at a rate that suits those.
+ENCODER_SCALE = 0.1
 INSIDE_SCALE = 0.02  # a span has some fifty tokens, and one start
 
 
@@ -79,5 +81,5 @@ class FeatureReader(nn.Layer):
         if self.words is not None:
             parts.append(self.dropout(self.words(batch.ids)))
         if self.encoder is not None:
-            parts.append(self.encoder(batch).astype("float32"))
+            parts.append(self.encoder(batch).astype("float32") * ENCODER_SCALE)
         return paddle.concat(parts, axis=1) if parts[1:] else parts[0]

@@ -216,11 +216,11 @@ RECIPES = {
     "small": Recipe(
         "small",
         _FULL_TEXT,
-        NetworkSettings("features", embed_size=0, hidden_size=0, whole_spans=True),
+        NetworkSettings("features", embed_size=0, hidden_size=16, whole_spans=True),
         DecodingSettings(tidy=True, consensus=100),
         TrainingSettings(
             "adamw",
-            learning_rate=0.03,
+            learning_rate=0.02,
             weight_decay=0.05,
             drop_rate=0.2,
             batch_size=8,

@@ -24,10 +24,10 @@ CATEGORIES = (
     len(QUESTION_TYPES) + 1,
     lexicon.ASKS,
 )
-AMOUNTS = 55
+AMOUNTS = 64
 COLUMNS = len(CATEGORIES) + AMOUNTS
 
-Column = NDArray[np.float64]
+Column = np.ndarray  # [tokens]
 Numbers = NDArray[np.int64]
 
 
@@ -47,6 +47,8 @@ def passage_features(
             *_anchors(text, asked),
             *_positions(text, passage),
             *_agreement(text, pairs, len(texts)),
+            *_distinctive_matches(text),
+            *_fits(text, asked),
         ]
         scaled = np.rint(np.clip(amounts, 0, 1) * 255)
         features.append(np.vstack([_categories(text, asked, rank), scaled]).T.astype(np.uint8))
@@ -91,6 +93,9 @@ class _Text:
         )
         self._seen = _sums(codes[:, None] == wanted)[self.offsets]  # [tokens + 1, characters]
         self._weights = asked.weights
+        # A text's subject recurs all through it, and says little about where the answer is.
+        self.distinctive = asked.weights * (self._seen[-1] > 0) / np.maximum(self._seen[-1], 1)
+        self.distinctive /= max(self.distinctive.sum(), 1e-9)
         self.character_match = np.diff(self._seen.sum(1)) / np.maximum(self.lengths, 1)
         self.word_match = np.array([word in asked.words for word in self.words], dtype=np.float64)
 
@@ -99,10 +104,10 @@ class _Text:
         self.clause = self._units(lexicon.CLAUSE_END_KINDS)
         self.sentence_match = self.coverage(*self.sentence)
 
-    def coverage(self, start: Numbers, stop: Numbers) -> Column:
+    def coverage(self, start: Numbers, stop: Numbers, weights: Column | None = None) -> Column:
         """The share of the question that the tokens from `start` up to `stop` hold."""
         inside = self._seen[np.clip(stop, 0, self.size)] > self._seen[np.clip(start, 0, self.size)]
-        return np.asarray((inside * self._weights).sum(1))
+        return np.asarray((inside * (self._weights if weights is None else weights)).sum(1))
 
     def mean(self, values: Column, unit: tuple[Numbers, Numbers]) -> Column:
         sums = _sums(values)
@@ -185,6 +190,25 @@ def _agreement(text: _Text, pairs: Counter[tuple[str, str]], passages: int) -> I
     new = np.sqrt(others) * (1 - text.word_match) * (text.rarity > 0)
     yield from (new, 2 * text.mean(new, text.sentence), 2 * text.mean(new, text.piece))
     yield np.full(text.size, 2 * new.mean())
+
+
+def _distinctive_matches(text: _Text) -> Iterator[Column]:
+    here = text.position
+    for start, stop in (text.sentence, text.clause):
+        yield text.coverage(start, stop, text.distinctive)
+    for width in (3, 10):
+        yield text.coverage(here - width, here, text.distinctive)
+        yield text.coverage(here + 1, here + 1 + width, text.distinctive)
+
+
+def _fits(text: _Text, asked: _Question) -> Iterator[Column]:
+    """Whether a word is the kind of thing that is asked for: a time, a person, a place, a number."""
+    following = [*text.plain[1:], ""]
+    pairs = zip(text.plain, following, strict=True)
+    fits = np.array([lexicon.fits(asked.ask, *pair) for pair in pairs]) * (1 - text.word_match)
+    yield fits
+    yield text.mean(fits, text.clause) > 0
+    yield np.array([word[:1] == asked.after[:1] != "" for word in following])
 
 
 def _shared(wanted: str, text: str, at: int) -> int:

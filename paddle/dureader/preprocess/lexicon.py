@@ -71,6 +71,7 @@ _ASKS = [
     )
 ]
 ASKS = len(_ASKS) + 1
+_WHEN, _WHO, _WHERE, _HOW_MANY = 1, 2, 3, 4
 
 
 class Word(NamedTuple):
@@ -98,6 +99,19 @@ def question_word(question: str) -> tuple[int, int, int]:
         if found := pattern.search(question):
             return number, *found.span()
     return len(_ASKS), len(question), len(question)
+
+
+def fits(ask: int, word: str, following: str) -> bool:
+    """Whether the word, given the next one, could answer a question with that question word."""
+    if ask not in (_WHEN, _WHO, _WHERE, _HOW_MANY):
+        return False
+    kind, tag, _ = describe(word)
+    if ask in (_WHO, _WHERE):
+        return tag == _TAGS.index("nr" if ask == _WHO else "ns")
+    is_time = describe(following).kind == _KINDS["年"]
+    if ask == _WHEN:
+        return tag == _TAGS.index("t") or kind == _KINDS["年"] or (kind == _NUMBER and is_time)
+    return kind == _NUMBER and not is_time
 
 
 def code_points(text: str) -> np.ndarray:

@@ -1,0 +1,185 @@
+"""Cross-validates recipes on training files, and prints paired differences with 95% intervals.
+
+    python scripts/ablate.py --trainset data/preprocessed/trainset --seeds 3 \\
+        -- small lead200 "small --consensus 0" "small --extraction lead"
+
+A variant is a recipe with flags of `dureader train`, or one of two readers without a model:
+`lead200` (the tidied first 200 tokens of the first document) and `sentence` (the sentence that
+matches the question best). Each is compared with the first. Every question's score is its mean
+over the seeds, and the intervals resample questions. The files must not be extracted.
+"""
+
+import argparse
+import re
+import shlex
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from dureader.cli.options import Parser
+from dureader.cli.settings import new_recipe
+from dureader.corpus.files import Inputs
+from dureader.corpus.parallel import all_cores
+from dureader.corpus.reading import read_records, read_references
+from dureader.corpus.records import YESNO_LABELS, Prediction, Record, Reference
+from dureader.errors import DuReaderError
+from dureader.model import runtime
+from dureader.model.recipes import PART_OF, Recipe
+from dureader.preprocess.cleaning import tidy
+from dureader.preprocess.holdout import Holdout
+from dureader.preprocess.overlap import overlap
+from dureader.preprocess.para_extraction import run_stages
+from dureader.preprocess.passages import passages_of
+from dureader.preprocess.settings import TextSettings
+from dureader.scoring.results import Result, difference, mean_over_runs, score
+from dureader.scoring.scorers import SCORERS
+from dureader.training.cluster import Cluster
+from dureader.training.job import Job
+
+
+def lead200(record: Record) -> str:
+    settings = TextSettings(extraction="lead", clean=True, max_p_len=1000)
+    run_stages(record, "dev", settings)
+    for passage in passages_of(record, settings):
+        body = [
+            first + n
+            for first, piece in passage.placed()
+            if piece.paragraph is not None
+            for n in range(len(piece.tokens))
+        ][:200]
+        if body:
+            return tidy(passage.cut(body[0], body[-1])[0])
+    return ""
+
+
+def sentence(record: Record) -> str:
+    texts = (text for document in record.documents for text in document.paragraphs or [])
+    sentences = [found for text in texts for found in re.findall(r"[^。！？!?]+[。！？!?]*", text)]
+    wanted = Counter(record.question)
+    return max(sentences, key=lambda text: overlap(list(text), wanted), default="")
+
+
+WITHOUT_A_MODEL: dict[str, Callable[[Record], str]] = {"lead200": lead200, "sentence": sentence}
+
+
+def recipe_of(variant: str) -> Recipe:
+    parser = Parser("a variant", "", "")
+    parser.options(["recipe", *PART_OF])
+    return new_recipe(parser.parse(["--recipe", *shlex.split(variant)]))
+
+
+def predictions(recipe: Recipe, args: argparse.Namespace) -> Iterator[Prediction]:
+    """Of each fold by a model that has not seen it; or of the test set by one that saw all."""
+    from dureader.model.answering import Answerer
+    from dureader.model.folder import Model
+    from dureader.training.frozen import fill_cache
+    from dureader.training.inference import Questions, answer_all
+    from dureader.training.run import train
+
+    folds = [Holdout(n / args.folds, (n + 1) / args.folds) for n in range(args.folds)]
+    for fold in [Holdout()] if args.devset else folds:
+        with tempfile.TemporaryDirectory(dir=args.cache_dir) as folder:
+            model = Model.load(
+                train(
+                    Job(
+                        recipe,
+                        args.trainset,
+                        Path(folder),
+                        args.cache_dir,
+                        save_interval=0,
+                        fold=fold,
+                    )
+                )
+            )
+        questions = Questions(args.devset or args.trainset, "dev", fold or None)
+        if recipe.network.freeze_encoder:
+            fill_cache(model, args.cache_dir, None, [questions], Cluster())
+        yield from (
+            item.prediction() for item in answer_all(Answerer([model]), questions, Cluster())
+        )
+
+
+def runs_of(variant: str, args: argparse.Namespace) -> list[list[Prediction]]:
+    if read := WITHOUT_A_MODEL.get(variant):
+        records = read_records(args.devset or args.trainset)
+        return [
+            [Prediction(place.identify(r.question_id), answers=[read(r)]) for r, place in records]
+        ]
+    recipe = recipe_of(variant)
+    seeds = range(recipe.training.random_seed, recipe.training.random_seed + args.seeds)
+    return [list(predictions(recipe.override(random_seed=seed), args)) for seed in seeds]
+
+
+def describe(runs: list[Result], first: Result | None) -> str:
+    mean = mean_over_runs(runs)
+    name, value = next(iter(mean.scores().items()))
+    low, high = mean.summary()["interval"][name]
+    seeds = " ".join(f"{run.scores()[name]:.1f}" for run in runs)
+    line = f"{name} {value:.1f} [{low:.1f}, {high:.1f}] (seeds: {seeds})"
+    if first:
+        gap = difference(mean, first)
+        low, high = gap["interval"][name]
+        line += f"; against the first {gap[name]:+.1f} [{low:+.1f}, {high:+.1f}]{', noise' if low <= 0 <= high else ''}"
+    return line
+
+
+def describe_labels(runs: list[list[Prediction]], references: list[Reference]) -> str:
+    """How often the yes/no label is that of some reference, beside always giving one label."""
+    labels = {str(r.question_id): r.yesno_answers for r in references if r.yesno_answers}
+    given = [p for run in runs for p in run if p.yesno_answers and str(p.question_id) in labels]
+    if not given:
+        return ""
+    right = sum(p.yesno_answers[0] in labels[str(p.question_id)] for p in given) / len(given)
+    count, commonest = max(
+        (sum(label in own for own in labels.values()), label) for label in YESNO_LABELS
+    )
+    return (
+        f"; yes/no right {right:.0%} of {len(labels)}, always {commonest} {count / len(labels):.0%}"
+    )
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("variants", nargs="+", metavar="VARIANT")
+    parser.add_argument("--trainset", nargs="+", required=True)
+    parser.add_argument(
+        "--devset", nargs="+", help="train on all, and score these instead; do it once"
+    )
+    parser.add_argument("--folds", type=int, default=3, help="default: 3")
+    parser.add_argument("--seeds", type=int, default=1, help="default: 1")
+    parser.add_argument(
+        "--scorer", choices=list(SCORERS), default="baseline", help="default: baseline"
+    )
+    parser.add_argument(
+        "--cache_dir", type=Path, default=Path("data/vocab/cache"), help="default: data/vocab/cache"
+    )
+    args = parser.parse_args(arguments)
+    if args.folds < 2 or args.seeds < 1:
+        parser.error("it takes at least two folds and one seed")
+    for variant in set(args.variants) - set(WITHOUT_A_MODEL):
+        recipe_of(variant).check()  # before hours of training
+    args.trainset, args.devset = (
+        paths and Inputs(paths, workers=all_cores()) for paths in (args.trainset, args.devset)
+    )
+    args.cache_dir.mkdir(parents=True, exist_ok=True)
+    runtime.reuse_freed_memory()
+    runtime.choose_device(None)
+    references, first = read_references(args.devset or args.trainset), None
+    for variant in args.variants:
+        runs = runs_of(variant, args)
+        results = [score(run, references, args.scorer) for run in runs]
+        print(
+            f"{variant}: {describe(results, first)}{describe_labels(runs, references)}", flush=True
+        )
+        first = first or mean_over_runs(results)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except DuReaderError as error:
+        sys.exit(f"ablate.py: error: {error}")

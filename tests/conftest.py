@@ -1,0 +1,53 @@
+import os
+
+os.environ.setdefault("MKL_NUM_THREADS", "1")  # the tests run in parallel
+
+import pytest
+from helpers import SAMPLE, SHARED, TINY, dureader
+from hypothesis import HealthCheck, settings
+
+from dureader.model.runtime import load_paddle
+
+load_paddle()  # before any test module imports it
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.exists():
+        pytest.skip(f"{SHARED} is absent; set DUREADER_SHARED")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """The sample's Search files, segmented and labelled once."""
+    folder = tmp_path_factory.mktemp("sample")
+    for split in ("train", "dev", "test"):
+        name = f"search.{split}.json"
+        dureader("preprocess", SAMPLE / f"{split}set" / name, "-o", folder / name)
+    lines = (folder / "search.train.json").read_bytes().splitlines(keepends=True)
+    (folder / "few.json").write_bytes(b"".join([line for line in lines if len(line) < 9000][:11]))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(sample, tmp_path_factory):
+    """A briefly trained BiDAF."""
+    folder = tmp_path_factory.mktemp("model")
+    paths = "--vocab_dir", folder / "vocab", "--save_dir", folder
+    dureader("train", "--trainset", sample / "search.train.json", *paths, *TINY, "--pass_num", 2)
+    return folder / "best"

@@ -1,0 +1,32 @@
+import numpy as np
+from helpers import records, spaced
+from hypothesis import given
+
+from dureader.model.recipes import RECIPES
+from dureader.preprocess.features import CATEGORIES, COLUMNS, passage_features
+from dureader.preprocess.para_extraction import run_stages
+from dureader.preprocess.passages import passages_of
+
+TEXT = RECIPES["small"].text
+RANK, TYPE, WORD_MATCH, CHARACTER_MATCH = 6, 7, 9, 12
+
+
+def features(record, see_rank=True):
+    run_stages(record, "test", TEXT)
+    return passage_features(record, record.segmented_question, passages_of(record, TEXT), see_rank)
+
+
+def test_matches_rank_and_type():
+    documents = ["", "北京 的 京剧 很 好"], ["", "上海"]
+    first, second = features(spaced("北京 有 什么", *documents, question_type="ENTITY"))
+    assert first[:, WORD_MATCH].tolist() == [0, 255, 0, 0, 0, 0]
+    assert first[:, CHARACTER_MATCH].tolist() == [0, 255, 0, 128, 0, 0]
+    assert (first[0, RANK], second[0, RANK], first[0, TYPE]) == (0, 1, 2)
+    assert features(spaced("北京 有 什么", *documents), see_rank=False)[1][0, RANK] == 0
+
+
+@given(records())
+def test_every_token_has_its_columns_within_their_ranges(record):
+    for own, passage in zip(features(record), passages_of(record, TEXT), strict=True):
+        assert own.shape == (len(passage.tokens()), COLUMNS) and own.dtype == np.uint8
+        assert (own[:, : len(CATEGORIES)] < CATEGORIES).all()

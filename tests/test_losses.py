@@ -1,0 +1,74 @@
+from math import exp, log
+
+import numpy as np
+import paddle
+import pytest
+from helpers import spaced
+
+from dureader.model.batch import make_batch
+from dureader.model.network import Output
+from dureader.model.recipes import RECIPES
+from dureader.preprocess.examples import Encoder, Example
+from dureader.preprocess.para_extraction import run_stages
+from dureader.preprocess.targets import Supervision, Target
+from dureader.preprocess.vocabulary import RESERVED, Vocabulary
+from dureader.training import losses
+
+START = [[0.5, 0.1], [0.4, 1e-30]]  # two passages, of two tokens and of one
+END = [[0.2, 0.6], [0.2, 1e-30]]
+OUTPUT = Output(*(paddle.to_tensor(np.log([side]), "float32") for side in (START, END)))
+EXAMPLE = Example(
+    np.array([1]),
+    [np.array([1, 1]), np.array([1])],
+    [],
+    [0, 1],
+    targets=[Target(0, 0, 1, 0.9), Target(1, 0, 0, 0.3)],
+    selected=[True, False],
+    yesno=1,
+    texts=[["甲", "乙"], ["丙"]],
+    references=["甲乙"],
+    rewards=np.array([[0, 0, 1, 0.9], [1, 0, 0, 0.5]], "float32"),
+)
+BATCH = make_batch([EXAMPLE], 1)
+LABELS = losses.make_labels(BATCH)
+SPAN_LOSS = -0.75 * log(0.5 * 0.6) - 0.25 * log(0.4 * 0.2)
+
+
+def test_the_multi_answer_loss_weighs_spans_by_their_match():
+    assert losses.span_loss(OUTPUT, LABELS).item() == pytest.approx(SPAN_LOSS)
+
+
+def test_the_heads_add_their_cross_entropies():
+    logits = paddle.to_tensor([[log(3), log(1 / 4)]]), paddle.to_tensor([[0.0, log(2), 0.0]])
+    loss = losses.total_loss(
+        Output(OUTPUT.start, OUTPUT.end, *logits), LABELS, BATCH, RECIPES["baseline"]
+    )
+    assert loss.item() == pytest.approx(SPAN_LOSS - (log(3 / 4) + log(4 / 5)) / 2 - log(1 / 2))
+
+
+def test_the_risk_is_the_expected_loss_of_rouge():
+    # 甲 and 乙 have precision 1 and recall 1/2, 甲乙 is right, and 丙 is wrong.
+    half = 1 - 2.44 * 0.5 / (0.5 + 1.44)
+    chances = {"甲": 0.5 * 0.2, "甲乙": 0.5 * 0.6, "乙": 0.1 * 0.6, "丙": 0.4 * 0.2}
+    expected = (half * (chances["甲"] + chances["乙"]) + chances["丙"]) / sum(chances.values())
+    assert losses.risk_loss(OUTPUT, BATCH, limit=5).item() == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_overlap_loss_credits_near_misses():
+    expected = -log(0.5 * 0.6 + 0.4 * 0.2 * exp(-0.4 / 0.2))
+    assert losses.overlap_loss(OUTPUT, [EXAMPLE]).item() == pytest.approx(expected)
+
+
+def test_each_reference_gets_its_own_span_and_the_best_its_label():
+    labels = {"question_type": "YES_NO", "yesno_answers": ["No", "Yes"]}
+    record = spaced("问", ["", "甲 乙 ， x"], ["", "y 丙 丁"], answers=["丙 戊", "甲 乙"], **labels)
+    text = RECIPES["small"].text
+    run_stages(record, "train", text)
+    example = Encoder(text, Vocabulary(RESERVED)).encode_with_labels(
+        record, Supervision(True, rewards=True)
+    )
+    assert example.targets == [Target(1, 2, 2, pytest.approx(2 / 3)), Target(0, 1, 2, 1.0)]
+    assert example.yesno == 0
+    spans = {tuple(row[:3]): row[3] for row in example.rewards.tolist()}
+    assert spans.keys() == {(0, 1, 2), (0, 1, 3), (0, 1, 4), (0, 4, 4), (1, 1, 3), (1, 2, 2)}
+    assert (spans[0, 1, 2], spans[0, 4, 4]) == (1, 0)

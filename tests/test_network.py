@@ -1,0 +1,136 @@
+import numpy as np
+import paddle
+import pytest
+from helpers import records
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from dureader.model.batch import make_batch
+from dureader.model.fluid import from_fluid
+from dureader.model.network import Network
+from dureader.model.recipes import RECIPES
+from dureader.preprocess.examples import Encoder, Example
+from dureader.preprocess.para_extraction import run_stages
+from dureader.preprocess.targets import Target
+from dureader.preprocess.vocabulary import RESERVED, Vocabulary
+from dureader.training.losses import make_labels, span_loss
+from dureader.training.optimizer import Updater
+
+WORDS = Vocabulary([*RESERVED, "甲", "乙", "a", "。"])
+
+
+def parity_examples(data):
+    questions = np.split(data["question_ids"].ravel(), data["question_lens"].cumsum()[:-1])
+    passages = np.split(data["passage_ids"].ravel(), data["passage_lens"].cumsum()[:-1])
+    for question, count, start, end in zip(
+        questions, data["passage_counts"], data["start_labels"], data["end_labels"], strict=True
+    ):
+        own, passages = passages[:count], passages[count:]
+        places = [(p, i) for p, ids in enumerate(own) for i in range(len(ids))]
+        assert places[start][0] == places[end][0]
+        target = Target(*places[start], places[end][1], 1.0)
+        yield Example(
+            question, own, [], list(range(count)), targets=[target], selected=[True] * count
+        )
+
+
+@pytest.mark.parametrize("buckets", [1, 4])
+def test_probabilities_loss_and_gradients_match_the_original(shared, buckets):
+    data = np.load(shared / "expected/bidaf_parity.npz")
+
+    def arrays(kind):
+        return from_fluid(lambda name, shape: data[f"{kind}/{name}"].reshape(shape), 50, 8, 6)
+
+    recipe = RECIPES["baseline"].override(
+        embed_size=8,
+        hidden_size=6,
+        optim="sgd",
+        learning_rate=1.0,
+        weight_decay=float(data["weight_decay"]),
+    )
+    network = Network(recipe, 50)
+    network.assign(arrays("param"), "parity")
+    batch = make_batch(list(parity_examples(data)), buckets)
+    output, mask = network(batch), batch.mask.numpy()
+    np.testing.assert_allclose(output.start.exp().numpy()[mask], data["start_probs"], atol=1e-5)
+    np.testing.assert_allclose(output.end.exp().numpy()[mask], data["end_probs"], atol=1e-5)
+    loss = span_loss(output, make_labels(batch)).mean()
+    assert loss.item() == pytest.approx(data["loss"], abs=1e-5)
+
+    loss.backward()
+    assert len(network.trained()) == sum(name.startswith("grad/") for name in data)
+    for name, weight in network.trained().items():
+        np.testing.assert_allclose(
+            weight.grad.numpy(), arrays("grad")[name], atol=1e-5, err_msg=name
+        )
+    # One step of SGD at rate 1 subtracts the gradient of the objective, with its L2 term.
+    Updater(network, recipe.training, amp=False).step(0, 0.5)
+    for name, after in network.arrays().items():
+        np.testing.assert_allclose(
+            arrays("param")[name] - after, arrays("grad_objective")[name], atol=1e-5
+        )
+
+
+def random_network(name):
+    recipe = RECIPES[name].override(
+        embed_size=4, hidden_size=3, max_a_len=5, yesno_head=True, selection_head=True
+    )
+    network, random = Network(recipe, len(WORDS)), np.random.default_rng(0)
+    network.assign(
+        {k: random.normal(0, 0.4, v.shape) for k, v in network.arrays().items()}, "random"
+    )
+    network.eval()
+    return recipe, network
+
+
+def examples_of(some_records, recipe):
+    for record in some_records:
+        run_stages(record, "test", recipe.text)
+    examples = [Encoder(recipe.text, WORDS).encode(record).example for record in some_records]
+    return [example for example in examples if example.passages]
+
+
+@pytest.mark.parametrize("name", ["baseline", "plus", "small"])
+@settings(max_examples=15)
+@given(st.lists(records(), min_size=2, max_size=4), st.integers(1, 4))
+def test_a_result_does_not_depend_on_the_batch(name, some_records, buckets):
+    recipe, network = random_network(name)
+    examples = examples_of(some_records, recipe)
+    assume(len(examples) > 1)
+    together = make_batch(examples, buckets)
+    output = network(together)
+    for number, example in enumerate(examples):
+        batch = make_batch([example], 1)
+        alone = network(batch)
+        for side in ("start", "end"):
+            ours = getattr(output, side).numpy()[number][together.mask.numpy()[number]]
+            np.testing.assert_allclose(
+                ours, getattr(alone, side).numpy()[batch.mask.numpy()], atol=1e-4
+            )
+        np.testing.assert_allclose(output.yesno[number].numpy(), alone.yesno[0].numpy(), atol=1e-4)
+        selection = output.selection.numpy()[number, : len(example.passages)]
+        np.testing.assert_allclose(selection, alone.selection[0].numpy(), atol=1e-4)
+
+
+@settings(max_examples=15)
+@given(records())
+def test_whole_spans_have_probabilities_that_sum_to_one(record):
+    recipe, network = random_network("small")
+    examples = examples_of([record], recipe)
+    assume(examples)
+    output = network(make_batch(examples, 1))
+    start, end = output.start.numpy()[0], output.end.numpy()[0]
+    total = sum(np.exp(start[:, i, None] + end[:, i : i + 5]).sum() for i in range(start.shape[1]))
+    assert total == pytest.approx(1, abs=1e-4)
+
+
+def test_initial_weights_are_the_baselines():
+    paddle.seed(1)
+    arrays = Network(RECIPES["baseline"].override(embed_size=40, hidden_size=30), 100).arrays()
+    words = arrays.pop("reader.words.weight")
+    assert not words[:3].any() and 0 <= words[3:].min() < 0.01 and 0.99 < words.max() < 1
+    for name, array in arrays.items():
+        if "bias" in name:
+            assert not array.any(), name
+        elif not name.endswith("query"):
+            assert 0.8 < np.abs(array).max() / (6 / sum(array.shape)) ** 0.5 <= 1, name
