@@ -12,7 +12,8 @@ case "${1:-}" in --para_extraction | --para-extraction)
 esac
 count_cards
 if [ "$CARDS" -gt 1 ] && [[ " $* " =~ \ --(train|evaluate|predict)\  ]]; then
+  # Without the --, the launcher would take --train for a short form of its own --trainers.
   exec "$PYTHON" -m paddle.distributed.launch --host 127.0.0.1 --nproc_per_node "$CARDS" \
-    --log_dir "${DUREADER_LAUNCH_LOGS:-$ROOT/data/launch-logs}" "$ROOT/paddle/run.py" "$@"
+    --log_dir "${DUREADER_LAUNCH_LOGS:-$ROOT/data/launch-logs}" -- "$ROOT/paddle/run.py" "$@"
 fi
 exec "$PYTHON" "$ROOT/paddle/run.py" "$@"

@@ -13,6 +13,7 @@ from paddle import Tensor
 
 from dureader.model.layers import IMPOSSIBLE, log_add_exp, masked
 
+_TAKEN = 100 * IMPOSSIBLE
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -91,9 +92,8 @@ def _first_maxima(values: Tensor, count: int) -> Tensor:
     """The places of each row's largest. Unlike `topk`, argmax says how it breaks ties."""
     places = [values.argmax(1, keepdim=True)]
     for _ in range(min(count, values.shape[1]) - 1):
-        values = paddle.put_along_axis(
-            values, places[-1], 100 * IMPOSSIBLE, axis=1, broadcast=False
-        )
+        # Not put_along_axis, which checks its indices on the host.
+        values = values + (paddle.arange(values.shape[1]) == places[-1]).astype("float32") * _TAKEN
         places.append(values.argmax(1, keepdim=True))
     return paddle.concat(places, axis=1)
 

@@ -82,6 +82,9 @@ def expand_features(features: Tensor) -> Tensor:
     offsets = paddle.to_tensor([sum(CATEGORIES[:n]) for n in range(len(CATEGORIES))])
     values = features.astype("float32")
     places = values[:, : len(CATEGORIES)].astype("int64") + offsets
-    empty = paddle.zeros([features.shape[0], sum(CATEGORIES)])
-    one_hot = paddle.put_along_axis(empty, places, 1.0, axis=1, broadcast=False)
-    return paddle.concat([one_hot, values[:, len(CATEGORIES) :] / 255], axis=1)
+    rows, width = features.shape[0], sum(CATEGORIES)
+    cells = (places + paddle.arange(rows).unsqueeze(1) * width).flatten()
+    one_hot = paddle.scatter(paddle.zeros([rows * width]), cells, paddle.ones(cells.shape))
+    return paddle.concat(
+        [one_hot.reshape([rows, width]), values[:, len(CATEGORIES) :] / 255], axis=1
+    )

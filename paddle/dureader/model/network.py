@@ -1,6 +1,6 @@
 """A reader and its optional heads: a batch in, distributions out."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import paddle
@@ -18,8 +18,7 @@ from dureader.model.recipes import Recipe
 from dureader.preprocess.features import COLUMNS
 
 
-@dataclass
-class Output:
+class Output(NamedTuple):  # a tuple, because DataParallel looks for tensors in no other class
     # [questions, passages, tokens]. A span's log-probability is its start's plus its end's.
     start: Tensor
     end: Tensor
@@ -40,15 +39,19 @@ class SelectionHead(nn.Layer):
 
 
 class YesNoHead(nn.Layer):
-    """Reads the label where the answer is likely to start."""
+    """Reads the label from the first tokens of the likely answers."""
+
+    TOKENS = 16
 
     def __init__(self, size: int) -> None:
         super().__init__()
         self.projection = nn.Linear(size, len(YESNO_LABELS))
 
     def forward(self, rows: Tensor, starts: Tensor, batch: Batch) -> Tensor:
-        weights = F.softmax(starts.flatten(1)).reshape([*starts.shape, 1])
-        return (weights * batch.to_grid(self.projection(rows))).sum([1, 2])
+        started = F.softmax(starts.flatten(1)).reshape(starts.shape).cumsum(-1)
+        earlier = paddle.concat([paddle.zeros([*starts.shape[:2], self.TOKENS]), started], axis=2)
+        weights = (started - earlier[:, :, : -self.TOKENS]) * batch.mask.astype("float32")
+        return (weights.unsqueeze(-1) * batch.to_grid(self.projection(rows))).sum([1, 2]) / 4
 
 
 class Network(nn.Layer):

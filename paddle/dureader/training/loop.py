@@ -155,7 +155,7 @@ class Trainer:
         for name, weight in self.updater.weights.items() if self.job.para_print else ():
             values = weight.numpy()
             figures = values.mean(), values.min(), values.max()
-            log.info("%s %s: mean %.4g, min %.4g, max %.4g", name, weight.shape, *figures)
+            log.info("%s %s: mean %.4g, min %.4g, max %.4g", name, list(weight.shape), *figures)
 
     def _record(self, kind: str, figures: dict[str, float]) -> None:
         shown = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())

@@ -1,0 +1,100 @@
+import re
+import sys
+
+import pytest
+from helpers import ROOT, SAMPLE, dureader, shell
+
+from dureader import __version__
+from dureader.cli import modes
+from dureader.cli.main import COMMANDS, run_modes
+from dureader.cli.options import Parser
+from dureader.cli.settings import new_recipe
+from dureader.model.recipes import RECIPES
+
+FLAGS_OF_2019 = (
+    "--prepare --train --evaluate --predict --trainset a b --devset c --testset d --vocab_dir v --save_dir s "
+    "--result_dir r --result_name n --load_dir l --log_path p --embed_size 300 --hidden_size 150 --max_p_num 5 "
+    "--max_p_len 500 --max_q_len 60 --max_a_len 200 --optim adam --learning_rate 0.001 --weight_decay 0.0001 "
+    "--drop_rate 0 --batch_size 32 --pass_num 5 --random_seed 123 --use_gpu False --log_interval 50 "
+    "--dev_interval -1 --save_interval 1 --para_print --doc_num 5"
+)
+
+
+@pytest.mark.parametrize("joint", "_-")
+def test_the_flags_and_defaults_are_the_baselines(joint):
+    parser = Parser("run.py", "", "")
+    modes.declare(None, parser)
+    args = parser.parse(FLAGS_OF_2019.replace("_", joint).split())
+    assert (
+        new_recipe(args) == RECIPES["baseline"]
+        and args.use_gpu is False
+        and args.trainset == ["a", "b"]
+    )
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_gives_defaults_and_an_example_that_parses(name):
+    text = dureader(name, "--help").out
+    assert "default" in text and f"example:\n  dureader {name} " in text
+    parser = Parser(name, "", "")
+    COMMANDS[name].declare(parser)
+    parser.parse(COMMANDS[name].example.split())
+
+
+def test_the_version():
+    assert dureader("--version").out == f"dureader {__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("", "COMMAND"),
+        ("train", "--trainset"),
+        ("train --trainset F --batch_size 0", "--batch_size"),
+        ("train --trainset F --drop_rate nan", "--drop_rate"),
+        ("train --trainset F --hidden_size 0", "--hidden_size"),
+        ("train --trainset F --encoder x", "--recipe pretrained"),
+        ("train --trainset F --use_gpu perhaps", "true or false"),
+        ("predict --testset F", "--load_dir"),
+        ("extract dev F --encoding rot13", "--encoding"),
+    ],
+)
+def test_bad_usage_exits_with_2_and_one_line(arguments, cause):
+    error = dureader(
+        *(SAMPLE / "devset" if word == "F" else word for word in arguments.split()), code=2
+    ).err
+    assert cause in error and error.count("\n") == 1
+
+
+def test_commands_without_a_model_never_import_paddle(sample):
+    program = f"""
+import sys
+from dureader.cli.main import main
+assert main(["extract", "dev", {str(sample / "few.json")!r}, "-o", "a.json"]) == 0
+assert main(["prepare", "--trainset", "a.json"]) == 0
+assert "paddle" not in sys.modules
+sys.modules["paddle"] = None
+sys.exit(main(["train", "--trainset", "a.json"]))
+"""
+    assert "pip install paddlepaddle" in shell(sys.executable, "-c", program, code=1).err
+
+
+def test_run_py_falls_back_on_the_sample(tmp_path, capsys):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/sample").symlink_to(SAMPLE)
+    assert run_modes(["--prepare"], tmp_path / "data") == 0
+    assert (
+        "uses the sample" in capsys.readouterr().err
+        and (tmp_path / "data/vocab/rank_prior.json").exists()
+    )
+
+
+def test_requirements_name_what_the_package_needs():
+    project = (ROOT / "pyproject.toml").read_text()
+    lists = re.findall(
+        r"^(?:dependencies|pretrained) = \[(.*?)^\]", project, re.DOTALL | re.MULTILINE
+    )
+    needed = {
+        name for name in re.findall(r'"([^"]+)"', "".join(lists)) if not name.startswith("numpy")
+    }
+    assert len(needed) > 10 and needed <= set((ROOT / "requirements.txt").read_text().splitlines())

@@ -1,0 +1,203 @@
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import paddle
+import pytest
+from helpers import dureader, largest_gap, read_lines, shell, train, weights, write_lines
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny_encoder import PIECES, PRETRAINED, SIZES, stock_encoder, write_encoder
+
+from dureader.corpus.parsing import parse_record
+from dureader.model.encoder import WindowedEncoder, windows
+from dureader.model.encoder_files import fetch_encoder, import_paddlenlp
+from dureader.model.network import assign_weights
+from dureader.model.recipes import RECIPES
+from dureader.preprocess.examples import Encoder
+from dureader.preprocess.para_extraction import run_stages
+from dureader.preprocess.subwords import Subwords
+from dureader.preprocess.targets import Supervision
+
+RECIPE = RECIPES["pretrained"].override(max_q_len=12)
+IDS = np.array([2, 9, 10, 3, 11, 12, 13, 14, 3])
+TYPES = [0] * 4 + [1] * 5
+WORDS = "reader.encoder.embeddings.word_embeddings.weight"
+
+
+def load(name, layers=0):
+    files = fetch_encoder(str(name), layers)
+    encoder = WindowedEncoder(files.description, files.subwords, RECIPE)
+    assign_weights(dict(encoder.named_parameters()), files.weights, name)
+    encoder.eval()
+    return encoder
+
+
+@pytest.mark.parametrize(
+    ("family", "like_torch"),
+    [("bert", False), ("roberta", False), ("ernie", False), ("bert", True)],
+)
+def test_hidden_states_are_those_of_the_stock_model(tmp_path, family, like_torch):
+    encoder, stock = load(write_encoder(tmp_path / "e", family, like_torch)), stock_encoder(family)
+    stock.eval()
+    positions = paddle.arange(len(IDS)).unsqueeze(0)
+    expected = stock(paddle.to_tensor(IDS[None]), paddle.to_tensor([TYPES]), positions)[0].numpy()[
+        0
+    ]
+    longer = np.concatenate([IDS, IDS])
+    np.testing.assert_allclose(
+        encoder.states([(IDS, 4), (longer, 4)]).numpy()[0, :9], expected, atol=1e-4
+    )
+    np.testing.assert_allclose(
+        encoder.read([(IDS[1:3], IDS[4:8])]).numpy(), expected[4:8], atol=1e-4
+    )
+
+
+@pytest.mark.download
+@pytest.mark.parametrize("name", ["google-bert/bert-base-chinese", "bert", "roberta", "ernie"])
+def test_hidden_states_match_transformers(tmp_path, name):
+    if "/" not in name:
+        (tmp_path / "vocab.txt").write_text("\n".join(PIECES), "utf-8")
+    # In a process of its own: the two frameworks' libraries do not mix well.
+    program = f"""
+import json, torch, transformers as t
+if "/" in {name!r}:
+    model = t.AutoModel.from_pretrained({name!r})
+else:
+    model = t.AutoModel.from_config(t.AutoConfig.for_model({name!r}, **{SIZES}))
+    model.save_pretrained(".")
+states = model.eval()(torch.tensor([{IDS.tolist()}]), token_type_ids=torch.tensor([{TYPES}]))[0]
+print(json.dumps(states.tolist()))
+"""
+    expected = shell(sys.executable, "-c", program).json()
+    found = load(name if "/" in name else tmp_path).states([(IDS, 4)]).numpy()
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_a_paddlenlp_name_is_fetched_from_its_table(tmp_path, monkeypatch):
+    source, nlp = write_encoder(tmp_path / "source"), import_paddlenlp()
+    monkeypatch.setitem(nlp.BertModel.pretrained_init_configuration, "tiny", SIZES)
+    monkeypatch.setitem(
+        nlp.BertModel.pretrained_resource_files_map["model_state"],
+        "tiny",
+        source / "model_state.pdparams",
+    )
+    monkeypatch.setattr(
+        nlp.AutoTokenizer, "from_pretrained", lambda _: nlp.BertTokenizer(str(source / "vocab.txt"))
+    )
+    monkeypatch.setattr("paddlenlp.utils.env.MODEL_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(
+        "paddlenlp.utils.downloader.get_path_from_url", lambda url, to: shutil.copy(url, f"{to}/w")
+    )
+    np.testing.assert_array_equal(
+        *(load(name).states([(IDS, 4)]).numpy() for name in ("tiny", source))
+    )
+
+
+def test_a_missing_weight_is_an_error(sample, tmp_path):
+    folder = write_encoder(tmp_path / "e", like_torch=True, without="embeddings.LayerNorm.gamma")
+    assert (
+        "lacks the weight embeddings.layer_norm.weight"
+        in train(sample, "run", *PRETRAINED, folder, code=1).err
+    )
+
+
+@given(st.integers(1, 400), st.integers(5, 60))
+def test_each_token_belongs_to_one_window(length, room):
+    found = windows(length, room)
+    assert [i for window in found for i in range(window.low, window.high)] == list(range(length))
+    assert all(
+        0 <= w.start <= w.low < w.high <= w.stop <= min(w.start + room, length) for w in found
+    )
+    assert all(a.stop - b.start == room // 4 for a, b in zip(found, found[1:], strict=False))
+
+
+def test_answers_are_cut_by_character_offsets():
+    text = "镇 Playing 2024😀😀龘靐齉 [SEP] İé镇上"
+    exact = {"document": 0, "paragraph": 0, "start": len(text) - 1, "end": len(text)}
+    record = parse_record(
+        {"question": "镇", "documents": [text], "answers": ["上"], "answer_ranges": [exact]}
+    )
+    run_stages(record, "train", RECIPE.text)
+    encoder = Encoder(RECIPE.text, Subwords.from_word_pieces(PIECES))
+    [passage] = encoder.encode(record).passages
+    cuts = [passage.cut(n, n)[0] for n in range(1, len(passage.tokens()))]
+    assert cuts == [
+        "镇",
+        "Play",
+        "ing",
+        "2024😀😀",
+        "龘",
+        "靐",
+        "齉",
+        "[",
+        "SEP",
+        "]",
+        "İé",
+        "镇",
+        "上",
+    ]
+    assert passage.cut(2, 6)[0] == "Playing 2024😀😀龘靐"
+    [target] = encoder.encode_with_labels(record, Supervision()).targets
+    assert passage.cut(target.start, target.end)[0] == "上" != record.fake_answers[0]
+
+
+@pytest.mark.parametrize("family", ["bert", "ernie"])
+def test_it_fine_tunes_resumes_and_predicts_without_its_source(sample, tmp_path, family):
+    folder = write_encoder(tmp_path / "e", family)
+    flags = (
+        *PRETRAINED,
+        folder,
+        "--encoder_layers",
+        1,
+        "--accumulate",
+        1,
+        "--encoder_learning_rate",
+        1e-4,
+    )
+    train(sample, "run", *flags, "--features", family == "bert")
+    moved = np.abs(
+        weights("run/1")[WORDS] - stock_encoder(family).embeddings.word_embeddings.weight.numpy()
+    ).max()
+    assert 1e-5 < moved < 1e-3 and not any("layers.1" in name for name in weights("run/1"))
+    shutil.rmtree(folder)
+    dureader("train", "--resume", "--save_dir", "run", "--pass_num", 2)
+    assert largest_gap("run/1", "run/2") > 0
+    write_lines("odd.json", [{"question_id": 0, "question": "", "documents": ["\u200b", "\ufffd"]}])
+    dureader("predict", "--load_dir", "run/2", "--testset", sample / "search.test.json", "odd.json")
+    assert len(read_lines("data/results/test_result.json")) == 13
+
+
+def test_a_frozen_encoder_runs_once(sample, tmp_path, monkeypatch):
+    flags = (
+        *PRETRAINED,
+        write_encoder(tmp_path / "e"),
+        "--freeze_encoder",
+        "--devset",
+        sample / "few.json",
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(9, 9, 0))
+        assert "another --cache_dir" in train(sample, "run", *flags, code=1).err
+    assert "the encoder's cache takes" in train(sample, "run", *flags).err
+    np.testing.assert_array_equal(
+        weights("run/1")[WORDS], stock_encoder("bert").embeddings.word_embeddings.weight.numpy()
+    )
+    uncached = dureader(
+        "evaluate", "--load_dir", "run/1", "--devset", sample / "few.json", "--json"
+    ).json()
+    assert uncached["rouge_l"] == read_lines("run/log.jsonl")[-1]["rouge_l"]
+    monkeypatch.setattr(WindowedEncoder, "read", None)
+    train(sample, "other", *flags, "--hidden_size", 2, "--multi_answer", "false")
+    assert (
+        json.loads(Path("other/1/config.json").read_text())["recipe"]["network"]["hidden_size"] == 2
+    )
+
+
+def test_without_paddlenlp_the_message_gives_the_command(sample, monkeypatch):
+    monkeypatch.setitem(sys.modules, "paddlenlp", None)
+    import_paddlenlp.cache_clear()
+    assert 'pip install ".[pretrained]"' in train(sample, "run", *PRETRAINED, "x", code=1).err
+    train(sample, "run", "--recipe", "small")

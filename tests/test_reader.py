@@ -1,0 +1,104 @@
+import itertools
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import paddle
+import pytest
+from helpers import SAMPLE, read_lines, shell
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dureader
+from dureader import DuReaderError, Reader
+from dureader.preprocess.stretches import LONGEST, stretches
+from dureader.reader import STARTER
+
+QUESTION = "青溪图书馆建于哪一年？"
+FACT = "青溪图书馆建于1987年，位于老街东口。"
+OTHERS = [
+    "白河镇盛产绿茶。",
+    "河边新修了步道。",
+    "图书很多。",
+    "学校在2003年扩建。",
+    "",
+    "山上有果树。",
+]
+
+
+@pytest.fixture(scope="module")
+def reader():
+    return Reader.load()
+
+
+def test_the_public_surface():
+    assert dureader.__all__ == ["Answer", "DuReaderError", "Reader", "Span", "__version__"]
+    assert sum(file.stat().st_size for file in STARTER.iterdir()) < 5_000_000
+
+
+def test_the_starter_finds_a_fact_in_a_late_document(reader):
+    [answer] = reader.answer(QUESTION, [*OTHERS, {"title": "简介", "paragraphs": ["你好。", FACT]}])
+    [span] = answer.spans
+    assert (answer.document, span.paragraph) == (6, 1)
+    assert "1987" in answer.text == FACT[span.start : span.end]
+    assert reader.answer(QUESTION, [*OTHERS, FACT], ranked=True)[0].document < 5
+
+
+def test_spans_of_a_long_string_are_offsets_into_it(reader):
+    text = (
+        "河边新修了步道，晚饭以后有人散步。" * 300 + "\r\n\n  " + FACT + "\n" + "山上有果树。" * 300
+    )
+    answers = reader.answer(QUESTION, [text], top_k=3)
+    assert len(answers) == 3 and "1987" in answers[0].text
+    for answer in answers:
+        assert answer.text == "".join(text[span.start : span.end] for span in answer.spans)
+
+
+@pytest.mark.parametrize("starter", [True, False])
+def test_unranked_the_order_changes_no_answer(reader, model, starter):
+    reader = reader if starter else Reader.load(model)
+    found = set()
+    for documents in itertools.islice(itertools.permutations([*OTHERS, FACT]), 0, None, 500):
+        answers = reader.answer(QUESTION, documents, top_k=2)
+        found.add(tuple((a.text, a.score, documents[a.document], a.spans) for a in answers))
+    assert len(found) == 1
+
+
+def test_batches_and_threads_give_the_same_answers(reader):
+    records = read_lines(SAMPLE / "testset/search.test.json")
+    batched = [answers[0].spans for answers in reader.answer_records(records)]
+    with ThreadPoolExecutor(4) as pool:
+        threaded = list(
+            pool.map(lambda record: reader.answer_records([record])[0][0].spans, records)
+        )
+    assert batched == threaded and paddle.is_grad_enabled()
+
+
+def test_nothing_to_read_and_bad_arguments(reader):
+    assert reader.answer(QUESTION, []) == reader.answer(QUESTION, ["", " \n"]) == []
+    for question, documents, top_k in ((" ", [FACT], 1), (QUESTION, [7], 1), (QUESTION, [FACT], 0)):
+        with pytest.raises(DuReaderError):
+            reader.answer(question, documents, top_k)
+
+
+def test_the_library_is_quiet():
+    program = """
+import logging, sys
+from dureader import Reader
+assert "paddle" not in sys.modules and not logging.root.handlers
+print("imported", file=sys.stderr)
+Reader.load().answer("谁", ["他"])
+assert not logging.root.handlers and logging.root.level == logging.WARNING
+"""
+    outcome = shell(sys.executable, "-c", program)
+    assert outcome.out == "" and outcome.err.startswith("imported")
+
+
+@given(
+    st.lists(st.sampled_from(["甲" * 170, "。", "，", " ", "\n", "\r\n", "a. b"]), max_size=12).map(
+        "".join
+    )
+)
+def test_stretches_are_short_and_lose_only_whitespace(text):
+    parts = [text[start:end] for start, end in stretches(text)]
+    assert "".join("".join(parts).split()) == "".join(text.split())
+    assert all(0 < len(part) < 2 * LONGEST and "\n" not in part for part in parts)

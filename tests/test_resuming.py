@@ -1,0 +1,108 @@
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from helpers import COMMAND, ENVIRONMENT, TINY, dureader, largest_gap, read_lines, train
+
+from dureader.model.config import read_config
+
+FLAGS = [
+    *TINY,
+    *"--pass_num 4 --drop_rate 0.2 --average_decay 0.9 --schedule linear --log_interval 1".split(),
+]
+
+
+def arguments(sample, folder, *more):
+    data = "--trainset", sample / "few.json", "--devset", sample / "few.json"
+    return list(map(str, ["train", *data, *FLAGS, "--save_dir", folder, *more]))
+
+
+def start(sample, *more, **options):
+    command = [*COMMAND, *arguments(sample, "run", "--resume", *more)]
+    return subprocess.Popen(
+        command, env=os.environ | ENVIRONMENT, stderr=subprocess.PIPE, text=True, **options
+    )
+
+
+def wait_for_a_step(process):
+    assert any("train: loss" in line for line in process.stderr)
+
+
+@pytest.fixture(scope="module")
+def unbroken(sample, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    dureader(*arguments(sample, folder, "--vocab_dir", folder / "vocab"))
+    return folder
+
+
+def finish_and_compare(sample, unbroken):
+    dureader(*arguments(sample, "run", "--resume"))
+    assert sorted(os.listdir("run")) == sorted(set(os.listdir(unbroken)) - {"vocab"})
+    for name in ("1", "4", "best"):
+        assert largest_gap(f"run/{name}", unbroken / name) == 0
+    ours, theirs = (
+        [(line["step"], line.get("loss")) for line in read_lines(Path(folder, "log.jsonl"))]
+        for folder in ("run", unbroken)
+    )
+    assert ours == theirs
+
+
+def test_kill_9_at_random_moments_and_during_a_save(sample, unbroken):
+    chance = random.Random(0)
+    for during_a_save in (True, False, True, False):
+        with start(sample, "--save_minutes", 0) as process:
+            wait_for_a_step(process)
+            time.sleep(0 if during_a_save else chance.uniform(0, 0.1))
+            while during_a_save and not list(Path("run").glob(".*.partial")):
+                assert process.poll() is None
+            process.kill()
+        assert process.returncode == -signal.SIGKILL
+        for folder in Path("run").glob("[0-9bc]*"):
+            assert read_config(folder) and largest_gap(folder, folder) == 0
+    finish_and_compare(sample, unbroken)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_a_checkpoint(sample, unbroken, number):
+    with start(sample) as process:
+        wait_for_a_step(process)
+        process.send_signal(number)
+        error = process.stderr.read()
+    assert (
+        process.returncode == 1 and "continue with --resume" in error and "Traceback" not in error
+    )
+    assert len(list(Path("run").glob("checkpoint-*"))) == 1
+    finish_and_compare(sample, unbroken)
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(sample, unbroken):
+    with start(sample) as process:
+        wait_for_a_step(process)
+        process.terminate()
+        process.stderr.read()
+    [checkpoint] = Path("run").glob("checkpoint-*")
+    # A limit on the size of files fails a write halfway, as a full disk does, and needs no root.
+    room = (checkpoint / "optimizer.safetensors").stat().st_size // 2
+    with start(
+        sample, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    ) as process:
+        error = process.stderr.read()
+    assert process.returncode == 1 and "cannot write" in error and "Traceback" not in error
+    assert list(Path("run").glob("checkpoint-*")) == [checkpoint] and not list(
+        Path("run").glob(".*.partial")
+    )
+    finish_and_compare(sample, unbroken)
+
+
+def test_resuming_refuses_other_data_and_other_settings(sample):
+    train(sample, "run")
+    assert (
+        "other data"
+        in train(sample, "run", "--resume", "--trainset", sample / "search.dev.json", code=1).err
+    )
+    assert "--drop_rate" in train(sample, "run", "--resume", "--drop_rate", 0.5, code=2).err

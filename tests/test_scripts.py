@@ -1,0 +1,121 @@
+import hashlib
+import io
+import json
+import shlex
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import ablate
+import pytest
+from helpers import ROOT, SAMPLE, TINY, read_lines, shell
+
+ZIP = "dureader_preprocessed.zip"
+
+
+class Mirror(BaseHTTPRequestHandler):
+    def do_GET(self):
+        first = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        self.server.requests.append((self.path, first))
+        if (data := self.server.files.get(self.path[1:])) is None:
+            return self.send_error(404)
+        self.send_response(206 if first else 200)
+        self.send_header("Content-Range", f"bytes {first}-{len(data) - 1}/{len(data)}")
+        self.send_header("Content-Length", len(data) - first)
+        self.end_headers()
+        self.wfile.write(data[first : self.server.cuts.pop() if self.server.cuts else None])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
+    server.files, server.cuts, server.requests = {}, [], []
+    server.variables = {
+        "DUREADER_MIRROR": f"http://127.0.0.1:{server.server_port}/",
+        "DUREADER_CHECKSUMS": tmp_path / "sums.md5",
+        "DUREADER_DATA": tmp_path / "数据 here",
+        "no_proxy": "127.0.0.1",
+    }
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def serve(mirror, folder):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for file in folder.glob("*set/*"):
+            archive.write(file, "preprocessed" / file.relative_to(folder))
+    mirror.files[ZIP] = buffer.getvalue()
+    Path("sums.md5").write_text(f"{hashlib.md5(buffer.getvalue()).hexdigest().upper()} *{ZIP}\r\n")
+
+
+def download(mirror, *what, code=0):
+    return shell("bash", ROOT / "data/download.sh", *what, code=code, **mirror.variables)
+
+
+def test_a_cut_download_goes_on_and_nothing_is_done_twice(mirror):
+    serve(mirror, SAMPLE)
+    mirror.cuts = [5000]
+    download(mirror)
+    download(mirror, "preprocessed")
+    assert mirror.requests == [(f"/{ZIP}", 0), (f"/{ZIP}", 5000)]
+    assert [path.name for path in Path("数据 here").iterdir()] == ["preprocessed"]
+    file = "devset/zhidao.dev.json"
+    assert Path("数据 here/preprocessed", file).read_bytes() == (SAMPLE / file).read_bytes()
+
+
+def test_a_wrong_checksum_leaves_nothing(mirror):
+    serve(mirror, SAMPLE)
+    mirror.files[ZIP] += b"x"
+    assert "MD5" in download(mirror, code=1).err and not list(Path("数据 here").iterdir())
+
+
+def test_the_demo_and_the_model_have_no_checksum(mirror):
+    Path("sums.md5").touch()
+    assert "cannot download" in download(mirror, "model", code=1).err
+    mirror.files = {f"search.{split}.json": split.encode() for split in ("train", "dev", "test")}
+    mirror.files["baidu-2019-mrc-paddle-baseline.tar"] = b"tar"
+    assert "not checked" in download(mirror, "demo", "model").err
+    assert Path("数据 here/demo/devset/search.dev.json").read_text() == "dev"
+    download(mirror, "everything", code=2)
+
+
+@pytest.mark.parametrize(("flags", "published"), [([], "47.68"), (["--before-update"], "39.29")])
+def test_reproduce_goes_from_the_download_to_the_submission(shared, mirror, flags, published):
+    serve(mirror, shared / "data/mini")
+    command = "bash", ROOT / "scripts/reproduce.sh", *flags, *TINY[:4], "--pass_num", 1
+    first, again = (shell(*command, **mirror.variables) for _ in range(2))
+    assert f"published, on the full dev set: {published}" in first.out
+    assert (
+        again.err.count("skipping") == 5
+        and again.out.splitlines()[-2:] == first.out.splitlines()[-2:]
+    )
+    [out] = Path("数据 here").glob("reproduce*")
+    assert len(read_lines(zipfile.ZipFile(out / "result.zip").extract("result.json"))) == 100
+    recipe = json.loads((out / "models/best/config.json").read_text())["recipe"]
+    assert recipe["training"]["batch_size"] * recipe["training"]["accumulate"] == 128
+    assert recipe["text"]["extraction"] == ("single" if flags else "baseline")
+
+
+def test_preprocess_prints_a_training_command_that_works():
+    printed = shell(
+        "sh", ROOT / "paddle/run.sh", "--para_extraction", SAMPLE, "a b's", "--max_p_len", 60
+    ).out
+    assert len(list(Path("a b's").glob("*set/*.json"))) == 6 and "rank prior" in printed
+    log = shell(
+        *shlex.split(printed.splitlines()[-1]), *TINY, "--pass_num", 1, "--save_dir", "run"
+    ).err
+    assert "warning" not in log and Path("run/best").exists()
+
+
+def test_ablate_prints_paired_differences(sample, capsys):
+    variants = "lead200", "small --pass_num 3 --yesno_head"
+    ablate.main(["--trainset", str(sample / "search.train.json"), "--folds", "2", "--", *variants])
+    first, second = capsys.readouterr().out.splitlines()
+    assert first.startswith("lead200: rouge_l") and "against the first +" in second
+    assert "noise" not in second and "yes/no right" in second

@@ -1,0 +1,76 @@
+"""Tiny, randomly initialised encoders, in the layouts that users have."""
+
+import json
+import re
+
+import numpy as np
+import paddle
+from helpers import SAMPLE
+from safetensors.numpy import save_file
+
+from dureader.model.encoder_files import FAMILIES, import_paddlenlp
+
+PRETRAINED = [
+    "--recipe",
+    "pretrained",
+    "--embed_size",
+    0,
+    "--max_q_len",
+    12,
+    "--window",
+    64,
+    "--encoder",
+]
+CHARACTERS = sorted(
+    set(re.findall(r"[^\s\"{}]", (SAMPLE / "devset/search.dev.json").read_text("utf-8").lower()))
+)
+PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "play", "##ing", "20", "##24", *CHARACTERS]
+SIZES = {
+    "vocab_size": len(PIECES),
+    "hidden_size": 8,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 12,
+    "max_position_embeddings": 70,
+    "type_vocab_size": 2,
+    "pad_token_id": 0,
+    "initializer_range": 0.5,
+}
+TORCH_NAMES = {
+    "embeddings.layer_norm.weight": "embeddings.LayerNorm.gamma",
+    "embeddings.layer_norm.bias": "embeddings.LayerNorm.beta",
+    "layers.": "layer.",
+    "self_attn.q_proj": "attention.self.query",
+    "self_attn.k_proj": "attention.self.key",
+    "self_attn.v_proj": "attention.self.value",
+    "self_attn.out_proj": "attention.output.dense",
+    "norm1": "attention.output.LayerNorm",
+    "linear1": "intermediate.dense",
+    "linear2": "output.dense",
+    "norm2": "output.LayerNorm",
+}
+
+
+def stock_encoder(family):
+    paddle.seed(1)
+    kind = getattr(import_paddlenlp(), FAMILIES[family] + "Model")
+    return kind(kind.config_class(**SIZES))
+
+
+def write_encoder(folder, family="bert", like_torch=False, without=None):
+    folder.mkdir(exist_ok=True)
+    (folder / "vocab.txt").write_text("\n".join(PIECES) + "\n", "utf-8")
+    stock = stock_encoder(family)
+    if not like_torch:
+        stock.save_pretrained(str(folder))
+        return folder
+    arrays = {}
+    for name, weight in stock.state_dict().items():
+        for ours, theirs in TORCH_NAMES.items():
+            name = name.replace(ours, theirs)
+        array = weight.numpy().T if name.startswith("encoder") else weight.numpy()
+        if name != without:
+            arrays[f"{family}.{name}"] = np.ascontiguousarray(array)
+    save_file(arrays, folder / "model.safetensors")
+    (folder / "config.json").write_text(json.dumps({"model_type": family, **SIZES}))
+    return folder
