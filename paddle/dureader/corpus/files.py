@@ -129,9 +129,11 @@ def _lines(name: str, stream: Any, encoding: str | None) -> Iterator[str]:
 
 def _decoded(stream: IO[bytes], encoding: str) -> io.TextIOWrapper:
     try:
-        return io.TextIOWrapper(stream, codecs.lookup(encoding).name, newline="\n")
+        text = io.TextIOWrapper(stream, codecs.lookup(encoding).name, newline="\n")
     except LookupError:
         raise UsageError(f"--encoding: {encoding!r} is not a text encoding") from None
+    text._CHUNK_SIZE = 1 << 17  # type: ignore[attr-defined]  # a line is four times the default
+    return text
 
 
 def _split(name: str, lines: Iterator[str]) -> Iterator[tuple[int, str]]:

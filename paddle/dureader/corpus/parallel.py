@@ -1,5 +1,6 @@
 """An ordered map over worker processes, with a bounded number of items under way."""
 
+import gc
 import itertools
 import multiprocessing
 import os
@@ -42,7 +43,7 @@ def parallel_map(work: Callable[[A], B], items: Iterable[A], workers: int) -> It
     try:
         for chunk in chunked(items, _CHUNK):
             pending.append(pool.submit(_run, chunk))
-            if len(pending) > 2 * workers:
+            if len(pending) > 4 * workers:
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
@@ -55,6 +56,9 @@ def parallel_map(work: Callable[[A], B], items: Iterable[A], workers: int) -> It
 def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    # A record is thousands of objects and no cycle, so looking for cycles often is wasted time.
+    gc.freeze()
+    gc.set_threshold(100_000)
     # The parent decides when to stop, and a worker never outlives it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -87,7 +87,7 @@ def convert(value: Any, kind: type[T]) -> T:
 
 def _tidy(value: Any, known: frozenset[str]) -> Fields:
     """Respells the known fields, and sets the others aside."""
-    if not isinstance(value, Mapping):
+    if not isinstance(value, (dict, Mapping)):  # dict first: the abstract check is slow
         raise DuReaderError(f"expected a JSON object, got {type(value).__name__}")
     fields: Fields = {}
     extra: Fields = {}
@@ -102,9 +102,9 @@ def _tidy(value: Any, known: frozenset[str]) -> Fields:
 
 
 def _document(value: Any) -> Any:
-    if isinstance(value, str | list | tuple):
+    if isinstance(value, (str, list, tuple)):
         value = {"paragraphs": value}
-    if not isinstance(value, Mapping):
+    if not isinstance(value, (dict, Mapping)):
         return value  # the typed conversion says what is wrong, and where
     fields = _tidy(value, _DOCUMENT_FIELDS)
     if "paragraphs" not in value and "segmented_paragraphs" not in value:
@@ -130,7 +130,7 @@ def _check_document(document: Document, number: int) -> None:
 
 
 def _check_depth(value: Any, depth: int = 2) -> None:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         if depth > MAX_DEPTH:
             raise DuReaderError(TOO_DEEP)
         for item in value.values() if isinstance(value, dict) else value:
@@ -138,7 +138,7 @@ def _check_depth(value: Any, depth: int = 2) -> None:
 
 
 def _list(value: Any) -> list[Any]:
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return list(value)
     if isinstance(value, Mapping) and all(re.fullmatch(r"\d{1,9}", str(key)) for key in value):
         return [value[key] for key in sorted(value, key=int)]
@@ -150,7 +150,8 @@ def _text(value: Any) -> Any:
 
 
 def _texts(value: Any) -> list[Any]:
-    return [item if type(item) is str else _text(item) for item in _list(value)]
+    items = _list(value)
+    return items if set(map(type, items)) <= {str} else [_text(item) for item in items]
 
 
 def _label(value: Any) -> Any:
@@ -162,7 +163,9 @@ def _label(value: Any) -> Any:
 def _lists(value: Any) -> list[Any]:
     """A list of lists, of which a flat list is the only one."""
     items = _list(value)
-    if items and not any(isinstance(item, list | tuple | Mapping) for item in items):
+    if set(map(type, items)) <= {list}:
+        return items
+    if not any(isinstance(item, list | tuple | Mapping) for item in items):
         return [items]
     return [_list(item) if isinstance(item, Mapping) else item for item in items]
 

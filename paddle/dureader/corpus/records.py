@@ -150,5 +150,5 @@ def to_json_line(record: Record) -> bytes:
 
 def _present_fields(item: Record | Document) -> dict[str, Any]:
     fields = {k: v for k, v in msgspec.structs.asdict(item).items() if v is not None}
-    del fields["extra"]
-    return fields | item.extra
+    fields.update(fields.pop("extra"))
+    return fields

@@ -19,7 +19,10 @@ class Match(NamedTuple):
 
 
 def overlap(tokens: Tokens, wanted: Counter[str]) -> int:
-    return sum([min(tokens.count(token), wanted[token]) for token in wanted.keys() & tokens])
+    common = 0
+    for token in wanted.keys() & tokens:
+        common += 1 if wanted[token] == 1 else min(tokens.count(token), wanted[token])
+    return common
 
 
 def recall(tokens: Tokens, wanted: Counter[str]) -> float:

@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import neg
 
 from dureader.corpus.records import Tokens
 from dureader.preprocess.labels import most_related
@@ -36,7 +37,8 @@ class Choice:
 
     def ranked(self, scores: list[float]) -> list[int]:
         """Ties go to the shorter, then the earlier."""
-        return sorted(range(len(scores)), key=lambda n: (-scores[n], len(self.paragraphs[n])))
+        keys = zip(map(neg, scores), map(len, self.paragraphs), range(len(scores)), strict=True)
+        return [number for _, _, number in sorted(keys)]
 
     def ranked_by_f1(self) -> list[int]:
         wanted = Counter(self.question)
@@ -44,7 +46,7 @@ class Choice:
 
 
 def choose(strategy: str, choice: Choice) -> Kept:
-    everything = choice.whole(range(len(choice.paragraphs)))
+    everything = dict(enumerate(map(len, choice.paragraphs)))
     if strategy != "single" and choice.length(everything) <= choice.limit:
         return everything
     return _STRATEGIES[strategy](choice)
