@@ -56,8 +56,10 @@ fetch_zip() {
   fetch "https://dataset-bj.cdn.bcebos.com/dureader/dureader_$1.zip" "$zip"
   echo "unpacking $zip" >&2
   rm -rf "$partial"
-  "$PYTHON" -m zipfile --extract "$zip" "$partial" 2>/dev/null && [ -d "$partial/$1" ] ||
-    { rm -rf "$partial" && die "cannot unpack $1/ from $zip: it is damaged, or the disk is full"; }
+  if ! "$PYTHON" -m zipfile --extract "$zip" "$partial" 2>/dev/null || [ ! -d "$partial/$1" ]; then
+    rm -rf "$partial"
+    die "cannot unpack $1/ from $zip: the disk is full, or the zip is damaged and must be deleted"
+  fi
   mv "$partial/$1" "$data/$1"
   rm -rf "$partial" "$zip"
 }

@@ -121,7 +121,8 @@ def describe(runs: list[Result], first: Result | None) -> str:
     if first:
         gap = difference(mean, first)
         low, high = gap["interval"][name]
-        line += f"; against the first {gap[name]:+.1f} [{low:+.1f}, {high:+.1f}]{', noise' if low <= 0 <= high else ''}"
+        line += f"; against the first {gap[name]:+.1f} [{low:+.1f}, {high:+.1f}]"
+        line += ", noise" if low <= 0 <= high else ""
     return line
 
 

@@ -187,12 +187,11 @@ def show(found: dict[str, Figures]) -> None:
     print(f"limit: {top:.0f} GFLOP/s")
     for name in ("train", "predict"):
         ours, theirs = found[name], found.get(f"torch_{name}")
+        speed, share = ours["questions"], ours["gflops"] / top
         versus = "PyTorch is not installed"
         if theirs:
-            versus = f"{ours['questions'] / theirs['questions']:.2f} x PyTorch ({theirs['questions']:.1f})"
-        print(
-            f"{name}: {ours['questions']:.1f} questions/s, {ours['gflops'] / top:.1%} of the limit, {versus}"
-        )
+            versus = f"{speed / theirs['questions']:.2f} x PyTorch ({theirs['questions']:.1f})"
+        print(f"{name}: {speed:.1f} questions/s, {share:.1%} of the limit, {versus}")
     print(f"peak host memory in training: {found['train']['peak_gb']:.2f} GB")
     print(f"decoding: {found['predict']['decoding']:.1%} of prediction")
     print(f"extraction: {found['extract']['questions']:.0f} questions/s")

@@ -31,5 +31,5 @@ echo "The submission:"
 dureader submit "$out/results/test_result.json" --testset "$out/extracted/testset" -o "$out/result.zip"
 
 printf '\nAnd with no training, from a file of your own:\n  dureader ask %s %s\n' \
-  "图书馆一次最多可以借几本书？" data/sample/notes.md
-dureader ask "图书馆一次最多可以借几本书？" "$ROOT/data/sample/notes.md"
+  "读书会在哪里举办？" data/sample/notes.md
+dureader ask "读书会在哪里举办？" "$ROOT/data/sample/notes.md"

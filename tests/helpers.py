@@ -93,7 +93,7 @@ def largest_gap(first, second):
 
 
 def spaced(question, *documents, answers=None, **fields):
-    """A segmented record from texts with spaces between their words. A document's first is its title."""
+    """A segmented record from texts with spaces between words. A document starts with its title."""
     record = {
         "question": question,
         "segmented_question": question.split(),

@@ -3,12 +3,12 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, SAMPLE, dureader, shell
 
 from dureader.corpus import text_files
+from helpers import COMMAND, SAMPLE, dureader, shell
 
 NOTES = (SAMPLE / "notes.md").read_text("utf-8")
-QUESTION = "图书馆一次最多可以借几本书？"
+QUESTION = "借期是多久？"
 FILLER = "河边新修了步道和凉亭，晚饭以后有不少人沿着河岸散步。\n"
 
 
@@ -23,7 +23,7 @@ def test_the_answer_has_its_file_and_line(encoding, newline):
     answer = ask(QUESTION, "须 知.md")
     [span] = answer["spans"]
     assert (
-        "八本"
+        "三十天"
         in answer["text"]
         == NOTES.split("\n")[span["paragraph"]][span["start"] : span["end"]]
     )
@@ -56,7 +56,7 @@ def test_a_folder_is_read_and_what_is_skipped_is_named():
     Path("docs/b.txt").write_bytes(b"\0\xff\0\x81" * 9 + b"\xff")
     Path("docs/c.txt").touch()
     outcome = dureader("ask", QUESTION, "docs")
-    assert re.search(r"docs/more/notes.MD:11: .*【.*八本.*】", outcome.out)
+    assert re.search(r"docs/more/notes.MD:11: .*【.*三十天.*】", outcome.out)
     assert all(f"skipped docs/{name}" in outcome.err for name in ("a.pdf", "b.txt", "c.txt"))
     assert "no such file" in dureader("ask", QUESTION, "nowhere", code=1).err
     assert "no text" in dureader("ask", QUESTION, "docs/c.txt", code=1).err
@@ -90,7 +90,7 @@ def test_control_characters_never_reach_the_terminal():
 
 
 def test_standard_input_holds_the_text_or_the_questions():
-    assert "八本" in shell(*COMMAND, "ask", QUESTION, stdin=NOTES.encode("gbk")).out
+    assert "三十天" in shell(*COMMAND, "ask", QUESTION, stdin=NOTES.encode("gbk")).out
     questions = f"{QUESTION}\n\n图书馆建于哪一年？\n".encode()
     lines = shell(*COMMAND, "ask", SAMPLE / "notes.md", "--json", stdin=questions).out.splitlines()
     assert [json.loads(line)["line"] for line in lines] == [11, 3]

@@ -2,7 +2,6 @@ import re
 import sys
 
 import pytest
-from helpers import ROOT, SAMPLE, dureader, shell
 
 from dureader import __version__
 from dureader.cli import modes
@@ -10,13 +9,15 @@ from dureader.cli.main import COMMANDS, run_modes
 from dureader.cli.options import Parser
 from dureader.cli.settings import new_recipe
 from dureader.model.recipes import RECIPES
+from helpers import ROOT, SAMPLE, dureader, shell
 
 FLAGS_OF_2019 = (
-    "--prepare --train --evaluate --predict --trainset a b --devset c --testset d --vocab_dir v --save_dir s "
-    "--result_dir r --result_name n --load_dir l --log_path p --embed_size 300 --hidden_size 150 --max_p_num 5 "
-    "--max_p_len 500 --max_q_len 60 --max_a_len 200 --optim adam --learning_rate 0.001 --weight_decay 0.0001 "
-    "--drop_rate 0 --batch_size 32 --pass_num 5 --random_seed 123 --use_gpu False --log_interval 50 "
-    "--dev_interval -1 --save_interval 1 --para_print --doc_num 5"
+    "--prepare --train --evaluate --predict --trainset a b --devset c --testset d --vocab_dir v "
+    "--save_dir s --result_dir r --result_name n --load_dir l --log_path p --embed_size 300 "
+    "--hidden_size 150 --max_p_num 5 --max_p_len 500 --max_q_len 60 --max_a_len 200 --optim "
+    "adam --learning_rate 0.001 --weight_decay 0.0001 --drop_rate 0 --batch_size 32 --pass_num "
+    "5 --random_seed 123 --use_gpu False --log_interval 50 --dev_interval -1 --save_interval 1 "
+    "--para_print --doc_num 5 "
 )
 
 

@@ -2,6 +2,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from helpers import ROOT, TINY, dureader, largest_gap, read_lines, shell, train
 
 

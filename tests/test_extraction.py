@@ -3,7 +3,6 @@ import sys
 from typing import get_args
 
 import pytest
-from helpers import ROOT, dureader, read_lines, records, shell, spaced, write_lines
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,6 +12,7 @@ from dureader.preprocess.cleaning import blank_noise, narrow, tidy
 from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.passages import Span, passages_of
 from dureader.preprocess.settings import Strategy, TextSettings
+from helpers import ROOT, dureader, read_lines, records, shell, spaced, write_lines
 
 SETTINGS = st.builds(
     TextSettings,

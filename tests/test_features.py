@@ -1,11 +1,11 @@
 import numpy as np
-from helpers import records, spaced
 from hypothesis import given
 
 from dureader.model.recipes import RECIPES
 from dureader.preprocess.features import CATEGORIES, COLUMNS, passage_features
 from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.passages import passages_of
+from helpers import records, spaced
 
 TEXT = RECIPES["small"].text
 RANK, TYPE, WORD_MATCH, CHARACTER_MATCH = 6, 7, 9, 12

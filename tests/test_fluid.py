@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import dureader, largest_gap, read_lines
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +17,7 @@ from dureader.model.fluid_formats import read_tensor, read_vocabulary
 from dureader.model.folder import Model
 from dureader.training.cluster import Cluster
 from dureader.training.inference import Questions
+from helpers import dureader, largest_gap, read_lines
 
 VOCABULARY = (
     b"ccopy_reg\n_reconstructor\np0\n(cvocab\nVocab\np1\nc__builtin__\nobject\np2\nNtp3\nRp4\n(dp5\n"

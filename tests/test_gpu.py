@@ -7,8 +7,6 @@ from pathlib import Path
 import numpy as np
 import paddle
 import pytest
-from helpers import dureader, largest_gap, read_lines, train
-from tiny_encoder import PRETRAINED, write_encoder
 
 from dureader.corpus.files import Inputs
 from dureader.corpus.reading import read_records
@@ -19,6 +17,8 @@ from dureader.preprocess.para_extraction import run_stages
 from dureader.training.cluster import Cluster
 from dureader.training.optimizer import Updater
 from dureader.training.steps import add_gradients, make_step
+from helpers import dureader, largest_gap, read_lines, train
+from tiny_encoder import PRETRAINED, write_encoder
 
 HAS_CARD = paddle.is_compiled_with_cuda() and paddle.device.cuda.device_count() > 0
 needs_card = pytest.mark.skipif(not HAS_CARD, reason="no GPU")

@@ -1,12 +1,12 @@
 from collections import Counter
 
-from helpers import dureader, read_lines, spaced, texts, write_lines
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dureader.preprocess.labels import label
 from dureader.preprocess.overlap import best_span
 from dureader.preprocess.segmentation import align, segment
+from helpers import dureader, read_lines, spaced, texts, write_lines
 
 
 def test_labels_match_the_original(shared):

@@ -3,7 +3,6 @@ from math import exp, log
 import numpy as np
 import paddle
 import pytest
-from helpers import spaced
 
 from dureader.model.batch import make_batch
 from dureader.model.network import Output
@@ -13,6 +12,7 @@ from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.targets import Supervision, Target
 from dureader.preprocess.vocabulary import RESERVED, Vocabulary
 from dureader.training import losses
+from helpers import spaced
 
 START = [[0.5, 0.1], [0.4, 1e-30]]  # two passages, of two tokens and of one
 END = [[0.2, 0.6], [0.2, 1e-30]]

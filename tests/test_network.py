@@ -1,7 +1,6 @@
 import numpy as np
 import paddle
 import pytest
-from helpers import records
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +14,7 @@ from dureader.preprocess.targets import Target
 from dureader.preprocess.vocabulary import RESERVED, Vocabulary
 from dureader.training.losses import make_labels, span_loss
 from dureader.training.optimizer import Updater
+from helpers import records
 
 WORDS = Vocabulary([*RESERVED, "甲", "乙", "a", "。"])
 

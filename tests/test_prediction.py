@@ -4,14 +4,17 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, dureader, read_lines, records, shell, train, write_lines
 from hypothesis import given, settings
 
 from dureader import Reader
 from dureader.corpus.records import to_json_line
 from dureader.preprocess.labels import label
+from helpers import ROOT, dureader, read_lines, records, shell, train, write_lines
 
-LABELS = "answers segmented_answers answer_docs answer_spans fake_answers match_scores is_selected most_related_para"
+LABELS = (
+    "answers segmented_answers answer_docs answer_spans fake_answers match_scores is_selected "
+    "most_related_para "
+)
 
 
 def predict(model, path, *flags):

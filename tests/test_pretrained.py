@@ -6,10 +6,8 @@ from pathlib import Path
 import numpy as np
 import paddle
 import pytest
-from helpers import dureader, largest_gap, read_lines, shell, train, weights, write_lines
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny_encoder import PIECES, PRETRAINED, SIZES, stock_encoder, write_encoder
 
 from dureader.corpus.parsing import parse_record
 from dureader.model.encoder import WindowedEncoder, windows
@@ -20,6 +18,8 @@ from dureader.preprocess.examples import Encoder
 from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.subwords import Subwords
 from dureader.preprocess.targets import Supervision
+from helpers import dureader, largest_gap, read_lines, shell, train, weights, write_lines
+from tiny_encoder import PIECES, PRETRAINED, SIZES, stock_encoder, write_encoder
 
 RECIPE = RECIPES["pretrained"].override(max_q_len=12)
 IDS = np.array([2, 9, 10, 3, 11, 12, 13, 14, 3])

@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import paddle
 import pytest
-from helpers import SAMPLE, read_lines, shell
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +11,7 @@ import dureader
 from dureader import DuReaderError, Reader
 from dureader.preprocess.stretches import LONGEST, stretches
 from dureader.reader import STARTER
+from helpers import SAMPLE, read_lines, shell
 
 QUESTION = "青溪图书馆建于哪一年？"
 FACT = "青溪图书馆建于1987年，位于老街东口。"

@@ -5,7 +5,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, ENVIRONMENT, SAMPLE, dureader, read_lines, shell, write_lines
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,6 +17,7 @@ from dureader.errors import DuReaderError
 from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.passages import passages_of
 from dureader.preprocess.settings import TextSettings
+from helpers import COMMAND, ENVIRONMENT, SAMPLE, dureader, read_lines, shell, write_lines
 
 RECORDS = [
     {

@@ -6,13 +6,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import dureader, read_lines, shell, spaced, write_lines
 
 from dureader import Answer, Span
 from dureader.corpus.records import Place, Prediction
 from dureader.model.recipes import RECIPES
 from dureader.report.analysis import examine, losses, marked_documents
 from dureader.report.page import Page
+from helpers import dureader, read_lines, shell, spaced, write_lines
 
 HOSTILE = '</script><img src=x onerror="document.title=1"><!--😀'
 
@@ -79,7 +79,10 @@ def test_the_page_scores_sorts_filters_and_keeps_text_as_text(model, sample):
         """
         const all = (selector) => [...document.querySelectorAll(selector)];
         const column = (n) => all(`.row td:nth-child(${n})`).map((cell) => cell.textContent);
-        const choose = (id, value, event) => { byId(id).value = value; byId(id).dispatchEvent(new Event(event)); };
+        const choose = (id, value, event) => {
+          byId(id).value = value;
+          byId(id).dispatchEvent(new Event(event));
+        };
         all("th[data-key=rouge]")[0].click();
         const sorted = column(6);
         choose("type", "YES_NO", "change");
@@ -87,7 +90,8 @@ def test_the_page_scores_sorts_filters_and_keeps_text_as_text(model, sample):
         choose("type", "", "change");
         choose("search", "onerror", "input");
         all(".row")[0].click();
-        return {sorted, types, questions: column(2), images: all("img").length, title: document.title,
+        return {sorted, types, questions: column(2), images: all("img").length,
+          title: document.title,
           marked: all(".detail mark").map((mark) => mark.textContent).join(""),
           scores: byId("scores").textContent, bars: all("#ranks .m1, #ranks .m2").length};
         """,
@@ -111,5 +115,6 @@ def test_ten_thousand_questions_are_shown_a_page_at_a_time():
         page.add(case, Answer("x", 1, 0, ()), Prediction(1, answers=["x"]))
     with open("report.html", "wb") as file:
         page.write(file)
-    script = 'byId("next").click(); return [byId("count").textContent, document.querySelectorAll(".row").length]'
+    script = """byId("next").click();
+        return [byId("count").textContent, document.querySelectorAll(".row").length]"""
     assert in_chromium("report.html", script) == ["51–100 of 10000", 50]

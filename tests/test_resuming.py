@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, ENVIRONMENT, TINY, dureader, largest_gap, read_lines, train
 
 from dureader.model.config import read_config
+from helpers import COMMAND, ENVIRONMENT, TINY, dureader, largest_gap, read_lines, train
 
 FLAGS = [
     *TINY,

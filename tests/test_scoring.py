@@ -3,11 +3,11 @@ import zipfile
 from collections import Counter
 
 import pytest
-from helpers import dureader, read_lines, write_lines
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dureader.scoring.metrics import bleu_statistics, exact_match_and_f1, rouge_l
+from helpers import dureader, read_lines, write_lines
 
 REFERENCES = [
     {"question_id": 1, "question_type": "ENTITY", "source": "search", "answers": ["北京大学"]},

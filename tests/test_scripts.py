@@ -7,8 +7,9 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import ablate
 import pytest
+
+import ablate
 from helpers import ROOT, SAMPLE, TINY, read_lines, shell
 
 ZIP = "dureader_preprocessed.zip"

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import paddle
 import pytest
-from helpers import SAMPLE, TINY, dureader, largest_gap, read_lines, train, weights, write_lines
 from tensorboardX.proto.event_pb2 import Event
 
 from dureader.model.config import read_arrays, read_config
@@ -13,6 +12,7 @@ from dureader.model.network import Network
 from dureader.model.recipes import RECIPES, TrainingSettings
 from dureader.training import loop
 from dureader.training.optimizer import rate_factor
+from helpers import SAMPLE, TINY, dureader, largest_gap, read_lines, train, weights, write_lines
 
 
 def logged(folder, kind):
@@ -264,3 +264,12 @@ def test_small_has_few_parameters():
         sum(array.size for array in Network(recipe, recipe.network.max_vocab).arrays().values())
         < 25_000
     )
+
+
+def test_prepare_limits_the_vocabulary_for_that_limit_alone(sample, plain):
+    assert (
+        "20 words" in dureader("prepare", "--trainset", sample / "few.json", "--max_vocab", 20).out
+    )
+    assert "counted" not in train(sample, "limited", "--max_vocab", 20).err
+    train(sample, "whole")
+    assert largest_gap("whole/best", plain) == 0

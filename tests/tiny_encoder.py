@@ -5,10 +5,10 @@ import re
 
 import numpy as np
 import paddle
-from helpers import SAMPLE
 from safetensors.numpy import save_file
 
 from dureader.model.encoder_files import FAMILIES, import_paddlenlp
+from helpers import SAMPLE
 
 PRETRAINED = [
     "--recipe",

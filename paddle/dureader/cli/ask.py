@@ -85,5 +85,6 @@ def _as_text(finding: Finding | None) -> str:
     after = text[end : end + _CONTEXT].partition("\n")[0].rstrip()
     in_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     opening, closing = ("\x1b[1;33m", "\x1b[0m") if in_colour else ("【", "】")
-    context = f"{printable(before)}{opening}{printable(text[start:end])}{closing}{printable(after)}"
-    return f"{printable(finding.answer.text)}\n\n{printable(finding.file.name)}:{finding.line}: {context}"
+    context = printable(before) + opening + printable(text[start:end]) + closing + printable(after)
+    place = f"{printable(finding.file.name)}:{finding.line}"
+    return f"{printable(finding.answer.text)}\n\n{place}: {context}"

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import signal
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +19,7 @@ from dureader.cli.terminal import printable
 from dureader.corpus.writing import refuse_overwriting
 from dureader.errors import DuReaderError, UsageError
 from dureader.training.cluster import Cluster
+from dureader.training.signals import on_signals
 
 log = logging.getLogger("dureader")
 
@@ -142,7 +144,8 @@ def _run(
     args = parser.parse(arguments)
     args.data_dir = data_dir
     try:
-        with _logging(args):
+        # As an exception, a signal removes what is half written.
+        with _logging(args), on_signals(signal.default_int_handler):
             run(args)
         sys.stdout.flush()
     except BrokenPipeError:

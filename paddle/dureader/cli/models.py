@@ -8,6 +8,7 @@ from dureader.cli.options import Parser
 from dureader.cli.settings import answering_config, rank_prior_of
 from dureader.errors import UsageError
 from dureader.model import fluid, runtime
+from dureader.training.signals import reclaim_signals
 
 if TYPE_CHECKING:
     from dureader.model.answering import Answerer
@@ -17,6 +18,7 @@ def start_paddle(args: Namespace) -> None:
     if not getattr(args, "device", None):
         runtime.reuse_freed_memory()
         args.device = runtime.choose_device(args.use_gpu)
+        reclaim_signals()
 
 
 def load_answerer(args: Namespace) -> "Answerer":

@@ -87,31 +87,30 @@ def _inputs(args: Namespace, split: str) -> Inputs:
     return inputs_of(args, getattr(args, split))
 
 
+def _report(args: Namespace, line: str) -> None:
+    """With --json, standard output holds the scores alone."""
+    if args.json:
+        log.info("%s", line)
+    elif args.cluster.is_writer:
+        print(line)
+
+
 def _prepare(args: Namespace) -> None:
-    recipe, inputs = (
-        _training_recipe(args) if args.train else new_recipe(args),
-        _inputs(args, "trainset"),
-    )
-    if args.cluster.size > 1 and args.train:
+    recipe = _training_recipe(args) if args.train else new_recipe(args)
+    if not args.cluster.is_writer or (args.cluster.size > 1 and args.train):
         return  # training prepares, under a lock that the other processes wait for
-    if not args.cluster.is_writer:
-        return
-    holdout = Holdout(0.0, recipe.training.holdout)
+    inputs, holdout = _inputs(args, "trainset"), Holdout(0.0, recipe.training.holdout)
+    prepared = preparation.prepare(inputs, recipe.text, holdout)
     is_rereadable = all(map(os.path.isfile, inputs.files()))
     key = preparation.preparation_key(inputs, recipe.text, holdout) if is_rereadable else ""
-    prepared = preparation.prepare(inputs, recipe.text, holdout)
+    if 0 < recipe.network.max_vocab < len(prepared.vocabulary):
+        prepared.vocabulary = prepared.vocabulary.limited(recipe.network.max_vocab)
+        key = preparation.limited_key(key, recipe.network.max_vocab)
     prepared.save(args.vocab_dir, key)
-    prior = prepared.rank_prior
-    counts, shares = (
-        " ".join(map(str, prior.counts)),
-        " ".join(f"{share:.3f}" for share in prior.prior),
-    )
-    lines = (
-        f"vocabulary: {len(prepared.vocabulary)} words in {args.vocab_dir}",
-        f"rank prior: {shares} (counts {counts})",
-    )
-    for line in lines:
-        log.info(line) if args.json else print(line)
+    counts = " ".join(map(str, prepared.rank_prior.counts))
+    shares = " ".join(f"{share:.3f}" for share in prepared.rank_prior.prior)
+    _report(args, f"vocabulary: {len(prepared.vocabulary)} words in {args.vocab_dir}")
+    _report(args, f"rank prior: {shares} (counts {counts})")
 
 
 def _training_recipe(args: Namespace) -> Recipe:
@@ -126,7 +125,7 @@ def _training_recipe(args: Namespace) -> Recipe:
         size = vector_size(args.word_vectors, args.encoding)
         if args.embed_size not in (None, size):
             raise UsageError(
-                f"{args.word_vectors} has vectors of size {size}, not --embed_size {args.embed_size}"
+                f"{args.word_vectors} has vectors of size {size}, not {args.embed_size}"
             )
         return recipe.override(embed_size=size)
     return recipe
@@ -181,9 +180,7 @@ def _predict(args: Namespace) -> None:
     with ExitStack() as outputs:
         if not (count := sum(1 for _ in _answer(args, "test", path, outputs))):
             raise DuReaderError(f"{_inputs(args, 'testset')}: there are no questions")
-    if args.cluster.is_writer:
-        line = f"wrote {count} answers to {path}"
-        log.info(line) if args.json else print(line)
+    _report(args, f"wrote {count} answers to {path}")
 
 
 def _answer(args: Namespace, mode: Mode, path: Path, outputs: ExitStack) -> Iterator["Answered"]:

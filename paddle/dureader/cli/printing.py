@@ -32,7 +32,5 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
         f"missing predictions: {summary['missing']}; unknown ids: {summary['unknown']}; "
         f"questions without a reference, not scored: {summary['without_reference']}"
     )
-    if "difference" in summary:
-        print(
-            f"paired difference from {summary['against']}: {with_intervals(summary['difference'], '+')}"
-        )
+    if difference := summary.get("difference"):
+        print(f"paired difference from {summary['against']}: {with_intervals(difference, '+')}")

@@ -83,7 +83,7 @@ def read_texts(path: str, encoding: str | None) -> Iterator[tuple[str, Iterator[
                     inner = f"{name}/{member.filename}"
                     yield inner, _lines(inner, archive.open(member), encoding)
         elif stream.peek(2).startswith(b"\x1f\x8b"):
-            yield name, _lines(name, gzip.open(stream), encoding)
+            yield name, _lines(name, gzip.GzipFile(fileobj=stream), encoding)
         else:
             yield name, _lines(name, stream, encoding)
 

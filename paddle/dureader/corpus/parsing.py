@@ -89,6 +89,8 @@ def _tidy(value: Any, known: frozenset[str]) -> Fields:
     """Respells the known fields, and sets the others aside."""
     if not isinstance(value, (dict, Mapping)):  # dict first: the abstract check is slow
         raise DuReaderError(f"expected a JSON object, got {type(value).__name__}")
+    if known is _RECORD_FIELDS and "data" in value and known.isdisjoint(value):
+        raise DuReaderError("this is SQuAD form; run `dureader convert --from squad --to dureader`")
     fields: Fields = {}
     extra: Fields = {}
     for name, item in value.items():

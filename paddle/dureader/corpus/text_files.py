@@ -22,11 +22,11 @@ class TextFile:
 
 
 def read_text_files(paths: Sequence[str]) -> tuple[list[TextFile], list[str]]:
-    """The files, and a note on each one that was skipped. A file named itself may have any suffix."""
+    """The files, and a note on each skipped one. A file that is named may have any suffix."""
     files: list[TextFile] = []
     skipped: list[str] = []
     room = MAX_BYTES
-    for path in dict.fromkeys(found for path in paths for found in _walk(path, skipped)):
+    for path in dict.fromkeys(found for named in paths for found in _walk(named, skipped)):
         name = "standard input" if path == STDIN else path
         try:
             data = _read(path, room)

@@ -60,6 +60,12 @@ def remove_folder(path: Path, replacement: Path | None = None) -> None:
     shutil.rmtree(old)
 
 
+def remove_leftovers(folder: Path, name: str = "") -> None:
+    """The unfinished folders of a killed process. The caller must hold a lock on them."""
+    for leftover in folder.glob(f".{name}*{PARTIAL}"):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
 def write_json(path: Path | str | None, value: Any) -> None:
     with whole_file(path) as file:
         file.write(msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n")

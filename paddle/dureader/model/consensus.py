@@ -12,7 +12,7 @@ from dureader.scoring.metrics import GAMMA, squeeze
 
 
 def by_consensus(samples: list[Answer]) -> list[Answer]:
-    """Scores each by its mean ROUGE-L against all samples: its expected score, if the model is right."""
+    """Scores each by its mean ROUGE-L against all samples, which is what the model expects."""
     samples = [sample for sample in samples if sample.text] or samples
     counts = Counter(squeeze(sample.text) for sample in samples)
     texts, weights = list(counts), np.array(list(counts.values())) / max(len(samples), 1)

@@ -31,7 +31,7 @@ def log_add_exp(first: Tensor, second: Tensor) -> Tensor:
 
 def grid_log_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     """One distribution over all tokens of all passages: [questions, passages, tokens]."""
-    # Not log_softmax, which on the CPU stops at 64 below the maximum, and so leaves padding possible.
+    # Not log_softmax: on the CPU it stops at 64 below the maximum, which leaves padding possible.
     flat = masked(scores, mask).flatten(1)
     return (flat - log_sum_exp(flat)).reshape(mask.shape)
 
@@ -78,7 +78,7 @@ def feature_size(columns: int) -> int:
 
 
 def expand_features(features: Tensor) -> Tensor:
-    """From [rows, columns] bytes to [rows, feature_size]: categories one-hot, amounts from 0 to 1."""
+    """From [rows, columns] bytes to [rows, feature_size]: categories one-hot, amounts 0 to 1."""
     offsets = paddle.to_tensor([sum(CATEGORIES[:n]) for n in range(len(CATEGORIES))])
     values = features.astype("float32")
     places = values[:, : len(CATEGORIES)].astype("int64") + offsets

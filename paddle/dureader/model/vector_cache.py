@@ -7,6 +7,7 @@ folds or heads find it again.
 import hashlib
 import logging
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +21,12 @@ _SPARE_BYTES = 1 << 30  # for checkpoints
 
 
 class VectorCache:
-    def __init__(self, cache_dir: Path, weights: dict[str, np.ndarray], settings: object) -> None:
+    def __init__(
+        self, cache_dir: Path, weights: Iterable[tuple[str, np.ndarray]], settings: object
+    ) -> None:
         hashed = hashlib.sha256(repr(settings).encode())
-        for name in sorted(weights):
-            hashed.update(np.ascontiguousarray(weights[name]).data)
+        for _, array in weights:
+            hashed.update(np.ascontiguousarray(array).data)
         self.folder = cache_dir / f"vectors-{hashed.hexdigest()[:24]}"
 
     def path(self, pair: tuple[np.ndarray, np.ndarray]) -> Path:

@@ -39,7 +39,7 @@ def blank_noise(text: str, is_title: bool) -> str:
 
 
 def clean_tokens(tokens: Tokens, text: str, is_title: bool) -> Tokens:
-    """The tokens without their noise. One that was only noise becomes empty, and keeps its place."""
+    """The tokens without their noise. One that was only noise keeps its place, and is empty."""
     blanked = blank_noise(text, is_title)
     if blanked == text:
         return [token.strip() for token in tokens]
@@ -57,7 +57,7 @@ def narrow(tokens: Tokens) -> Tokens:
 
 
 def tidy(answer: str) -> str:
-    """An answer without markup, and if it is Chinese, with full-width punctuation and no dangling comma."""
+    """Without markup; if it is Chinese, with full-width punctuation and no dangling comma."""
     answer = _MARKUP.sub("", answer)
     answer = re.sub(_ENTITY, lambda entity: html.unescape(entity[0]), answer).strip()
     if not re.search(_CHINESE, answer):

@@ -16,7 +16,7 @@ from dureader.corpus.files import Inputs
 from dureader.corpus.reading import map_records
 from dureader.corpus.records import Place, Record
 from dureader.corpus.stored import read_json
-from dureader.corpus.writing import whole_folder, write_json
+from dureader.corpus.writing import remove_leftovers, whole_folder, write_json
 from dureader.errors import DuReaderError
 from dureader.preprocess.examples import Encoder, Example
 from dureader.preprocess.fingerprint import digest, fingerprint
@@ -67,6 +67,7 @@ def encoded_set(
     cache_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):  # of several processes, one encodes and the others wait
         if not folder.exists():
+            remove_leftovers(cache_dir, folder.name)
             _write(folder, inputs, partial(_encode, encoder, *options))
     examples = EncodedSet(folder)
     log.info("training on %d questions; %s", len(examples), _describe(examples.left_out))

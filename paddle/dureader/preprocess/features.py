@@ -202,7 +202,7 @@ def _distinctive_matches(text: _Text) -> Iterator[Column]:
 
 
 def _fits(text: _Text, asked: _Question) -> Iterator[Column]:
-    """Whether a word is the kind of thing that is asked for: a time, a person, a place, a number."""
+    """Whether a word is the kind of thing asked for: a time, a person, a place or a number."""
     following = [*text.plain[1:], ""]
     pairs = zip(text.plain, following, strict=True)
     fits = np.array([lexicon.fits(asked.ask, *pair) for pair in pairs]) * (1 - text.word_match)

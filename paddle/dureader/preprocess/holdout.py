@@ -8,7 +8,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 
 class Holdout(Struct, frozen=True):
-    """The questions whose mark, between 0 and 1, lies from `low` up to `high`, which may wrap around.
+    """The questions whose mark, on a circle of length 1, lies from `low` up to `high`.
 
     Multiples of the golden ratio spread evenly, so each file gives its share, in one pass.
     """

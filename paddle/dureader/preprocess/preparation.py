@@ -48,6 +48,10 @@ def preparation_key(inputs: Inputs, settings: TextSettings, holdout: Holdout) ->
     return fingerprint(inputs, passages, settings.max_p_num, holdout)
 
 
+def limited_key(key: str, max_vocab: int) -> str:
+    return f"{key}-first-{max_vocab}"
+
+
 def stored_key(folder: Path) -> str | None:
     return read_json(folder / KEY_FILE, str) if (folder / KEY_FILE).exists() else None
 

@@ -5,13 +5,11 @@ import re
 from dureader.preprocess.segmentation import Range
 
 LONGEST = 300  # characters; well inside a passage of 500 tokens
-SENTENCE_END = r"(?:[。！？!?]+[”’」』）)]*|\.(?=\s))"
+SENTENCE_END = r"(?:[。！？!?]{1,3}[”’」』）)]{0,3}|\.(?=\s))"
 
 # A line if it is short; else as many sentences as fit; else clauses; else a plain cut.
-_STRETCH = re.compile(
-    rf"(?=\S)(?:.{{1,{LONGEST}}}$|.{{1,{LONGEST}}}{SENTENCE_END}|.{{1,{LONGEST}}}[，；,; ]|.{{{LONGEST}}})",
-    re.MULTILINE,
-)
+_RUN = f".{{1,{LONGEST}}}"
+_STRETCH = re.compile(rf"(?=\S)(?:{_RUN}$|{_RUN}{SENTENCE_END}|{_RUN}[，；,; ]|{_RUN})", re.M)
 
 
 def stretches(text: str) -> list[Range]:

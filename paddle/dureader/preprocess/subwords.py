@@ -28,7 +28,7 @@ class Subwords:
 
         ids = {piece: number for number, piece in enumerate(pieces)}
         tokenizer = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
-        # Chinese vocabularies have no capitals. No special token is added: "[SEP]" in a text is text.
+        # Chinese vocabularies have no capitals. No token is special, so "[SEP]" in a text is text.
         tokenizer.normalizer = normalizers.BertNormalizer(lowercase=True)
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
         return cls(tokenizer.to_str())

@@ -78,7 +78,7 @@ def losses(case: Case, answer: Answer | None) -> list[float]:
 
 
 def marked_documents(case: Case, answer: Answer | None) -> list[dict[str, Any]]:
-    """Each paragraph is a list of [text, mark], cut here because browsers count characters otherwise."""
+    """A paragraph is a list of [text, mark], cut here: browsers count characters otherwise."""
     marks = [(answer.document, span, PREDICTED) for span in answer.spans] if answer else []
     for found in _best_of_each(case.in_documents + case.in_passages):
         marks += [(found.document, span, REFERENCE) for span in found.spans]

@@ -74,5 +74,5 @@ class Page:
 
 
 def _embedded(value: Any) -> Markup:
-    """JSON for a script element, which only a `<` could end. Jinja's own would double Chinese text."""
+    """JSON for a script element, which only a `<` could end. Jinja's own doubles Chinese text."""
     return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))

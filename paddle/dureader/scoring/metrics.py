@@ -35,7 +35,7 @@ def rouge_l(
 def bleu_statistics(
     candidate: str, references: Sequence[str], bonus_references: Sequence[str] = ()
 ) -> list[int]:
-    """Four counts of matches, four of n-grams, the candidate's length and the nearest reference's."""
+    """Four counts of matches and four of n-grams; its length, and the nearest reference's."""
     bonus = _clipped_matches(candidate, bonus_references)
     matches = _clipped_matches(candidate, references)
     nearest = min(map(len, references), key=lambda size: (abs(size - len(candidate)), size))

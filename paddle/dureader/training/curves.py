@@ -13,7 +13,7 @@ from dureader.training.run_folder import CURVES_FOLDER, LOG_FILE, RunState
 
 
 class Curves:
-    """Writes at once, without `SummaryWriter`'s thread, so that a full disk is an ordinary error."""
+    """Writes without `SummaryWriter`'s thread, so that a full disk is an ordinary error."""
 
     def __init__(self, folder: Path, state: RunState) -> None:
         self.log = folder / LOG_FILE

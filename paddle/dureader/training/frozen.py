@@ -8,15 +8,9 @@ from dureader.model.encoder import Pair
 from dureader.model.folder import Model
 from dureader.model.vector_cache import VectorCache
 from dureader.preprocess.encoded import EncodedSet
+from dureader.preprocess.examples import Example
 from dureader.training.cluster import Cluster
 from dureader.training.inference import Questions
-
-
-def attach_cache(model: Model, cache_dir: Path) -> VectorCache:
-    encoder = model.network.reader.encoder
-    weights = {name: weight.numpy() for name, weight in encoder.named_parameters()}
-    encoder.cache = cache = VectorCache(cache_dir, weights, encoder.identity)
-    return cache
 
 
 def fill_cache(
@@ -26,14 +20,17 @@ def fill_cache(
     judges: Iterable[Questions],
     cluster: Cluster,
 ) -> None:
-    encoder, cache = model.network.reader.encoder, attach_cache(model, cache_dir)
+    """The model reads from that cache from then on."""
+    encoder = model.network.reader.encoder
+    weights = ((name, weight.numpy()) for name, weight in sorted(encoder.named_parameters()))
+    encoder.cache = cache = VectorCache(cache_dir, weights, encoder.identity)
     judged = [
         question.examples[0]
         for questions in judges
         for _, question in questions.encode([model.encoder], Cluster(), "encoding")
         if question
     ]
-    trained = examples or []
+    trained: EncodedSet | list[Example] = examples or []
 
     def pairs() -> Iterator[list[Pair]]:
         for number in range(len(trained) + len(judged)):

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import threading
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,13 +17,15 @@ from dureader.model.config import read_arrays, read_config
 from dureader.model.folder import Model
 from dureader.preprocess.encoded import encoded_set
 from dureader.preprocess.fingerprint import fingerprint
+from dureader.preprocess.holdout import Holdout
 from dureader.preprocess.para_extraction import run_stages
+from dureader.preprocess.settings import TextSettings
 from dureader.training.frozen import fill_cache
 from dureader.training.inference import Questions
 from dureader.training.job import Job
 from dureader.training.loop import Trainer
 from dureader.training.run_folder import OPTIMIZER_FILE, RunFolder, RunState, read_state
-from dureader.training.signals import stop_request
+from dureader.training.signals import on_signals
 from dureader.training.start import new_model
 
 log = logging.getLogger(__name__)
@@ -50,7 +54,8 @@ def train(job: Job) -> Path:
     moments = read_arrays(checkpoint / OPTIMIZER_FILE) if checkpoint else None
     cluster.gather(None)  # all have read the folder before the writer changes it
     claim = folder.claimed(fresh=checkpoint is None) if cluster.is_writer else nullcontext()
-    with claim, stop_request() as stop:
+    stop = threading.Event()  # the loop writes a checkpoint before it stops
+    with claim, on_signals(lambda *_: stop.set()):
         trainer = Trainer(job, model, examples, judges, state, stop)
         if moments is not None:
             trainer.updater.restore(moments, checkpoint)
@@ -88,20 +93,17 @@ def _judges(job: Job) -> dict[str, Questions]:
     if job.devset:
         judges["dev"] = Questions(job.devset, "dev")
     for name, questions in judges.items():
-        if not sum(map_records(questions.inputs, _Check(job, questions), f"checking {name}")):
+        check = partial(_has_answers, job.recipe.text, questions.holdout)
+        if not sum(map_records(questions.inputs, check, f"checking {name}")):
             raise DuReaderError(f"{questions.inputs}: no {name} question has reference answers")
     if job.recipe.training.patience and not judges:
         log.warning("without --devset or --holdout there is no score, so no early stopping")
     return judges
 
 
-class _Check:
-    def __init__(self, job: Job, questions: Questions) -> None:
-        self.text, self.holdout = job.recipe.text, questions.holdout
-
-    def __call__(self, record: Record, place: Place) -> bool:
-        if self.holdout is not None and not self.holdout.holds(place):
-            return False
-        if record.is_extracted:
-            run_stages(record, "dev", self.text)
-        return bool(record.answers)
+def _has_answers(text: TextSettings, holdout: Holdout | None, record: Record, place: Place) -> bool:
+    if holdout is not None and not holdout.holds(place):
+        return False
+    if record.is_extracted:
+        run_stages(record, "dev", text)  # only checks it
+    return bool(record.answers)

@@ -1,7 +1,6 @@
 """`SAVE_DIR`: a model for each pass, `best`, the newest checkpoint, and the logs."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ from filelock import FileLock, Timeout
 from msgspec import Struct
 
 from dureader.corpus.stored import read_json
-from dureader.corpus.writing import PARTIAL, remove_folder
+from dureader.corpus.writing import remove_folder, remove_leftovers
 from dureader.errors import DuReaderError
 
 STATE_FILE = "run.json"
@@ -67,8 +66,7 @@ class RunFolder:
         except Timeout:
             raise DuReaderError(f"another run is writing to {self.path}") from None
         try:
-            for leftover in self.path.glob(f".*{PARTIAL}"):
-                shutil.rmtree(leftover, ignore_errors=True)
+            remove_leftovers(self.path)
             if fresh:
                 for folder in [*self._checkpoints(), *self._models(), self.path / CURVES_FOLDER]:
                     if folder.exists():

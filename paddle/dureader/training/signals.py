@@ -1,19 +1,25 @@
-"""Turns SIGINT and SIGTERM into a request to stop, so that a checkpoint can be written first."""
+"""SIGINT and SIGTERM."""
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 @contextmanager
-def stop_request() -> Iterator[threading.Event]:
-    requested = threading.Event()
+def on_signals(handler: Callable[[int, Any], Any]) -> Iterator[None]:
     is_main = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    before = {number: signal.signal(number, lambda *_: requested.set()) for number in numbers}
+    before = {number: signal.signal(number, handler) for number in numbers}
     try:
-        yield requested
+        yield
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)
+        for number, earlier in before.items():
+            signal.signal(number, earlier or signal.SIG_DFL)
+
+
+def reclaim_signals() -> None:
+    """Importing Paddle puts its own handler, which prints a C++ trace, in place of Python's."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM) or signal.SIG_DFL)

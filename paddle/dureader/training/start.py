@@ -11,7 +11,13 @@ from dureader.model.encoder_files import fetch_encoder
 from dureader.model.folder import Model
 from dureader.model.network import assign_weights
 from dureader.preprocess import vocabulary
-from dureader.preprocess.preparation import Prepared, preparation_key, prepare, stored_key
+from dureader.preprocess.preparation import (
+    Prepared,
+    limited_key,
+    preparation_key,
+    prepare,
+    stored_key,
+)
 from dureader.preprocess.word_vectors import read_vectors
 from dureader.training.job import Job
 
@@ -50,8 +56,8 @@ def _prepared(job: Job) -> Prepared:
     key = preparation_key(job.trainset, job.recipe.text, job.left_out)
     job.cache_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(job.cache_dir / "prepare.lock"):
-        folder = job.vocab_dir
-        if folder and (folder / vocabulary.FILE).exists() and stored_key(folder) != key:
+        folder, keys = job.vocab_dir, (key, limited_key(key, job.recipe.network.max_vocab))
+        if folder and (folder / vocabulary.FILE).exists() and stored_key(folder) not in keys:
             if job.trust_vocab_dir:
                 log.warning("using %s, which was prepared from other data or settings", folder)
                 return Prepared.load(folder)
@@ -60,6 +66,6 @@ def _prepared(job: Job) -> Prepared:
             )
             folder = None
         folder = folder or job.cache_dir / f"prepared-{key}"
-        if stored_key(folder) != key:
+        if stored_key(folder) not in keys:
             prepare(job.trainset, job.recipe.text, job.left_out).save(folder, key)
         return Prepared.load(folder)
