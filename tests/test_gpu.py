@@ -10,6 +10,7 @@ import pytest
 
 from dureader.corpus.files import Inputs
 from dureader.corpus.reading import read_records
+from dureader.corpus.records import Document
 from dureader.model import runtime
 from dureader.model.answering import Answerer, encode_question
 from dureader.model.folder import Model
@@ -23,7 +24,21 @@ from tiny_encoder import PRETRAINED, write_encoder
 HAS_CARD = paddle.is_compiled_with_cuda() and paddle.device.cuda.device_count() > 0
 needs_card = pytest.mark.skipif(not HAS_CARD, reason="no GPU")
 # The statistics list some operators under older names than their kernels'.
-KERNEL_OF = {}
+KERNEL_OF = {
+    "arg_max": "argmax",
+    "elementwise_add": "add",
+    "elementwise_div": "divide",
+    "elementwise_floordiv": "floor_divide",
+    "elementwise_max": "maximum",
+    "elementwise_mod": "remainder",
+    "elementwise_mul": "multiply",
+    "elementwise_sub": "subtract",
+    "fill_constant": "full",
+    "flatten_contiguous_range": "flatten",
+    "lookup_table_v2": "embedding",
+    "range": "arange",
+    "transfer_dtype": "cast",
+}
 
 
 @pytest.fixture(scope="module", params=["baseline", "plus", "small", "pretrained"])
@@ -52,7 +67,7 @@ class Work:
         self.recipe, self.answerer = self.model.config.recipe, Answerer([self.model], buckets=2)
         records = [record for record, _ in read_records(Inputs([str(sample / "few.json")]))][:4]
         records[0].question, records[0].segmented_question = "", []
-        records[1].documents[-1] = records[1].documents[-1].__class__(is_selected=False)
+        records[1].documents[-1] = Document(is_selected=False)
         for record in records:
             run_stages(record, "train", self.recipe.text)
         self.questions = [encode_question(self.answerer.encoders, record) for record in records]
@@ -81,8 +96,12 @@ def test_every_operator_has_a_gpu_kernel(folder, sample):
     work, core = Work(folder, sample), paddle.base.core
     with paddle.amp.debugging.collect_operator_stats():
         work.run()
-        used = {KERNEL_OF.get(name, name) for name in core.get_low_precision_op_list()}
+        used = {
+            KERNEL_OF.get(name) or re.sub(r"^reduce_|(_v2|2|_)$", "", name)
+            for name in core.get_low_precision_op_list()
+        }
     kernels = core._get_registered_phi_kernels()
+    used |= {f"{name}_grad" for name in used} & kernels.keys()  # the backward pass is not listed
     assert {"rnn", "rnn_grad", "argmax"} < used
     assert [
         name for name in used if not any(re.search("gpu", k, re.I) for k in kernels.get(name, []))

@@ -70,7 +70,11 @@ def make_batch(examples: Sequence[Example], buckets: int) -> Batch:
     shape = len(examples), max(len(e.passages) for e in examples), max(lengths.values())
     size = sum(len(keys) * lengths[keys[0]] for keys in order)
     grid, mask = np.zeros(shape, np.int64), np.zeros(shape, bool)
-    ids, cells, owners = np.zeros(size, np.int64), np.zeros(size, np.int64), np.full(size, -1)
+    ids, cells, owners = (
+        np.zeros(size, np.int64),
+        np.zeros(size, np.int64),
+        np.full(size, -1, np.int64),
+    )
     columns = examples[0].features[0].shape[1] if examples[0].features else 0
     features = np.zeros((size, columns), np.uint8)
     first = 0
@@ -111,7 +115,8 @@ def _bucket(keys: list[tuple[int, int]], lengths: np.ndarray) -> Bucket:
 
 
 def _length_mask(lengths: np.ndarray) -> Tensor:
-    return paddle.to_tensor(np.arange(lengths.max()) < lengths[:, None])
+    """As 0 and 1, because Paddle 2.6 cannot gather booleans."""
+    return paddle.to_tensor((np.arange(lengths.max()) < lengths[:, None]).astype(np.float32))
 
 
 def _bucketed(lengths: dict[tuple[int, int], int], buckets: int) -> list[list[tuple[int, int]]]:
