@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from msgspec import Struct
 
-from dureader.corpus.parsing import TOO_DEEP, decode_json
+from dureader.corpus.parsing import decode_json, naming_bad_json
 from dureader.corpus.records import Place
 from dureader.errors import DuReaderError, UsageError
 
@@ -25,7 +25,8 @@ MAX_WHOLE_FILE_CHARS = 256_000_000
 STDIN = "-"
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
-_DAMAGED_ARCHIVE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+# An encrypted zip, or one of an unknown method, gives a RuntimeError.
+_DAMAGED_ARCHIVE = (EOFError, RuntimeError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
 
 
 class Inputs(Struct, frozen=True):
@@ -106,7 +107,9 @@ def _naming_damage(name: str) -> Iterator[None]:
     try:
         yield
     except _DAMAGED_ARCHIVE as error:
-        raise DuReaderError(f"{name}: the archive is damaged or truncated ({error})") from None
+        raise DuReaderError(
+            f"{name}: the archive is damaged, truncated or locked ({error})"
+        ) from None
 
 
 def _lines(name: str, stream: Any, encoding: str | None) -> Iterator[str]:
@@ -181,14 +184,8 @@ def _split_whole(name: str, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
             in_array = not in_array
             position += 1
             continue
-        try:
+        with naming_bad_json(name):
             position = decoder.raw_decode(text, position)[1]
-        except json.JSONDecodeError as error:
-            raise DuReaderError(f"{name}, line {error.lineno}: bad JSON: {error.msg}") from None
-        except RecursionError:
-            raise DuReaderError(f"{name}, line {line}: {TOO_DEEP}") from None
-        except ValueError as error:
-            raise DuReaderError(f"{name}, line {line}: bad JSON: {error}") from None
         yield line, text[counted:position]
     if in_array:
         raise DuReaderError(f"{name}, line {line}: the JSON is truncated: the array never ends")

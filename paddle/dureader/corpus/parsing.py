@@ -1,7 +1,9 @@
 """From a JSON value to a typed record, accepting whatever can mean only one thing."""
 
+import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import msgspec
@@ -38,9 +40,26 @@ def decode_json(text: bytes) -> Any:
             cause = "this is a Python repr, with single quotes, not JSON; write it with json.dumps"
         elif "truncated" in str(error):
             cause = "the JSON is truncated: the line ends in the middle of a record"
+        elif "trailing characters" in str(error):
+            cause = f"{error}; write one record to a line, and end each line with \\n"
+        elif re.search(rb"[:,\[]\s*-?(NaN|Infinity)\b", text):
+            cause = f"{error}; JSON has no NaN or Infinity, so write null"
         else:
             cause = str(error)
         raise DuReaderError(cause) from None
+
+
+@contextmanager
+def naming_bad_json(name: str) -> Iterator[None]:
+    """For the `json` module, which reads whole files because it knows lines."""
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        raise DuReaderError(f"{name}, line {error.lineno}: bad JSON: {error.msg}") from None
+    except RecursionError:
+        raise DuReaderError(f"{name}: {TOO_DEEP}") from None
+    except ValueError as error:  # such as a number of thousands of digits
+        raise DuReaderError(f"{name}: bad JSON: {error}") from None
 
 
 def parse_record(value: Any) -> Record:

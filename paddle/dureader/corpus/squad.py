@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from dureader.corpus.files import read_texts, read_whole
-from dureader.corpus.parsing import TOO_DEEP, convert
+from dureader.corpus.parsing import convert, naming_bad_json
 from dureader.corpus.records import AnswerRange, Document, Place, QuestionId, Record
 from dureader.errors import DuReaderError
 
@@ -73,12 +73,10 @@ def to_squad(records: Iterable[tuple[Record, Place]], notes: Counter[str]) -> It
 
 
 def _parse(name: str, text: str) -> _File:
+    with naming_bad_json(name):
+        value = json.loads(text)
     try:
-        return convert(json.loads(text), _File)
-    except json.JSONDecodeError as error:
-        raise DuReaderError(f"{name}, line {error.lineno}: bad JSON: {error.msg}") from None
-    except RecursionError:
-        raise DuReaderError(f"{name}: {TOO_DEEP}") from None
+        return convert(value, _File)
     except DuReaderError as error:
         raise DuReaderError(f"{name} is not in SQuAD form: {error}") from None
 
