@@ -32,7 +32,7 @@ def test_the_wheel_and_a_git_url_work_outside_the_checkout():
     outside("dureader", "extract", "dev", SAMPLE / "devset", "-o", "dev.json")
 
     for number, source in enumerate(
-        [f"{wheel}[{EXTRA}]", f"dureader[{EXTRA}] @ git+{ROOT.as_uri()}"]
+        [f"{wheel}[{EXTRA}]", f"dureader[{EXTRA}] @ git+file://localhost{ROOT}"]
     ):
         outside("pip", "uninstall", "--yes", "dureader")
         outside("pip", "install", source)
