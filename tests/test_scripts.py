@@ -1,7 +1,9 @@
 import hashlib
 import io
 import json
+import re
 import shlex
+import sys
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -120,3 +122,10 @@ def test_ablate_prints_paired_differences(sample, capsys):
     first, second = capsys.readouterr().out.splitlines()
     assert first.startswith("lead200: rouge_l") and "against the first +" in second
     assert "noise" not in second and "yes/no right" in second
+
+
+def test_the_benchmark_of_ask_finds_answers_in_the_filler():
+    script, filler = ROOT / "scripts/benchmark_ask.py", ["--filler", SAMPLE / "trainset"]
+    out = shell(sys.executable, script, SAMPLE / "devset", *filler, "--megabytes", 0.5).out
+    assert out.startswith("0.5 MB; first answer")
+    assert float(re.search(r"character F1 (\S+)", out)[1]) > 30
