@@ -25,7 +25,10 @@ from dureader.corpus.squad import from_squad
 from dureader.reader import STARTER
 
 # Ten times `small`'s usual data pays for a larger LSTM. Answers stay as the user's files have them.
-FLAGS = "--recipe small --hidden_size 32 --learning_rate 0.01 --pass_num 5 --tidy false".split()
+FLAGS = (
+    "--recipe small --hidden_size 32 --learning_rate 0.01 --pass_num 5 --overlap_share 0.9 "
+    "--tidy false"
+).split()
 
 
 def raw(folder: Path) -> Iterator[Record]:

@@ -227,7 +227,6 @@ RECIPES = {
             pass_num=6,
             schedule="linear",
             multi_answer=True,
-            overlap_share=0.9,
         ),
     ),
     "pretrained": Recipe(
@@ -249,7 +248,6 @@ RECIPES = {
             warmup=0.1,
             schedule="linear",
             multi_answer=True,
-            overlap_share=0.9,
         ),
     ),
 }
