@@ -6,9 +6,10 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from dureader.model.config import read_config
+from dureader.model.config import read_arrays, read_config
 from helpers import COMMAND, ENVIRONMENT, TINY, dureader, largest_gap, read_lines, train
 
 FLAGS = [
@@ -65,6 +66,20 @@ def test_kill_9_at_random_moments_and_during_a_save(sample, unbroken):
         for folder in Path("run").glob("[0-9bc]*"):
             assert read_config(folder) and largest_gap(folder, folder) == 0
     finish_and_compare(sample, unbroken)
+
+
+@pytest.mark.parametrize("optim", ["adam", "adamw", "rprop"])
+def test_a_checkpoint_before_the_first_resumed_step_keeps_the_moments(sample, optim):
+    from dureader.model.folder import Model
+    from dureader.training.optimizer import Updater
+
+    train(sample, "run", "--optim", optim)
+    [checkpoint] = Path("run").glob("checkpoint-*")
+    model, stored = Model.load(checkpoint), read_arrays(checkpoint / "optimizer.safetensors")
+    updater = Updater(model.network, model.config.recipe.training, amp=False)
+    updater.restore(stored, checkpoint)
+    assert stored
+    np.testing.assert_equal(updater.state(), stored)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -61,7 +61,9 @@ class Updater:
         """Keyed by each weight's path: Paddle's own names differ from model to model."""
         arrays = {}
         paths = {weight.name: path for path, weight in self.weights.items()}
-        for key, value in self.optimizer.state_dict().items():
+        # Restored moments wait in the holder until a step, and 2.6.2's `state_dict` omits them.
+        moments = self.optimizer._accumulators_holder | self.optimizer.state_dict()
+        for key, value in moments.items():
             name = next((key[:n] for n in range(len(key), 0, -1) if key[:n] in paths), None)
             if name and isinstance(value, Tensor):
                 arrays[f"optimizer/{paths[name]}/{key[len(name) :]}"] = value.numpy()
