@@ -23,11 +23,13 @@ log = logging.getLogger(__name__)
 
 CPU_BUCKETS = 8
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_MKL_AVX2, _MKL_AVX512 = "5", "7"
+_AVX512 = {"avx512f", "avx512cd", "avx512bw", "avx512dq", "avx512vl"}  # what those kernels use
 
 
 @cache
 def load_paddle() -> Any:
-    _tune_threads()
+    _tune_mkl()
     # Paddle 2.6.2 crashes in zlib unless these two are loaded before it.
     import zlib  # noqa: F401, I001
     import numpy.random  # noqa: F401
@@ -101,14 +103,21 @@ def reuse_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, (1 << 31) - 1)
 
 
-def _tune_threads() -> None:
+def _tune_mkl() -> None:
     if "OMP_NUM_THREADS" not in os.environ and "MKL_NUM_THREADS" not in os.environ:
         processes = int(os.environ.get("PADDLE_LOCAL_SIZE", "1"))
         os.environ["MKL_NUM_THREADS"] = str(max(min(all_cores(), 16) // processes, 1))
-    # Paddle's MKL takes a slow path on AMD. This forces its AVX2 one.
     cpuinfo = Path("/proc/cpuinfo")
-    if cpuinfo.exists() and {"AuthenticAMD", "avx2"} <= set(cpuinfo.read_text().split()):
-        os.environ.setdefault("MKL_DEBUG_CPU_TYPE", "5")
+    if cpuinfo.exists() and (kernels := mkl_kernels(cpuinfo.read_text())):
+        os.environ.setdefault("MKL_DEBUG_CPU_TYPE", kernels)
+
+
+def mkl_kernels(cpuinfo: str) -> str | None:
+    """Paddle's MKL takes a slow path on AMD, unless it is told which instructions to use."""
+    words = set(cpuinfo.split())
+    if not {"AuthenticAMD", "avx2"} <= words:
+        return None
+    return _MKL_AVX512 if words >= _AVX512 else _MKL_AVX2
 
 
 def _has_nvidia_card() -> bool:

@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from dureader.model.runtime import mkl_kernels
+
+AVX512 = "avx512f avx512dq avx512cd avx512bw avx512vl"
+
+
+@pytest.mark.parametrize(
+    ("vendor", "flags", "kernels"),
+    [
+        ("AuthenticAMD", "sse2 avx", None),
+        ("AuthenticAMD", "avx avx2", "5"),
+        ("AuthenticAMD", "avx avx2 avx512f", "5"),
+        ("AuthenticAMD", f"avx avx2 {AVX512}", "7"),
+        ("GenuineIntel", f"avx avx2 {AVX512}", None),
+    ],
+)
+def test_mkl_is_given_only_instructions_that_the_processor_has(vendor, flags, kernels):
+    assert mkl_kernels(f"vendor_id\t: {vendor}\nflags\t\t: {flags}\n") == kernels
+
+
+def test_the_users_own_mkl_settings_are_kept():
+    own = {"MKL_DEBUG_CPU_TYPE": "0", "MKL_NUM_THREADS": "3"}
+    program = (
+        "import os; from dureader.model.runtime import load_paddle; load_paddle();"
+        "print(os.environ['MKL_DEBUG_CPU_TYPE'], os.environ['MKL_NUM_THREADS'])"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program], env=os.environ | own, capture_output=True, text=True
+    )
+    assert done.stdout.split() == ["0", "3"], done.stderr
