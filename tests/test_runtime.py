@@ -1,10 +1,9 @@
-import os
-import subprocess
 import sys
 
 import pytest
 
 from dureader.model.runtime import mkl_kernels
+from helpers import shell
 
 AVX512 = "avx512f avx512dq avx512cd avx512bw avx512vl"
 
@@ -29,7 +28,4 @@ def test_the_users_own_mkl_settings_are_kept():
         "import os; from dureader.model.runtime import load_paddle; load_paddle();"
         "print(os.environ['MKL_DEBUG_CPU_TYPE'], os.environ['MKL_NUM_THREADS'])"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", program], env=os.environ | own, capture_output=True, text=True
-    )
-    assert done.stdout.split() == ["0", "3"], done.stderr
+    assert shell(sys.executable, "-c", program, **own).out.split() == ["0", "3"]
