@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dureader import Reader
 from dureader.corpus.parsing import parse_record
 from dureader.model.encoder import WindowedEncoder, windows
 from dureader.model.encoder_files import fetch_encoder, import_paddlenlp
@@ -16,10 +17,11 @@ from dureader.model.network import assign_weights
 from dureader.model.recipes import RECIPES
 from dureader.preprocess.examples import Encoder
 from dureader.preprocess.para_extraction import run_stages
+from dureader.preprocess.passages import Passage, Piece
 from dureader.preprocess.subwords import Subwords
 from dureader.preprocess.targets import Supervision
 from helpers import dureader, largest_gap, read_lines, shell, train, weights, write_lines
-from tiny_encoder import PIECES, PRETRAINED, SIZES, stock_encoder, write_encoder
+from tiny_encoder import PIECES, PRETRAINED, SIZES, stock_encoder, write_byte_roberta, write_encoder
 
 RECIPE = RECIPES["pretrained"].override(max_q_len=12)
 IDS = np.array([2, 9, 10, 3, 11, 12, 13, 14, 3])
@@ -56,23 +58,42 @@ def test_hidden_states_are_those_of_the_stock_model(tmp_path, family, like_torch
 
 
 @pytest.mark.download
-@pytest.mark.parametrize("name", ["google-bert/bert-base-chinese", "bert", "roberta", "ernie"])
-def test_hidden_states_match_transformers(tmp_path, name):
-    if "/" not in name:
-        (tmp_path / "vocab.txt").write_text("\n".join(PIECES), "utf-8")
+@pytest.mark.parametrize("name", ["bert", "roberta", "ernie"])
+def test_tiny_models_match_transformers(tmp_path, name):
+    (tmp_path / "vocab.txt").write_text("\n".join(PIECES), "utf-8")
     # In a process of its own: the two frameworks' libraries do not mix well.
     program = f"""
 import json, torch, transformers as t
-if "/" in {name!r}:
-    model = t.AutoModel.from_pretrained({name!r})
-else:
-    model = t.AutoModel.from_config(t.AutoConfig.for_model({name!r}, **{SIZES}))
-    model.save_pretrained(".")
+model = t.AutoModel.from_config(t.AutoConfig.for_model({name!r}, **{SIZES}))
+model.save_pretrained(".")
 states = model.eval()(torch.tensor([{IDS.tolist()}]), token_type_ids=torch.tensor([{TYPES}]))[0]
 print(json.dumps(states.tolist()))
 """
     expected = shell(sys.executable, "-c", program).json()
-    found = load(name if "/" in name else tmp_path).states([(IDS, 4)]).numpy()
+    np.testing.assert_allclose(load(tmp_path).states([(IDS, 4)]).numpy(), expected, atol=1e-4)
+
+
+@pytest.mark.download
+@pytest.mark.parametrize(
+    ("name", "passage"),
+    [
+        ("google-bert/bert-base-chinese", "图书馆建于1987年，有wifi。"),
+        ("google-bert/bert-base-multilingual-cased", "图书馆建于1987年，有WiFi和Café。"),
+        ("FacebookAI/roberta-base", "图书馆建于1987年，有WiFi和Café。"),
+        ("FacebookAI/xlm-roberta-base", "图书馆建于1987年，有WiFi和Café。"),
+    ],
+)
+def test_real_models_match_transformers_from_the_text_on(name, passage):
+    question = "建于哪一年？"
+    program = f"""
+import json, transformers as t
+inputs = t.AutoTokenizer.from_pretrained({name!r})({question!r}, {passage!r}, return_tensors="pt")
+states = t.AutoModel.from_pretrained({name!r}).eval()(**inputs)[0][0]
+print(json.dumps(states[[part == 1 for part in inputs.sequence_ids()]].tolist()))
+"""
+    expected = shell(sys.executable, "-c", program).json()
+    subwords = fetch_encoder(name, 1).subwords
+    found = load(name).read([(subwords.encode(question), subwords.encode(passage))]).numpy()
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
@@ -142,6 +163,59 @@ def test_answers_are_cut_by_character_offsets():
     assert passage.cut(2, 6)[0] == "Playing 2024😀😀龘靐"
     [target] = encoder.encode_with_labels(record, Supervision()).targets
     assert passage.cut(target.start, target.end)[0] == "上" != record.fake_answers[0]
+
+
+@pytest.mark.parametrize(
+    ("capital", "settings", "kept"),
+    [
+        ("A", {"do_lower_case": False}, True),
+        ("A", {"do_lower_case": True}, False),
+        ("A", {}, False),
+        ("b", {"do_lower_case": False}, False),
+    ],
+)
+def test_only_a_cased_encoder_keeps_capitals(tmp_path, capital, settings, kept):
+    folder = write_encoder(tmp_path / "e")
+    (folder / "vocab.txt").write_text("\n".join([*PIECES[:5], "a", capital]), "utf-8")
+    (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    assert fetch_encoder(str(folder), 0).subwords.encode("A").tolist() == [6 if kept else 5]
+
+
+@pytest.fixture(scope="module")
+def roberta(tmp_path_factory):
+    return write_byte_roberta(tmp_path_factory.mktemp("roberta"))
+
+
+@given(
+    st.lists(st.sampled_from(["镇", "😀", "é", "Play", " ", "，", "</s>"]), min_size=1).map("".join)
+)
+def test_tokens_of_bytes_hold_each_character_once(roberta, text):
+    subwords = Subwords.from_hugging_face(json.loads((roberta / "tokenizer.json").read_bytes()))
+    passage, ids, words = subwords.resegment(Passage(0, [Piece(0, text, list(text))]))
+    visible = text.replace(" ", "")
+    assert "".join(passage.tokens()) == visible and len(ids) == len(visible.encode())
+    assert [passage.cut(n, n)[0] for n in range(len(ids))] == [text[word] for word in words]
+
+
+def test_a_roberta_reads_two_separators_and_answers(sample, roberta):
+    encoder = load(roberta)
+    expected = encoder.states([(np.array([1, 9, 2, 2, 11, 12, 2]), 4)]).numpy()[0, 4:6]
+    np.testing.assert_allclose(encoder.read([([9], np.array([11, 12]))]).numpy(), expected)
+    train(sample, "run", *PRETRAINED, roberta, "--freeze_encoder")
+    text = "图书馆建于 1987 年😀"
+    [answer] = Reader.load("run/1").answer("哪一年？", [text])
+    [span] = answer.spans
+    assert answer.text and answer.text == text[span.start : span.end]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(None, "neither vocab.txt nor tokenizer.json"), ("{}", "not an encoder's tokenizer")],
+)
+def test_a_missing_or_broken_tokenizer_is_named(sample, tmp_path, content, cause):
+    path = write_byte_roberta(tmp_path / "e") / "tokenizer.json"
+    path.write_text(content) if content else path.unlink()
+    assert cause in train(sample, "run", *PRETRAINED, path.parent, code=1).err
 
 
 @pytest.mark.parametrize("family", ["bert", "ernie"])

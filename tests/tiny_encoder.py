@@ -6,6 +6,7 @@ import re
 import numpy as np
 import paddle
 from safetensors.numpy import save_file
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from dureader.model.encoder_files import FAMILIES, import_paddlenlp
 from helpers import SAMPLE
@@ -73,4 +74,19 @@ def write_encoder(folder, family="bert", like_torch=False, without=None):
             arrays[f"{family}.{name}"] = np.ascontiguousarray(array)
     save_file(arrays, folder / "model.safetensors")
     (folder / "config.json").write_text(json.dumps({"model_type": family, **SIZES}))
+    return folder
+
+
+def write_byte_roberta(folder):
+    """As on Hugging Face: no vocab.txt, and a Chinese character is three tokens."""
+    write_encoder(folder, "roberta", like_torch=True)
+    (folder / "vocab.txt").unlink()
+    markers = ["<pad>", "<s>", "</s>"]
+    pieces = [*markers, *sorted(pre_tokenizers.ByteLevel.alphabet())]
+    tokenizer = Tokenizer(models.BPE({piece: n for n, piece in enumerate(pieces)}, []))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 1))
+    tokenizer.add_special_tokens(markers)
+    tokenizer.enable_truncation(16)
+    tokenizer.save(str(folder / "tokenizer.json"))
     return folder

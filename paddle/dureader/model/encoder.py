@@ -58,7 +58,7 @@ class WindowedEncoder(nn.Layer):
         self.output_size = config.hidden_size
         self.identity = self.window, sorted(description.items())  # with the weights, keys the cache
         self.passage_type = min(config.type_vocab_size - 1, 1)
-        self.special_ids = subwords.first_id, subwords.separator_id
+        self.special_ids = subwords.first_id, subwords.separator_ids
         self.dropout = nn.Dropout(recipe.training.drop_rate)
         self.cache: VectorCache | None = None
         self.frozen = recipe.network.freeze_encoder
@@ -97,13 +97,13 @@ class WindowedEncoder(nn.Layer):
 
     def read(self, pairs: Sequence[Pair]) -> Tensor:
         """One vector for each passage token, in order: [tokens, output_size]."""
-        first, separator = self.special_ids
+        first, separators = self.special_ids
         inputs, owned = [], []
         for question, passage in pairs:
-            head = len(question) + 2
+            head = 1 + len(question) + len(separators)
             for start, stop, low, high in windows(len(passage), self.window - head - 1):
                 ids = np.concatenate(
-                    [[first], question, [separator], passage[start:stop], [separator]]
+                    [[first], question, separators, passage[start:stop], separators[:1]]
                 )
                 inputs.append((ids, head))
                 owned.append(head + np.arange(low - start, high - start))

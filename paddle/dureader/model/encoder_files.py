@@ -17,6 +17,10 @@ from dureader.model.runtime import quiet_import
 from dureader.preprocess.subwords import Subwords
 
 FAMILIES = {"bert": "Bert", "roberta": "Roberta", "ernie": "Ernie"}
+_FILES = (
+    "config.json model.safetensors model_state.pdparams vocab.txt tokenizer.json "
+    "tokenizer_config.json"
+).split()
 _SIZES = (
     "vocab_size hidden_size num_hidden_layers num_attention_heads intermediate_size hidden_act "
     "hidden_dropout_prob attention_probs_dropout_prob max_position_embeddings type_vocab_size "
@@ -91,8 +95,8 @@ def _download(name: str) -> Path:
                 return _download_from_paddlenlp(name, model)
         from huggingface_hub import snapshot_download
 
-        patterns = ["config.json", "vocab.txt", "model.safetensors", "model_state.pdparams"]
-        return Path(snapshot_download(name, allow_patterns=patterns))
+        _read_description(Path(snapshot_download(name, allow_patterns="config.json")))  # fails fast
+        return Path(snapshot_download(name, allow_patterns=_FILES))
     except (OSError, ValueError, RuntimeError) as error:
         cause = str(error).strip().split("\n")[0]
         raise DuReaderError(
@@ -116,6 +120,8 @@ def _download_from_paddlenlp(name: str, model: Any) -> Path:
 
 def _read_description(folder: Path) -> dict[str, Any]:
     stored = read_json(folder / "config.json", dict[str, Any])
+    if stored.get("model_type") == "xlm-roberta":  # the same network, with another vocabulary
+        stored["model_type"] = "roberta"
     if stored.get("model_type") not in FAMILIES or "num_hidden_layers" not in stored:
         raise DuReaderError(
             f"{folder / 'config.json'}: the encoder must be of the type {', '.join(FAMILIES)}, "
@@ -133,7 +139,10 @@ def _read_weights(folder: Path) -> tuple[dict[str, np.ndarray], bool]:
 
         stored = paddle.load(str(folder / "model_state.pdparams"), return_numpy=True)
     else:
-        raise DuReaderError(f"{folder} has neither model.safetensors nor model_state.pdparams")
+        raise DuReaderError(
+            f"{folder} has neither model.safetensors nor model_state.pdparams; to convert a "
+            "pytorch_model.bin, load the model with transformers and call save_pretrained"
+        )
     from_torch = any("encoder.layer." in key for key in stored)
     weights = {}
     for key, array in stored.items():
@@ -144,11 +153,26 @@ def _read_weights(folder: Path) -> tuple[dict[str, np.ndarray], bool]:
 
 
 def _read_subwords(folder: Path) -> Subwords:
-    path = folder / "vocab.txt"
-    lines = path.read_text("utf-8").removesuffix("\n").split("\n") if path.exists() else []
+    if (folder / "vocab.txt").exists():
+        return _read_word_pieces(folder / "vocab.txt")
+    path = folder / "tokenizer.json"
+    if not path.exists():
+        raise DuReaderError(f"{folder} has neither vocab.txt nor tokenizer.json")
+    stored = read_json(path, dict[str, Any])
+    try:
+        return Subwords.from_hugging_face(stored)
+    except Exception as error:  # `tokenizers` raises nothing narrower
+        raise DuReaderError(f"{path}: not an encoder's tokenizer: {error}") from None
+
+
+def _read_word_pieces(path: Path) -> Subwords:
+    lines = path.read_text("utf-8").removesuffix("\n").split("\n")
     pieces = [line.split("\t")[0] for line in lines]
     if not {"[CLS]", "[SEP]", "[UNK]"} <= set(pieces):
         raise DuReaderError(
             f"{path}: the encoder needs a WordPiece list with [CLS], [SEP] and [UNK]"
         )
-    return Subwords.from_word_pieces(pieces)
+    settings = path.with_name("tokenizer_config.json")
+    stored = read_json(settings, dict[str, Any]) if settings.exists() else {}
+    # bert-base-chinese says that it keeps the case, but has no capitals.
+    return Subwords.from_word_pieces(pieces, stored.get("do_lower_case", True) or "A" not in pieces)

@@ -1,13 +1,19 @@
 """A pretrained encoder's tokens, in place of words."""
 
+import json
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dureader.preprocess.passages import Passage, Piece
+from dureader.preprocess.segmentation import Range
 
 FILE = "tokenizer.json"
+# What opens an input, and what stands between question and passage: BERT's, then RoBERTa's.
+_MARKERS = [("[CLS]", "[SEP]"), ("<s>", "</s>", "</s>")]
 
 
 class Subwords:
@@ -18,20 +24,30 @@ class Subwords:
 
         self.description = description
         self.tokenizer = Tokenizer.from_str(description)
-        self.first_id: int = self.tokenizer.token_to_id("[CLS]")
-        self.separator_id: int = self.tokenizer.token_to_id("[SEP]")
-        self.unknown_id: int = self.tokenizer.token_to_id("[UNK]")
+        found = [[self.tokenizer.token_to_id(marker) for marker in kind] for kind in _MARKERS]
+        markers = next((ids for ids in found if None not in ids), None)
+        if markers is None:
+            raise ValueError("it has neither [CLS] and [SEP], nor <s> and </s>")
+        self.first_id: int = markers[0]
+        self.separator_ids: list[int] = markers[1:]
 
     @classmethod
-    def from_word_pieces(cls, pieces: list[str]) -> "Subwords":
+    def from_word_pieces(cls, pieces: list[str], lower_case: bool = True) -> "Subwords":
         from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
         ids = {piece: number for number, piece in enumerate(pieces)}
         tokenizer = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
-        # Chinese vocabularies have no capitals. No token is special, so "[SEP]" in a text is text.
-        tokenizer.normalizer = normalizers.BertNormalizer(lowercase=True)
+        # No token is special, so "[SEP]" in a text is text.
+        tokenizer.normalizer = normalizers.BertNormalizer(lowercase=lower_case)
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
         return cls(tokenizer.to_str())
+
+    @classmethod
+    def from_hugging_face(cls, stored: dict[str, Any]) -> "Subwords":
+        """From a `tokenizer.json`, without its limit on the length, which would drop text."""
+        ordinary = [token for token in stored.get("added_tokens", []) if not token["special"]]
+        changes = {"truncation": None, "padding": None, "added_tokens": ordinary}
+        return cls(json.dumps(stored | changes, ensure_ascii=False))
 
     @classmethod
     def load(cls, folder: Path) -> "Subwords":
@@ -41,7 +57,7 @@ class Subwords:
         (folder / FILE).write_text(self.description, "utf-8")
 
     def encode(self, text: str) -> NDArray[np.int32]:
-        return np.array(self.tokenizer.encode(text).ids, dtype=np.int32)
+        return np.array(self._split(text)[0], dtype=np.int32)
 
     def resegment(self, passage: Passage) -> tuple[Passage, NDArray[np.int32], NDArray[np.int64]]:
         """The same text in subwords; their ids; and the position of the word that each is in."""
@@ -49,13 +65,20 @@ class Subwords:
         for first, piece in passage.placed():
             ends = [end for _, end in piece.ranges()]
             text = piece.readable()[: ends[-1] if ends else 0]
-            encoded = self.tokenizer.encode(text)
-            tokens = [text[start:end] for start, end in encoded.offsets]
-            pieces.append(
-                Piece(piece.paragraph, piece.text, tokens, piece.cleaned, encoded.offsets)
-            )
-            inside = np.searchsorted(ends, [start for start, _ in encoded.offsets], side="right")
-            ids += [*encoded.ids, self.separator_id]
+            own, ranges = self._split(text)
+            # RoBERTa may cut one character into several tokens. Only the first gets its text.
+            steps = pairwise([(0, 0), *ranges])
+            tokens = [text[max(start, taken) : end] for (_, taken), (start, end) in steps]
+            pieces.append(Piece(piece.paragraph, piece.text, tokens, piece.cleaned, ranges))
+            inside = np.searchsorted(ends, [start for start, _ in ranges], side="right")
+            ids += [*own, self.separator_ids[0]]
             words += [*(first + inside), first + len(piece.tokens)]
         subwords = Passage(passage.document, pieces)
         return subwords, np.array(ids[:-1], dtype=np.int32), np.array(words[:-1], dtype=np.int64)
+
+    def _split(self, text: str) -> tuple[list[int], list[Range]]:
+        """Ids and ranges of characters. A token of only white space can hold no answer."""
+        encoded = self.tokenizer.encode(text, add_special_tokens=False)
+        ids, ranges = encoded.ids, encoded.offsets
+        kept = [n for n, (start, end) in enumerate(ranges) if text[start:end].strip()]
+        return [ids[n] for n in kept], [ranges[n] for n in kept]
