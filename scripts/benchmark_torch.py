@@ -93,6 +93,7 @@ def seconds_for_a_pass(
 ) -> float:
     """Of the padded or the packed network, whichever is faster on the first batch."""
     device = "cuda" if use_gpu is not False and torch.cuda.is_available() else "cpu"
+    torch.set_flush_denormal(True)  # without it, training takes four times as long on a Xeon
     batches = [tensors(chunk, device) for chunk in chunked(examples, BATCH)]
 
     def seconds(packed: bool, batches: list[Any]) -> float:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import paddle
@@ -16,6 +18,7 @@ from dureader.model.batch import make_batch, padded
 from dureader.model.consensus import by_consensus
 from dureader.model.decoding import Spans, best_spans, sampled_spans
 from dureader.model.folder import Model
+from dureader.model.lanes import lane_count, map_in_lanes
 from dureader.model.layers import IMPOSSIBLE
 from dureader.model.network import Output
 from dureader.model.runtime import default_buckets
@@ -64,12 +67,13 @@ class Answerer:
         """Up to `count` answers to each question, the best first; none where there is no text."""
         readable = [n for n, question in enumerate(questions) if question.passages]
         readable.sort(key=lambda n: -max(map(len, questions[n].examples[0].passages)))
-        answers: list[list[Answer]] = [[] for _ in questions]
-        for numbers in chunked(readable, self.recipe.training.batch_size):
-            batch = [questions[n] for n in numbers]
-            for n, found in zip(numbers, self._answer_batch(batch, count), strict=True):
-                answers[n] = found
-        return answers
+        # Together the lanes hold one batch, so they need no more memory than it does.
+        size = self.recipe.training.batch_size
+        lanes = min(lane_count(), size)
+        batches = list(chunked((questions[n] for n in readable), size // lanes))
+        found = map_in_lanes(partial(self._answer_batch, count=count), batches, lanes)
+        answers = dict(zip(readable, chain.from_iterable(found), strict=True))
+        return [answers.get(n, []) for n in range(len(questions))]
 
     def scores(self, questions: Sequence[Question]) -> tuple[Output, Tensor]:
         """The mean output of the models, and the mask of real tokens."""

@@ -22,7 +22,7 @@ from dureader.errors import DuReaderError
 log = logging.getLogger(__name__)
 
 CPU_BUCKETS = 8
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 _MKL_AVX2, _MKL_AVX512 = "5", "7"
 _AVX512 = {"avx512f", "avx512cd", "avx512bw", "avx512dq", "avx512vl"}  # what those kernels use
 
@@ -101,6 +101,7 @@ def reuse_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 1 << 30)
         libc.mallopt(_M_TRIM_THRESHOLD, (1 << 31) - 1)
+        libc.mallopt(_M_ARENA_MAX, 1)  # or each thread keeps freed memory of its own
 
 
 def _tune_mkl() -> None:
