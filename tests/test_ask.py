@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from pathlib import Path
 
@@ -99,3 +100,17 @@ def test_standard_input_holds_the_text_or_the_questions():
 def test_too_much_text_is_refused(monkeypatch):
     monkeypatch.setattr(text_files, "MAX_BYTES", 100)
     assert "name fewer" in dureader("ask", QUESTION, SAMPLE / "notes.md", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("typed_in", "locale"),
+    [
+        ("gbk", {"PYTHONUTF8": 1, "PYTHONIOENCODING": "utf-8:strict"}),
+        ("utf-8", {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}),
+    ],
+)
+def test_a_question_that_is_not_in_the_locales_encoding_is_refused(typed_in, locale):
+    typed, notes = QUESTION.encode(typed_in), SAMPLE / "notes.md"
+    given = shell(*COMMAND, "ask", os.fsdecode(typed), notes, code=2, **locale)
+    prompted = shell(*COMMAND, "ask", notes, stdin=typed, code=2, **locale)
+    assert "LC_ALL" in given.err and "LC_ALL" in prompted.err

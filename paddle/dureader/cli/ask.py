@@ -1,7 +1,9 @@
 """`dureader ask`: answers from the user's own files."""
 
+import io
 import logging
 import os
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -52,11 +54,22 @@ def run(args: Namespace) -> None:
     args.load_dir = args.load_dir or [STARTER]
     search = Search(files, Reader(load_answerer(args)))
     for asked in _prompted() if question is None else [question]:
-        finding = search.ask(printable(asked), args.ranked)
+        finding = search.ask(_readable(asked), args.ranked)
         print(_as_json(finding) if args.json else _as_text(finding), flush=True)
 
 
+def _readable(question: str) -> str:
+    if re.search("[\udc80-\udcff]", question):  # how Python keeps bytes that do not decode
+        raise UsageError(
+            f"the question is not in this locale's encoding, {sys.getfilesystemencoding()}; "
+            "set the terminal to UTF-8, and LC_ALL to C.UTF-8"
+        )
+    return printable(question)
+
+
 def _prompted() -> Iterator[str]:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="surrogateescape")
     while True:
         print("question> ", end="", file=sys.stderr, flush=True)
         if not (line := sys.stdin.readline()):
