@@ -1,5 +1,8 @@
+import os
 import re
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +12,7 @@ from dureader.cli.main import COMMANDS, run_modes
 from dureader.cli.options import Parser
 from dureader.cli.settings import new_recipe
 from dureader.model.recipes import RECIPES
-from helpers import ROOT, SAMPLE, dureader, shell
+from helpers import ROOT, SAMPLE, TINY, dureader, shell
 
 FLAGS_OF_2019 = (
     "--prepare --train --evaluate --predict --trainset a b --devset c --testset d --vocab_dir v "
@@ -70,6 +73,7 @@ def test_bad_usage_exits_with_2_and_one_line(arguments, cause):
 def test_commands_without_a_model_never_import_paddle(sample):
     program = f"""
 import sys
+from pathlib import Path
 from dureader.cli.main import main
 assert main(["extract", "dev", {str(sample / "few.json")!r}, "-o", "a.json"]) == 0
 assert main(["prepare", "--trainset", "a.json"]) == 0
@@ -99,3 +103,20 @@ def test_requirements_name_what_the_package_needs():
         name for name in re.findall(r'"([^"]+)"', "".join(lists)) if not name.startswith("numpy")
     }
     assert len(needed) > 10 and needed <= set((ROOT / "requirements.txt").read_text().splitlines())
+
+
+def test_file_names_that_are_not_utf_8(sample, tmp_path, monkeypatch):
+    """As a zip from a Chinese Windows leaves them."""
+    name = os.fsdecode("问题".encode("gbk"))
+    (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / name)
+    data = shutil.copy(sample / "few.json", f"{name}.json")
+    Path(f"{name}.vec").write_text("1 2\n的 0.5 0.5\n", "utf-8")
+    vectors = "--word_vectors", f"{name}.vec", "--embed_size", 2
+    files = "--trainset", data, "--devset", data, "--save_dir", name
+    dureader("train", *files, *TINY, *vectors, "--pass_num", 1)
+    dureader("train", "--resume", "--save_dir", name, "--pass_num", 2)
+    dureader("predict", "--load_dir", f"{name}/2", "--testset", data, "--result_name", name)
+    [answers] = Path("data/results").iterdir()
+    scores = dureader("score", answers, data, "--against", answers, "--json").json()
+    assert scores["against"] == str(answers) and scores["missing"] == 0

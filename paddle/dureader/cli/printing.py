@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from dureader.corpus.writing import json_line, whole_file
+from dureader.corpus.writing import write_json
 
 FIGURES = {"f1": "F1", "exact_match": "exact match", "rouge_l": "ROUGE-L", "bleu_4": "BLEU-4"}
 
 
 def print_json(value: Any) -> None:
-    with whole_file(None) as output:
-        output.write(json_line(value))
+    write_json(None, value, indent=None)
 
 
 def with_intervals(scores: dict[str, Any], sign: str = "") -> str:

@@ -1,5 +1,6 @@
 """Reads the small typed JSON files that this package wrote."""
 
+import json
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,8 +14,8 @@ T = TypeVar("T")
 def read_json(path: Path, kind: type[T]) -> T:
     try:
         # Decoded first, because an editor may have added a byte order mark.
-        return msgspec.json.decode(path.read_text("utf-8-sig"), type=kind)
+        return msgspec.convert(json.loads(path.read_text("utf-8-sig")), kind)
     except FileNotFoundError:
         raise DuReaderError(f"{path}: no such file") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.ValidationError, ValueError, RecursionError) as error:
         raise DuReaderError(f"{path} is damaged: {error}") from None

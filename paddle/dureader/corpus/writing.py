@@ -1,5 +1,6 @@
 """Files and folders that appear whole or not at all."""
 
+import json
 import os
 import shutil
 import sys
@@ -66,9 +67,11 @@ def remove_leftovers(folder: Path, name: str = "") -> None:
         shutil.rmtree(leftover, ignore_errors=True)
 
 
-def write_json(path: Path | str | None, value: Any) -> None:
+def write_json(path: Path | str | None, value: Any, indent: int | None = 1) -> None:
+    # Not msgspec, which refuses a file name that is not UTF-8. Here its bytes become escapes.
+    text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=indent)
     with whole_file(path) as file:
-        file.write(msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n")
+        file.write(text.encode(errors="backslashreplace") + b"\n")
 
 
 def json_line(value: Any) -> bytes:
