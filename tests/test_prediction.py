@@ -170,6 +170,9 @@ def test_a_missing_or_damaged_model_is_named(model, sample):
     shutil.copytree(model, "copy")
     Path("copy/weights.safetensors").write_bytes((model / "weights.safetensors").read_bytes()[:900])
     assert "weights.safetensors is damaged" in error("copy")
+    for number in ("NaN", "-Infinity", "1e999"):
+        Path("copy/config.json").write_text(f'{{"format_version": 1, "rank_prior": [{number}]}}')
+        assert f"config.json is damaged: {number} is not a finite number" in error("copy")
     Path("copy/config.json").write_text('{"format_version": 99}')
     assert "format version 99" in error("copy")
 

@@ -1,6 +1,7 @@
 """Reads the small typed JSON files that this package wrote."""
 
 import json
+import math
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,9 +14,16 @@ T = TypeVar("T")
 
 def read_json(path: Path, kind: type[T]) -> T:
     try:
-        # Decoded first, because an editor may have added a byte order mark.
-        return msgspec.convert(json.loads(path.read_text("utf-8-sig")), kind)
+        text = path.read_text("utf-8-sig")  # an editor may have added a byte order mark
+        # Not msgspec's parser, which refuses the escapes of a file name that is not UTF-8.
+        return msgspec.convert(json.loads(text, parse_float=_finite, parse_constant=_finite), kind)
     except FileNotFoundError:
         raise DuReaderError(f"{path}: no such file") from None
     except (msgspec.ValidationError, ValueError, RecursionError) as error:
         raise DuReaderError(f"{path} is damaged: {error}") from None
+
+
+def _finite(number: str) -> float:
+    if not math.isfinite(value := float(number)):
+        raise ValueError(f"{number} is not a finite number")
+    return value
