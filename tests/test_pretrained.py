@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dureader import Reader
+from dureader import DuReaderError, Reader
 from dureader.corpus.parsing import parse_record
 from dureader.model.encoder import WindowedEncoder, windows
 from dureader.model.encoder_files import fetch_encoder, import_paddlenlp
@@ -216,6 +216,12 @@ def test_a_missing_or_broken_tokenizer_is_named(sample, tmp_path, content, cause
     path = write_byte_roberta(tmp_path / "e") / "tokenizer.json"
     path.write_text(content) if content else path.unlink()
     assert cause in train(sample, "run", *PRETRAINED, path.parent, code=1).err
+
+
+def test_a_models_damaged_tokenizer_is_named(tmp_path):
+    (tmp_path / "tokenizer.json").write_text("{")
+    with pytest.raises(DuReaderError, match=r"tokenizer\.json: not an encoder's tokenizer"):
+        Subwords.load(tmp_path)
 
 
 @pytest.mark.parametrize("family", ["bert", "ernie"])

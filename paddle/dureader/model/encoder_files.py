@@ -14,7 +14,7 @@ from dureader.corpus.stored import read_json
 from dureader.errors import DuReaderError, UsageError
 from dureader.model.config import read_arrays
 from dureader.model.runtime import quiet_import
-from dureader.preprocess.subwords import Subwords
+from dureader.preprocess.subwords import Subwords, naming_bad_tokenizer
 
 FAMILIES = {"bert": "Bert", "roberta": "Roberta", "ernie": "Ernie"}
 _FILES = (
@@ -159,10 +159,8 @@ def _read_subwords(folder: Path) -> Subwords:
     if not path.exists():
         raise DuReaderError(f"{folder} has neither vocab.txt nor tokenizer.json")
     stored = read_json(path, dict[str, Any])
-    try:
+    with naming_bad_tokenizer(path):
         return Subwords.from_hugging_face(stored)
-    except Exception as error:  # `tokenizers` raises nothing narrower
-        raise DuReaderError(f"{path}: not an encoder's tokenizer: {error}") from None
 
 
 def _read_word_pieces(path: Path) -> Subwords:

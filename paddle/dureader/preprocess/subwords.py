@@ -1,6 +1,8 @@
 """A pretrained encoder's tokens, in place of words."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -8,12 +10,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dureader.errors import DuReaderError
 from dureader.preprocess.passages import Passage, Piece
 from dureader.preprocess.segmentation import Range
 
 FILE = "tokenizer.json"
 # What opens an input, and what stands between question and passage: BERT's, then RoBERTa's.
 _MARKERS = [("[CLS]", "[SEP]"), ("<s>", "</s>", "</s>")]
+
+
+@contextmanager
+def naming_bad_tokenizer(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        raise
+    except Exception as error:  # `tokenizers` raises nothing narrower
+        raise DuReaderError(f"{path}: not an encoder's tokenizer: {error}") from None
 
 
 class Subwords:
@@ -51,7 +64,8 @@ class Subwords:
 
     @classmethod
     def load(cls, folder: Path) -> "Subwords":
-        return cls((folder / FILE).read_text("utf-8"))
+        with naming_bad_tokenizer(folder / FILE):
+            return cls((folder / FILE).read_text("utf-8"))
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_text(self.description, "utf-8")
