@@ -73,7 +73,6 @@ def test_bad_usage_exits_with_2_and_one_line(arguments, cause):
 def test_commands_without_a_model_never_import_paddle(sample):
     program = f"""
 import sys
-from pathlib import Path
 from dureader.cli.main import main
 assert main(["extract", "dev", {str(sample / "few.json")!r}, "-o", "a.json"]) == 0
 assert main(["prepare", "--trainset", "a.json"]) == 0
