@@ -11,7 +11,7 @@ from helpers import ROOT, dureader, largest_gap, read_lines
 STORED = ROOT / "tests/fixtures/format-1"
 
 
-@pytest.mark.parametrize("name", ["baseline", "small"])
+@pytest.mark.parametrize("name", ["baseline", "small", "plus", "pretrained"])
 def test_a_model_folder_gives_its_answers_on_extracted_data(name):
     dureader(
         "predict",
