@@ -5,7 +5,7 @@ os.environ.setdefault("MKL_NUM_THREADS", "1")  # the tests run in parallel
 import pytest
 from hypothesis import HealthCheck, settings
 
-from dureader.model.runtime import load_paddle
+from dureader.devices.runtime import load_paddle
 from helpers import SAMPLE, SHARED, TINY, dureader
 
 load_paddle()  # before any test module imports it

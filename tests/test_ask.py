@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from dureader.corpus import text_files
+from dureader.documents import text_files
 from helpers import COMMAND, SAMPLE, dureader, shell
 
 NOTES = (SAMPLE / "notes.md").read_text("utf-8")

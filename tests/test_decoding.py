@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from dureader.model.answers import Answer
 from dureader.model.consensus import by_consensus
 from dureader.model.decoding import best_spans, sampled_spans
-from dureader.model.layers import IMPOSSIBLE
+from dureader.networks.layers import IMPOSSIBLE
 
 LENGTHS = st.lists(st.lists(st.integers(1, 9), min_size=1, max_size=3), min_size=1, max_size=3)
 

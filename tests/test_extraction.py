@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from dureader.corpus.parsing import parse_record
 from dureader.corpus.records import to_json_line
+from dureader.encoding.passages import Span, passages_of
 from dureader.preprocess.cleaning import blank_noise, narrow, tidy
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.passages import Span, passages_of
 from dureader.preprocess.settings import Strategy, TextSettings
 from helpers import ROOT, dureader, read_lines, records, shell, spaced, write_lines
 

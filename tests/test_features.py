@@ -1,10 +1,10 @@
 import numpy as np
 from hypothesis import given
 
+from dureader.encoding.features import CATEGORIES, COLUMNS, passage_features
+from dureader.encoding.passages import passages_of
 from dureader.model.recipes import RECIPES
-from dureader.preprocess.features import CATEGORIES, COLUMNS, passage_features
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.passages import passages_of
 from helpers import records, spaced
 
 TEXT = RECIPES["small"].text

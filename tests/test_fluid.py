@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dureader.corpus.files import Inputs
+from dureader.devices.cluster import Cluster
 from dureader.errors import DuReaderError
 from dureader.model.answering import Answerer
-from dureader.model.fluid import from_fluid, import_fluid
-from dureader.model.fluid_formats import read_tensor, read_vocabulary
 from dureader.model.folder import Model
-from dureader.training.cluster import Cluster
+from dureader.model.importers.fluid import from_fluid, import_fluid
+from dureader.model.importers.fluid_formats import read_tensor, read_vocabulary
 from dureader.training.inference import Questions
 from helpers import dureader, largest_gap, read_lines
 
@@ -75,7 +75,7 @@ def test_the_imported_model_gives_the_original_probabilities_and_answers(shared)
 
     answerer, stored = Answerer([Model.load(Path("model"))]), np.load(expected / "dev_probs.npz")
     for reference, question in Questions(Inputs([str(devset)]), "dev").encode(
-        answerer.encoders, Cluster(), ""
+        answerer.vectorizers, Cluster(), ""
     ):
         output, mask = answerer.scores([question])
         for side in ("start", "end"):

@@ -11,11 +11,11 @@ import pytest
 from dureader.corpus.files import Inputs
 from dureader.corpus.reading import read_records
 from dureader.corpus.records import Document
-from dureader.model import runtime
+from dureader.devices import runtime
+from dureader.devices.cluster import Cluster
 from dureader.model.answering import Answerer, encode_question
 from dureader.model.folder import Model
 from dureader.preprocess.para_extraction import run_stages
-from dureader.training.cluster import Cluster
 from dureader.training.optimizer import Updater
 from dureader.training.steps import add_gradients, make_step
 from helpers import dureader, largest_gap, read_lines, train
@@ -70,10 +70,10 @@ class Work:
         records[1].documents[-1] = Document(is_selected=False)
         for record in records:
             run_stages(record, "train", self.recipe.text)
-        self.questions = [encode_question(self.answerer.encoders, record) for record in records]
+        self.questions = [encode_question(self.answerer.vectorizers, record) for record in records]
         labelled = [records[0], *records[2:]]
         examples = [
-            self.model.encoder.encode_with_labels(r, self.recipe.supervision) for r in labelled
+            self.model.vectorizer.encode_with_labels(r, self.recipe.supervision) for r in labelled
         ]
         self.step = make_step(examples, [0, 1, 2], 2, Cluster(), 2)
         self.updater = Updater(self.model.network, self.recipe.training, amp=False)

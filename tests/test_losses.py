@@ -4,12 +4,12 @@ import numpy as np
 import paddle
 import pytest
 
-from dureader.model.batch import make_batch
+from dureader.encoding.examples import Example, Vectorizer
+from dureader.encoding.targets import Supervision, Target
 from dureader.model.network import Output
 from dureader.model.recipes import RECIPES
-from dureader.preprocess.examples import Encoder, Example
+from dureader.networks.batch import make_batch
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.targets import Supervision, Target
 from dureader.preprocess.vocabulary import RESERVED, Vocabulary
 from dureader.training import losses
 from helpers import spaced
@@ -64,7 +64,7 @@ def test_each_reference_gets_its_own_span_and_the_best_its_label():
     record = spaced("问", ["", "甲 乙 ， x"], ["", "y 丙 丁"], answers=["丙 戊", "甲 乙"], **labels)
     text = RECIPES["small"].text
     run_stages(record, "train", text)
-    example = Encoder(text, Vocabulary(RESERVED)).encode_with_labels(
+    example = Vectorizer(text, Vocabulary(RESERVED)).encode_with_labels(
         record, Supervision(True, rewards=True)
     )
     assert example.targets == [Target(1, 2, 2, pytest.approx(2 / 3)), Target(0, 1, 2, 1.0)]

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from dureader.model.batch import make_batch
-from dureader.model.fluid import from_fluid
+from dureader.encoding.examples import Example, Vectorizer
+from dureader.encoding.targets import Target
+from dureader.model.importers.fluid import from_fluid
 from dureader.model.network import Network
 from dureader.model.recipes import RECIPES
-from dureader.preprocess.examples import Encoder, Example
+from dureader.networks.batch import make_batch
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.targets import Target
 from dureader.preprocess.vocabulary import RESERVED, Vocabulary
 from dureader.training.losses import make_labels, span_loss
 from dureader.training.optimizer import Updater
@@ -86,7 +86,7 @@ def random_network(name):
 def examples_of(some_records, recipe):
     for record in some_records:
         run_stages(record, "test", recipe.text)
-    examples = [Encoder(recipe.text, WORDS).encode(record).example for record in some_records]
+    examples = [Vectorizer(recipe.text, WORDS).encode(record).example for record in some_records]
     return [example for example in examples if example.passages]
 
 

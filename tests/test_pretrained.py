@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 
 from dureader import DuReaderError, Reader
 from dureader.corpus.parsing import parse_record
-from dureader.model.encoder import WindowedEncoder, windows
-from dureader.model.encoder_files import fetch_encoder, import_paddlenlp
+from dureader.encoding.examples import Vectorizer
+from dureader.encoding.passages import Passage, Piece
+from dureader.encoding.subwords import Subwords
+from dureader.encoding.targets import Supervision
+from dureader.model.importers.encoders import fetch_encoder, import_paddlenlp
 from dureader.model.network import assign_weights
 from dureader.model.recipes import RECIPES
-from dureader.preprocess.examples import Encoder
+from dureader.networks.transformer import WindowedEncoder, windows
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.passages import Passage, Piece
-from dureader.preprocess.subwords import Subwords
-from dureader.preprocess.targets import Supervision
 from helpers import dureader, largest_gap, read_lines, shell, train, weights, write_lines
 from tiny_encoder import PIECES, PRETRAINED, SIZES, stock_encoder, write_byte_roberta, write_encoder
 
@@ -142,7 +142,7 @@ def test_answers_are_cut_by_character_offsets():
         {"question": "镇", "documents": [text], "answers": ["上"], "answer_ranges": [exact]}
     )
     run_stages(record, "train", RECIPE.text)
-    encoder = Encoder(RECIPE.text, Subwords.from_word_pieces(PIECES))
+    encoder = Vectorizer(RECIPE.text, Subwords.from_word_pieces(PIECES))
     [passage] = encoder.encode(record).passages
     cuts = [passage.cut(n, n)[0] for n in range(1, len(passage.tokens()))]
     assert cuts == [

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import dureader
 from dureader import DuReaderError, Reader
-from dureader.preprocess.stretches import LONGEST, stretches
+from dureader.preprocess.paragraphs import LONGEST, split_paragraphs
 from dureader.reader import STARTER
 from helpers import SAMPLE, read_lines, shell
 
@@ -98,7 +98,7 @@ assert not logging.root.handlers and logging.root.level == logging.WARNING
         "".join
     )
 )
-def test_stretches_are_short_and_lose_only_whitespace(text):
-    parts = [text[start:end] for start, end in stretches(text)]
+def test_paragraphs_are_short_and_lose_only_whitespace(text):
+    parts = [text[start:end] for start, end in split_paragraphs(text)]
     assert "".join("".join(parts).split()) == "".join(text.split())
     assert all(0 < len(part) < 2 * LONGEST and "\n" not in part for part in parts)

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from dureader.model.runtime import mkl_kernels
+from dureader.devices.runtime import mkl_kernels
 from helpers import shell
 
 AVX512 = "avx512f avx512dq avx512cd avx512bw avx512vl"
@@ -25,7 +25,7 @@ def test_mkl_is_given_only_instructions_that_the_processor_has(vendor, flags, ke
 def test_the_users_own_mkl_settings_are_kept():
     own = {"MKL_DEBUG_CPU_TYPE": "0", "MKL_NUM_THREADS": "3"}
     program = (
-        "import os; from dureader.model.runtime import load_paddle; load_paddle();"
+        "import os; from dureader.devices.runtime import load_paddle; load_paddle();"
         "print(os.environ['MKL_DEBUG_CPU_TYPE'], os.environ['MKL_NUM_THREADS'])"
     )
     assert shell(sys.executable, "-c", program, **own).out.split() == ["0", "3"]

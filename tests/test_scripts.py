@@ -125,7 +125,7 @@ def test_ablate_prints_paired_differences(sample, capsys):
 
 
 def test_the_benchmark_of_ask_finds_answers_in_the_filler():
-    script, filler = ROOT / "scripts/benchmark_ask.py", ["--filler", SAMPLE / "trainset"]
+    script, filler = ROOT / "benchmarks/ask.py", ["--filler", SAMPLE / "trainset"]
     out = shell(sys.executable, script, SAMPLE / "devset", *filler, "--megabytes", 0.5).out
     assert out.startswith("0.5 MB; first answer")
     assert float(re.search(r"character F1 (\S+)", out)[1]) > 30

@@ -8,7 +8,7 @@ import paddle
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from dureader.model.encoder_files import FAMILIES, import_paddlenlp
+from dureader.model.importers.encoders import FAMILIES, import_paddlenlp
 from helpers import SAMPLE
 
 PRETRAINED = [

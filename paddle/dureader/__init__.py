@@ -3,9 +3,9 @@
 What is exported here keeps working in later releases. The modules inside may change.
 """
 
+from dureader.encoding.passages import Span
 from dureader.errors import DuReaderError
 from dureader.model.answers import Answer
-from dureader.preprocess.passages import Span
 from dureader.reader import Reader
 
 __all__ = ["Answer", "DuReaderError", "Reader", "Span", "__version__"]

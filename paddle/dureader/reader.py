@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 from dureader.corpus.parallel import chunked
 from dureader.corpus.parsing import parse_record
 from dureader.corpus.records import Document, Record
+from dureader.devices.runtime import load_paddle
+from dureader.encoding.passages import Span
 from dureader.errors import DuReaderError
 from dureader.model.answers import Answer
 from dureader.model.config import read_config
-from dureader.model.runtime import load_paddle
 from dureader.preprocess.cleaning import tidy
 from dureader.preprocess.matching import Matcher
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.passages import Span
+from dureader.preprocess.paragraphs import split_paragraphs
 from dureader.preprocess.segmentation import Range
-from dureader.preprocess.stretches import stretches
 
 if TYPE_CHECKING:
     from dureader.model.answering import Answerer
@@ -65,7 +65,9 @@ class Reader:
         if not isinstance(question, str) or not question.strip():
             raise DuReaderError("the question must be a string with some text")
         given = [documents] if isinstance(documents, str | Mapping) else list(documents)
-        ranges = {n: stretches(text) for n, text in enumerate(given) if isinstance(text, str)}
+        ranges = {
+            n: split_paragraphs(text) for n, text in enumerate(given) if isinstance(text, str)
+        }
         divided = [
             {"paragraphs": [item[start:end] for start, end in ranges[n]]}
             if isinstance(item, str)
@@ -93,7 +95,9 @@ class Reader:
         results = []
         for window in chunked(enumerate(records), _WINDOW):
             prepared = [self._prepare(number, fields, ranked) for number, fields in window]
-            questions = [encode_question(self._answerer.encoders, r, ranked) for r, _ in prepared]
+            questions = [
+                encode_question(self._answerer.vectorizers, r, ranked) for r, _ in prepared
+            ]
             with _paddle_in_use:
                 found = self._answerer.answer(questions, top_k)
             for (_, order), answers in zip(prepared, found, strict=True):
@@ -115,7 +119,7 @@ class Reader:
         return record, order
 
     def _in_string(self, answer: Answer, text: str, ranges: list[Range]) -> Answer:
-        """Spans in the stretches of `text` become spans in `text`; neighbours join."""
+        """Spans in the paragraphs of `text` become spans in `text`; neighbours join."""
         spans: list[Span] = []
         for span in answer.spans:
             offset = ranges[span.paragraph or 0][0]

@@ -15,10 +15,10 @@ from dureader.cli.models import load_answerer
 from dureader.cli.options import Parser
 from dureader.cli.terminal import escape_controls, printable
 from dureader.corpus.files import STDIN
-from dureader.corpus.text_files import read_text_files
+from dureader.documents.search import Finding, Search
+from dureader.documents.text_files import read_text_files
 from dureader.errors import DuReaderError, UsageError
 from dureader.reader import STARTER, Reader
-from dureader.search import Finding, Search
 
 log = logging.getLogger(__name__)
 

@@ -15,11 +15,11 @@ from dureader.corpus import squad
 from dureader.corpus.reading import map_records, read_records
 from dureader.corpus.records import SOURCES, Mode, Place, Record, to_json_line
 from dureader.corpus.writing import refuse_overwriting, whole_file
+from dureader.encoding.passages import passages_of
 from dureader.errors import DuReaderError, UsageError
 from dureader.model.recipes import Recipe
 from dureader.preprocess.labels import label, needs_labels
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.passages import passages_of
 from dureader.preprocess.segmentation import segment_record
 from dureader.report.ceiling import ceiling, reachable
 

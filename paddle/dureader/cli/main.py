@@ -17,9 +17,9 @@ from dureader.cli import ask, filters, models, modes, report, scores
 from dureader.cli.options import Parser
 from dureader.cli.terminal import printable
 from dureader.corpus.writing import refuse_overwriting
+from dureader.devices.cluster import Cluster
+from dureader.devices.signals import on_signals
 from dureader.errors import DuReaderError, UsageError
-from dureader.training.cluster import Cluster
-from dureader.training.signals import on_signals
 
 log = logging.getLogger("dureader")
 

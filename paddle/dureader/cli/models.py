@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from dureader.cli.options import Parser
 from dureader.cli.settings import answering_config, rank_prior_of
+from dureader.devices import runtime
+from dureader.devices.signals import reclaim_signals
 from dureader.errors import UsageError
-from dureader.model import fluid, runtime
-from dureader.training.signals import reclaim_signals
+from dureader.model.importers import fluid
 
 if TYPE_CHECKING:
     from dureader.model.answering import Answerer

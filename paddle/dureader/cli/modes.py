@@ -14,14 +14,14 @@ from dureader.cli.options import ANSWERING, EVERY_MODE, EXTRACTING, READING, Par
 from dureader.cli.printing import print_summary
 from dureader.cli.settings import continued_recipe, inputs_of, new_recipe, rank_prior_of
 from dureader.corpus.files import Inputs
+from dureader.corpus.holdout import Holdout
 from dureader.corpus.records import Mode
 from dureader.corpus.writing import json_line, refuse_overwriting, whole_file
+from dureader.devices.cluster import Cluster
+from dureader.encoding import preparation
+from dureader.encoding.word_vectors import vector_size
 from dureader.errors import DuReaderError, UsageError
 from dureader.model.recipes import Recipe
-from dureader.preprocess import preparation
-from dureader.preprocess.holdout import Holdout
-from dureader.preprocess.word_vectors import vector_size
-from dureader.training.cluster import Cluster
 from dureader.training.job import Job
 from dureader.training.run_folder import RunFolder, read_state
 

@@ -35,7 +35,7 @@ def run(args: Namespace) -> None:
     from dureader.training.inference import Answered
 
     page = Page(", ".join("/".join(folder.parts[-2:]) for folder in args.load_dir), args.scorer)
-    work = partial(_examine, answerer.recipe, partial(encode_question, answerer.encoders))
+    work = partial(_examine, answerer.recipe, partial(encode_question, answerer.vectorizers))
     for window in chunked(map_records(inputs, work, "answering"), _WINDOW):
         found = answerer.answer([question for _, question in window])
         for (case, _), answers in zip(window, found, strict=True):

@@ -12,19 +12,19 @@ from paddle import Tensor
 
 from dureader.corpus.parallel import chunked
 from dureader.corpus.records import YESNO_LABELS, Record
+from dureader.devices.runtime import default_buckets
+from dureader.devices.threads import map_in_threads, parallel_batches
+from dureader.encoding.examples import Example, Vectorizer
+from dureader.encoding.passages import Passage
 from dureader.errors import DuReaderError, UsageError
 from dureader.model.answers import Answer
-from dureader.model.batch import make_batch, padded
 from dureader.model.consensus import by_consensus
 from dureader.model.decoding import Spans, best_spans, sampled_spans
 from dureader.model.folder import Model
-from dureader.model.lanes import lane_count, map_in_lanes
-from dureader.model.layers import IMPOSSIBLE
 from dureader.model.network import Output
-from dureader.model.runtime import default_buckets
+from dureader.networks.batch import make_batch, padded
+from dureader.networks.layers import IMPOSSIBLE
 from dureader.preprocess.cleaning import tidy
-from dureader.preprocess.examples import Encoder, Example
-from dureader.preprocess.passages import Passage
 from dureader.preprocess.rank_prior import prior_of
 
 # A span has the same text with and without a splitter at either end.
@@ -39,9 +39,11 @@ class Question:
     is_yes_no: bool
 
 
-def encode_question(encoders: Sequence[Encoder], record: Record, ranked: bool = True) -> Question:
+def encode_question(
+    vectorizers: Sequence[Vectorizer], record: Record, ranked: bool = True
+) -> Question:
     """Needs no network, so a worker can do it. The record must be extracted."""
-    encoded = [encoder.encode(record, ranked) for encoder in encoders]
+    encoded = [vectorizer.encode(record, ranked) for vectorizer in vectorizers]
     examples = [item.example for item in encoded]
     return Question(examples, encoded[0].passages, ranked, record.question_type == "YES_NO")
 
@@ -58,7 +60,7 @@ class Answerer:
                 "limits and tokenizer, and all with the rank feature or none"
             )
         self.models = models
-        self.encoders = [model.encoder for model in models]
+        self.vectorizers = [model.vectorizer for model in models]
         self.recipe = models[0].config.recipe
         self.prior = models[0].config.decoding_prior if prior is None else prior
         self.buckets = buckets or default_buckets()
@@ -67,11 +69,11 @@ class Answerer:
         """Up to `count` answers to each question, the best first; none where there is no text."""
         readable = [n for n, question in enumerate(questions) if question.passages]
         readable.sort(key=lambda n: -max(map(len, questions[n].examples[0].passages)))
-        # Together the lanes hold one batch, so they need no more memory than it does.
+        # Together the threads hold one batch, so they need no more memory than it does.
         size = self.recipe.training.batch_size
-        lanes = min(lane_count(), size)
-        batches = list(chunked((questions[n] for n in readable), size // lanes))
-        found = map_in_lanes(partial(self._answer_batch, count=count), batches, lanes)
+        threads = min(parallel_batches(), size)
+        batches = list(chunked((questions[n] for n in readable), size // threads))
+        found = map_in_threads(partial(self._answer_batch, count=count), batches, threads)
         answers = dict(zip(readable, chain.from_iterable(found), strict=True))
         return [answers.get(n, []) for n in range(len(questions))]
 

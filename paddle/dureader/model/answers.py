@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dureader.preprocess.passages import Span
+from dureader.encoding.passages import Span
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from dureader.corpus.stored import read_json
 from dureader.corpus.writing import write_json
+from dureader.encoding.subwords import Subwords
 from dureader.errors import DuReaderError
 from dureader.model.recipes import Recipe
-from dureader.preprocess.subwords import Subwords
 from dureader.preprocess.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1

@@ -11,7 +11,7 @@ import paddle
 import paddle.nn.functional as F
 from paddle import Tensor
 
-from dureader.model.layers import IMPOSSIBLE, log_add_exp, masked
+from dureader.networks.layers import IMPOSSIBLE, log_add_exp, masked
 
 _TAKEN = 100 * IMPOSSIBLE
 _GOLDEN = (5**0.5 - 1) / 2

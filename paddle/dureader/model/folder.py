@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dureader.corpus.writing import whole_folder
+from dureader.encoding.examples import Vectorizer
+from dureader.encoding.subwords import Subwords
 from dureader.model.config import (
     WEIGHTS_FILE,
     Config,
@@ -11,11 +13,9 @@ from dureader.model.config import (
     read_config,
     write_model,
 )
-from dureader.model.encoder import WindowedEncoder
-from dureader.model.encoder_files import import_paddlenlp
+from dureader.model.importers.encoders import import_paddlenlp
 from dureader.model.network import Network
-from dureader.preprocess.examples import Encoder
-from dureader.preprocess.subwords import Subwords
+from dureader.networks.transformer import WindowedEncoder
 from dureader.preprocess.vocabulary import Vocabulary
 
 
@@ -45,8 +45,8 @@ class Model:
         return model
 
     @property
-    def encoder(self) -> Encoder:
-        return Encoder(self.config.recipe.text, self.vocabulary)
+    def vectorizer(self) -> Vectorizer:
+        return Vectorizer(self.config.recipe.text, self.vocabulary)
 
     def save(self, folder: Path) -> None:
         with whole_folder(folder) as partial:

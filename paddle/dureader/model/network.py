@@ -8,14 +8,14 @@ import paddle.nn.functional as F
 from paddle import Tensor, nn
 
 from dureader.corpus.records import YESNO_LABELS
+from dureader.encoding.features import COLUMNS
 from dureader.errors import DuReaderError
-from dureader.model.batch import Batch
-from dureader.model.bidaf import BiDAF
 from dureader.model.decoding import over_window
-from dureader.model.feature_reader import FeatureReader
-from dureader.model.layers import WordVectors, feature_size, log_add_exp, masked_softmax
 from dureader.model.recipes import Recipe
-from dureader.preprocess.features import COLUMNS
+from dureader.networks.batch import Batch
+from dureader.networks.bidaf import BiDAF
+from dureader.networks.features import FeatureReader
+from dureader.networks.layers import WordVectors, feature_size, log_add_exp, masked_softmax
 
 
 class Output(NamedTuple):  # a tuple, because DataParallel looks for tensors in no other class

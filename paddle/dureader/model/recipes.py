@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from dureader.encoding.targets import Supervision
 from dureader.errors import UsageError
 from dureader.preprocess.settings import TextSettings
-from dureader.preprocess.targets import Supervision
 
 LARGEST = 1e9  # keeps infinity out
 

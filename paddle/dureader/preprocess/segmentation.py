@@ -14,7 +14,7 @@ from dureader.corpus.records import Record, Tokens
 Range = tuple[int, int]  # of characters; the end is exclusive
 
 # jieba is quadratic in a run without punctuation, so it gets at most 1,000 characters at once.
-_STRETCH = re.compile(r".{1,1000}(?:[\s，。！？；,;!?]|\Z)|.{1000}", re.DOTALL)
+_PIECE = re.compile(r".{1,1000}(?:[\s，。！？；,;!?]|\Z)|.{1000}", re.DOTALL)
 _loading = threading.Lock()
 
 
@@ -40,8 +40,8 @@ def _load_jieba() -> Any:
 def segment(text: str) -> Tokens:
     return [
         token
-        for stretch in _STRETCH.findall(text)
-        for token in jieba_tokenizer().cut(stretch)
+        for piece in _PIECE.findall(text)
+        for token in jieba_tokenizer().cut(piece)
         if not token.isspace()
     ]
 

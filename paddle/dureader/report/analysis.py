@@ -5,11 +5,11 @@ from typing import Any
 from msgspec import Struct
 
 from dureader.corpus.records import Place, Record, Reference, as_reference
+from dureader.encoding.passages import Passage, Span, passages_of
 from dureader.model.answers import Answer
 from dureader.model.recipes import Recipe
 from dureader.preprocess.labels import label, needs_labels
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.passages import Passage, Span, passages_of
 from dureader.preprocess.segmentation import segment_record
 from dureader.report.ceiling import Reachable, ceiling, reachable, whole_documents
 from dureader.scoring.metrics import rouge_l, squeeze

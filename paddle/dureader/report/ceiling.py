@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dureader.corpus.records import Record
+from dureader.encoding.passages import Passage, Piece, Span
 from dureader.preprocess.cleaning import narrow, tidy
 from dureader.preprocess.labels import SEARCHED_TOKENS
 from dureader.preprocess.overlap import best_span
-from dureader.preprocess.passages import Passage, Piece, Span
 from dureader.scoring.metrics import rouge_l, squeeze
 
 

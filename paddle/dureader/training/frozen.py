@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dureader.corpus.progress import progress_bar
-from dureader.model.encoder import Pair
+from dureader.devices.cluster import Cluster
+from dureader.encoding.cache import EncodedSet
+from dureader.encoding.examples import Example
+from dureader.encoding.vector_cache import VectorCache
 from dureader.model.folder import Model
-from dureader.model.vector_cache import VectorCache
-from dureader.preprocess.encoded import EncodedSet
-from dureader.preprocess.examples import Example
-from dureader.training.cluster import Cluster
+from dureader.networks.transformer import Pair
 from dureader.training.inference import Questions
 
 
@@ -17,24 +17,24 @@ def fill_cache(
     model: Model,
     cache_dir: Path,
     examples: EncodedSet | None,
-    judges: Iterable[Questions],
+    validation_sets: Iterable[Questions],
     cluster: Cluster,
 ) -> None:
     """The model reads from that cache from then on."""
     encoder = model.network.reader.encoder
     weights = ((name, weight.numpy()) for name, weight in sorted(encoder.named_parameters()))
     encoder.cache = cache = VectorCache(cache_dir, weights, encoder.identity)
-    judged = [
+    validated = [
         question.examples[0]
-        for questions in judges
-        for _, question in questions.encode([model.encoder], Cluster(), "encoding")
+        for questions in validation_sets
+        for _, question in questions.encode([model.vectorizer], Cluster(), "encoding")
         if question
     ]
     trained: EncodedSet | list[Example] = examples or []
 
     def pairs() -> Iterator[list[Pair]]:
-        for number in range(len(trained) + len(judged)):
-            example = trained[number] if number < len(trained) else judged[number - len(trained)]
+        for number in range(len(trained) + len(validated)):
+            example = trained[number] if number < len(trained) else validated[number - len(trained)]
             yield [(example.question, passage) for passage in example.passages]
 
     total = new = 0
@@ -42,7 +42,7 @@ def fill_cache(
         size = 2 * encoder.output_size * len(pair[1])  # float16
         total, new = total + size, new + (0 if cache.path(pair).exists() else size)
     cache.announce(total, new)
-    with progress_bar("running the encoder", len(trained) + len(judged)) as bar:
+    with progress_bar("running the encoder", len(trained) + len(validated)) as bar:
         for number, own in enumerate(pairs()):
             for pair in own if number % cluster.size == cluster.rank else ():
                 if not cache.path(pair).exists():

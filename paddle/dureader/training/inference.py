@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 
 from dureader.corpus.files import Inputs
+from dureader.corpus.holdout import Holdout
 from dureader.corpus.parallel import chunked
 from dureader.corpus.reading import map_records
 from dureader.corpus.records import Mode, Place, Prediction, Record, Reference, as_reference
+from dureader.devices.cluster import Cluster
+from dureader.encoding.examples import Vectorizer
 from dureader.model.answering import Answerer, Question, encode_question
 from dureader.model.answers import Answer
-from dureader.preprocess.examples import Encoder
-from dureader.preprocess.holdout import Holdout
 from dureader.preprocess.para_extraction import run_stages
 from dureader.scoring.results import Result, score
-from dureader.training.cluster import Cluster
 
 BATCHES_IN_A_WINDOW = 4
 
@@ -43,10 +43,10 @@ class Questions:
     holdout: Holdout | None = None
 
     def encode(
-        self, encoders: Sequence[Encoder], cluster: Cluster, title: str
+        self, vectorizers: Sequence[Vectorizer], cluster: Cluster, title: str
     ) -> Iterator[tuple[Reference, Question | None]]:
         """A question is None where it is another process's."""
-        work = partial(_encode, self.mode, self.holdout, encoders, cluster)
+        work = partial(_encode, self.mode, self.holdout, vectorizers, cluster)
         return filter(None, map_records(self.inputs, work, title))
 
 
@@ -55,7 +55,7 @@ def answer_all(
 ) -> Iterator[Answered]:
     """Every process gets every answer, in input order."""
     size = answerer.recipe.training.batch_size * BATCHES_IN_A_WINDOW * cluster.size
-    for window in chunked(questions.encode(answerer.encoders, cluster, "answering"), size):
+    for window in chunked(questions.encode(answerer.vectorizers, cluster, "answering"), size):
         own = {n: question for n, (_, question) in enumerate(window) if question}
         answers = dict(zip(own, answerer.answer(list(own.values()), count), strict=True))
         for others in cluster.gather(answers):
@@ -71,7 +71,7 @@ def score_answers(answered: Iterable[Answered], scorer: str) -> Result:
 def _encode(
     mode: Mode,
     holdout: Holdout | None,
-    encoders: Sequence[Encoder],
+    vectorizers: Sequence[Vectorizer],
     cluster: Cluster,
     record: Record,
     place: Place,
@@ -82,5 +82,5 @@ def _encode(
     is_own = place.number % cluster.size == cluster.rank
     if is_own or record.is_extracted:  # each process must refuse the same records
         record.answers = record.segmented_answers = None  # so that nothing is labelled
-        run_stages(record, mode, encoders[0].settings)
-    return reference, encode_question(encoders, record) if is_own else None
+        run_stages(record, mode, vectorizers[0].settings)
+    return reference, encode_question(vectorizers, record) if is_own else None

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dureader.corpus.files import Inputs
+from dureader.corpus.holdout import Holdout
+from dureader.devices.cluster import Cluster
 from dureader.model.recipes import Recipe
-from dureader.preprocess.holdout import Holdout
-from dureader.training.cluster import Cluster
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,12 @@ import paddle
 
 from dureader.corpus.progress import progress_bar
 from dureader.corpus.writing import whole_folder, write_json
+from dureader.devices.runtime import default_buckets, on_gpu
+from dureader.encoding.cache import EncodedSet
 from dureader.errors import DuReaderError
 from dureader.model.answering import Answerer
 from dureader.model.config import write_arrays, write_model
 from dureader.model.folder import Model
-from dureader.model.runtime import default_buckets, on_gpu
-from dureader.preprocess.encoded import EncodedSet
 from dureader.training.curves import Curves
 from dureader.training.inference import Answered, Questions, answer_all, score_answers
 from dureader.training.job import Job
@@ -34,13 +34,13 @@ class Trainer:
         job: Job,
         model: Model,
         examples: EncodedSet,
-        judges: dict[str, Questions],
+        validation_sets: dict[str, Questions],
         state: RunState,
         stop: threading.Event,
     ) -> None:
-        """The first of the `judges` chooses the best pass."""
+        """The first of the `validation_sets` chooses the best pass."""
         self.job, self.model, self.examples = job, model, examples
-        self.judges, self.state, self.stop = judges, state, stop
+        self.validation_sets, self.state, self.stop = validation_sets, state, stop
         self.settings, self.cluster = job.recipe.training, job.cluster
         self.folder = RunFolder(job.save_dir)
         self.curves = Curves(job.save_dir, state) if job.cluster.is_writer else None
@@ -120,11 +120,11 @@ class Trainer:
         return 0 < self.settings.patience <= self.state.passes - self.state.best_pass
 
     def _evaluate(self) -> float | None:
-        """The main figure of the first judge."""
+        """The main figure of the first validation set."""
         self.model.network.eval()
         answerer = Answerer([self.model], self.job.prior, self.job.buckets)
         figures = []
-        for name, questions in self.judges.items():
+        for name, questions in self.validation_sets.items():
             with self.updater.averaged():
                 answered = list(self._until_stopped(answer_all(answerer, questions, self.cluster)))
             if self._asked_to_stop():

@@ -9,12 +9,12 @@ import paddle.nn.functional as F
 from paddle import Tensor
 
 from dureader.corpus.records import YESNO_LABELS
-from dureader.model.batch import Batch, padded
+from dureader.encoding.examples import Example
 from dureader.model.decoding import sampled_spans
-from dureader.model.layers import log_sum_exp, masked, masked_softmax
 from dureader.model.network import Output
 from dureader.model.recipes import Recipe
-from dureader.preprocess.examples import Example
+from dureader.networks.batch import Batch, padded
+from dureader.networks.layers import log_sum_exp, masked, masked_softmax
 from dureader.scoring.metrics import rouge_l
 
 RISK_SAMPLES = 64

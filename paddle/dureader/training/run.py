@@ -10,14 +10,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dureader.corpus.files import Inputs
+from dureader.corpus.fingerprint import fingerprint
+from dureader.corpus.holdout import Holdout
 from dureader.corpus.reading import map_records
 from dureader.corpus.records import Place, Record
+from dureader.devices.signals import on_signals
+from dureader.encoding.cache import encoded_set
 from dureader.errors import DuReaderError
 from dureader.model.config import read_arrays, read_config
 from dureader.model.folder import Model
-from dureader.preprocess.encoded import encoded_set
-from dureader.preprocess.fingerprint import fingerprint
-from dureader.preprocess.holdout import Holdout
 from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.settings import TextSettings
 from dureader.training.frozen import fill_cache
@@ -25,7 +26,6 @@ from dureader.training.inference import Questions
 from dureader.training.job import Job
 from dureader.training.loop import Trainer
 from dureader.training.run_folder import OPTIMIZER_FILE, RunFolder, RunState, read_state
-from dureader.training.signals import on_signals
 from dureader.training.start import new_model
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def train(job: Job) -> Path:
     folder.refuse_if_used(job.resume, job.overwrite)
     checkpoint = folder.newest_checkpoint() if job.resume else None
     state = _state(job, checkpoint)
-    judges = _judges(job)
+    validation_sets = _validation_sets(job)
 
     if source := checkpoint or job.load_dir:
         stored = read_config(source)
@@ -46,17 +46,17 @@ def train(job: Job) -> Path:
     else:
         model = new_model(job)
     examples = encoded_set(
-        job.trainset, model.encoder, job.left_out, job.cache_dir, recipe.supervision
+        job.trainset, model.vectorizer, job.left_out, job.cache_dir, recipe.supervision
     )
     if recipe.network.freeze_encoder:
-        fill_cache(model, job.cache_dir, examples, judges.values(), cluster)
+        fill_cache(model, job.cache_dir, examples, validation_sets.values(), cluster)
 
     moments = read_arrays(checkpoint / OPTIMIZER_FILE) if checkpoint else None
     cluster.gather(None)  # all have read the folder before the writer changes it
     claim = folder.claimed(fresh=checkpoint is None) if cluster.is_writer else nullcontext()
     stop = threading.Event()  # the loop writes a checkpoint before it stops
     with claim, on_signals(lambda *_: stop.set()):
-        trainer = Trainer(job, model, examples, judges, state, stop)
+        trainer = Trainer(job, model, examples, validation_sets, state, stop)
         if moments is not None:
             trainer.updater.restore(moments, checkpoint)
             del moments
@@ -85,20 +85,20 @@ def _absolute(inputs: Inputs | None) -> list[str]:
     return [os.path.abspath(path) for path in inputs.paths] if inputs else []
 
 
-def _judges(job: Job) -> dict[str, Questions]:
+def _validation_sets(job: Job) -> dict[str, Questions]:
     """Reads them once now: a fault in the dev set should not wait for the end of a pass."""
-    judges = {}
+    validation_sets = {}
     if job.holdout:
-        judges["holdout"] = Questions(job.trainset, "dev", job.holdout)
+        validation_sets["holdout"] = Questions(job.trainset, "dev", job.holdout)
     if job.devset:
-        judges["dev"] = Questions(job.devset, "dev")
-    for name, questions in judges.items():
+        validation_sets["dev"] = Questions(job.devset, "dev")
+    for name, questions in validation_sets.items():
         check = partial(_has_answers, job.recipe.text, questions.holdout)
         if not sum(map_records(questions.inputs, check, f"checking {name}")):
             raise DuReaderError(f"{questions.inputs}: no {name} question has reference answers")
-    if job.recipe.training.patience and not judges:
+    if job.recipe.training.patience and not validation_sets:
         log.warning("without --devset or --holdout there is no score, so no early stopping")
-    return judges
+    return validation_sets
 
 
 def _has_answers(text: TextSettings, holdout: Holdout | None, record: Record, place: Place) -> bool:

@@ -5,20 +5,20 @@ import logging
 import paddle
 from filelock import FileLock
 
-from dureader.errors import UsageError
-from dureader.model.config import Config
-from dureader.model.encoder_files import fetch_encoder
-from dureader.model.folder import Model
-from dureader.model.network import assign_weights
-from dureader.preprocess import vocabulary
-from dureader.preprocess.preparation import (
+from dureader.encoding.preparation import (
     Prepared,
     limited_key,
     preparation_key,
     prepare,
     stored_key,
 )
-from dureader.preprocess.word_vectors import read_vectors
+from dureader.encoding.word_vectors import read_vectors
+from dureader.errors import UsageError
+from dureader.model.config import Config
+from dureader.model.folder import Model
+from dureader.model.importers.encoders import fetch_encoder
+from dureader.model.network import assign_weights
+from dureader.preprocess import vocabulary
 from dureader.training.job import Job
 
 log = logging.getLogger(__name__)

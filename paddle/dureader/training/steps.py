@@ -12,11 +12,11 @@ import paddle
 from paddle import Tensor
 
 from dureader.corpus.parallel import chunked
-from dureader.model.batch import Batch, make_batch
+from dureader.devices.cluster import Cluster
+from dureader.encoding.cache import EncodedSet
+from dureader.encoding.examples import Example
 from dureader.model.recipes import Recipe, TrainingSettings
-from dureader.preprocess.encoded import EncodedSet
-from dureader.preprocess.examples import Example
-from dureader.training.cluster import Cluster
+from dureader.networks.batch import Batch, make_batch
 from dureader.training.losses import Labels, make_labels, total_loss
 from dureader.training.optimizer import Updater
 

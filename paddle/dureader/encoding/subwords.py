@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dureader.encoding.passages import Passage, Piece
 from dureader.errors import DuReaderError
-from dureader.preprocess.passages import Passage, Piece
 from dureader.preprocess.segmentation import Range
 
 FILE = "tokenizer.json"

@@ -3,9 +3,9 @@
 import paddle
 from paddle import Tensor, nn
 
-from dureader.model.batch import Batch, join
 from dureader.model.decoding import over_window
-from dureader.model.layers import (
+from dureader.networks.batch import Batch, join
+from dureader.networks.layers import (
     BiLSTM,
     WordVectors,
     expand_features,

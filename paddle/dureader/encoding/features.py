@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dureader.corpus.records import QUESTION_TYPES, Record, Tokens
+from dureader.encoding.passages import Passage
 from dureader.preprocess import lexicon
-from dureader.preprocess.passages import Passage
 from dureader.preprocess.settings import SPLITTER
 
 RANKS = 5

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
 from dureader.corpus.parallel import chunked
-from dureader.preprocess.examples import Example
+from dureader.encoding.examples import Example
 
 EMBED, HIDDEN, BATCH, PASSAGES = 300, 150, 32, 5
 

@@ -3,9 +3,9 @@
 import paddle
 from paddle import Tensor, nn
 
-from dureader.model.batch import Batch, join
-from dureader.model.layers import BiLSTM, WordVectors, expand_features, masked, masked_softmax
-from dureader.model.pointer import JointPredictor
+from dureader.networks.batch import Batch, join
+from dureader.networks.layers import BiLSTM, WordVectors, expand_features, masked, masked_softmax
+from dureader.networks.pointer import JointPredictor
 
 FEATURE_PROJECTION = 64
 

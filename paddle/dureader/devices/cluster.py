@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from dureader.model.runtime import load_paddle
+from dureader.devices.runtime import load_paddle
 
 T = TypeVar("T")
 

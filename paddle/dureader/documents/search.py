@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dureader.corpus.text_files import TextFile
+from dureader.documents.text_files import TextFile
+from dureader.encoding.passages import Span
 from dureader.model.answers import Answer
 from dureader.preprocess.matching import Matcher
-from dureader.preprocess.passages import Span
+from dureader.preprocess.paragraphs import LONGEST, SENTENCE_END, split_paragraphs
 from dureader.preprocess.segmentation import Range
-from dureader.preprocess.stretches import LONGEST, SENTENCE_END, stretches
 from dureader.reader import Reader
 
 SECTIONS_READ = 3
@@ -111,7 +111,7 @@ class Search:
 def _sections(file: int, text: str) -> Iterator[Section]:
     """Runs of lines, which end at a heading, at a blank line unless short, and when full."""
     section = Section(file, (0, 0), [])
-    for start, end in stretches(text):
+    for start, end in split_paragraphs(text):
         heading = _HEADING.match(text, start, end)
         if section.parts:
             first, last = section.parts[0][0], section.parts[-1][1]

@@ -8,11 +8,11 @@ import numpy as np
 from msgspec import Struct
 
 from dureader.corpus.records import AnswerRange, Record
+from dureader.encoding.passages import Passage
 from dureader.preprocess import lexicon
 from dureader.preprocess.cleaning import narrow
 from dureader.preprocess.labels import searched_documents
 from dureader.preprocess.overlap import best_span, f1_score
-from dureader.preprocess.passages import Passage
 from dureader.preprocess.segmentation import covering
 from dureader.preprocess.settings import SPLITTER
 from dureader.scoring.metrics import rouge_l

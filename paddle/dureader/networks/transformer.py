@@ -7,13 +7,13 @@ import numpy as np
 import paddle
 from paddle import Tensor, nn
 
+from dureader.devices.runtime import on_gpu
+from dureader.encoding.subwords import Subwords
+from dureader.encoding.vector_cache import VectorCache
 from dureader.errors import UsageError
-from dureader.model.batch import Batch, padded
-from dureader.model.encoder_files import FAMILIES, import_paddlenlp
+from dureader.model.importers.encoders import FAMILIES, import_paddlenlp
 from dureader.model.recipes import Recipe
-from dureader.model.runtime import on_gpu
-from dureader.model.vector_cache import VectorCache
-from dureader.preprocess.subwords import Subwords
+from dureader.networks.batch import Batch, padded
 
 Pair = tuple[np.ndarray, np.ndarray]  # the ids of a question and of a passage
 

@@ -6,8 +6,8 @@ import paddle
 import paddle.nn.functional as F
 from paddle import Tensor, nn
 
-from dureader.model.batch import Batch
-from dureader.model.layers import grid_log_softmax, log_add_exp, masked_softmax
+from dureader.networks.batch import Batch
+from dureader.networks.layers import grid_log_softmax, log_add_exp, masked_softmax
 
 
 class QuestionPooling(nn.Layer):

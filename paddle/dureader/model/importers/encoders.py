@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from dureader.corpus.stored import read_json
+from dureader.devices.runtime import quiet_import
+from dureader.encoding.subwords import Subwords, naming_bad_tokenizer
 from dureader.errors import DuReaderError, UsageError
 from dureader.model.config import read_arrays
-from dureader.model.runtime import quiet_import
-from dureader.preprocess.subwords import Subwords, naming_bad_tokenizer
 
 FAMILIES = {"bert": "Bert", "roberta": "Roberta", "ernie": "Ernie"}
 _FILES = (

@@ -1,6 +1,6 @@
 """Measures speed and memory at the default sizes, as ratios within one run.
 
-    python scripts/benchmark.py [DATA] [--use_gpu true]
+    python benchmarks/speed.py [DATA] [--use_gpu true]
 
 DATA has trainset/ (default: $DUREADER_SHARED/data/mini, else data/sample). The comparison with
 PyTorch needs `pip install torch`. Each part runs in a process of its own, and the parts take
@@ -26,11 +26,11 @@ from dureader.cli.options import boolean
 from dureader.corpus.files import Inputs
 from dureader.corpus.reading import read_records
 from dureader.corpus.records import to_json_line
-from dureader.model import runtime
-from dureader.preprocess.examples import Encoder, Example
+from dureader.devices import runtime
+from dureader.encoding.examples import Example, Vectorizer
+from dureader.encoding.targets import NoTarget, Supervision
 from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.settings import TextSettings
-from dureader.preprocess.targets import NoTarget, Supervision
 from dureader.preprocess.vocabulary import Vocabulary
 
 FLOP_PER_TOKEN = 4.5e6  # forward, at the default sizes; training costs three times as much
@@ -47,12 +47,12 @@ def timed(*arguments: object) -> float:
 
 
 def examples_of(args: argparse.Namespace, training: bool) -> list[Example]:
-    encoder, examples = Encoder(TextSettings(), Vocabulary.load(args.work / "vocab")), []
+    vectorizer, examples = Vectorizer(TextSettings(), Vocabulary.load(args.work / "vocab")), []
     for record, _ in read_records(Inputs([str(args.data / "trainset")])):
-        run_stages(record, "train" if training else "test", encoder.settings)
+        run_stages(record, "train" if training else "test", vectorizer.settings)
         try:
-            labelled = training and encoder.encode_with_labels(record, Supervision())
-            examples.append(labelled or encoder.encode(record).example)
+            labelled = training and vectorizer.encode_with_labels(record, Supervision())
+            examples.append(labelled or vectorizer.encode(record).example)
         except NoTarget:
             continue
     return examples
@@ -133,7 +133,7 @@ def extract(args: argparse.Namespace) -> Figures:
 def pytorch(args: argparse.Namespace, training: bool) -> Figures:
     """The network alone, on batches that are built beforehand, with our allocator settings."""
     runtime.reuse_freed_memory()
-    from benchmark_torch import seconds_for_a_pass
+    from torch_bidaf import seconds_for_a_pass
 
     words, examples = len(Vocabulary.load(args.work / "vocab")), examples_of(args, training)
     return rates(args, training, seconds_for_a_pass(examples, words, training, args.use_gpu))

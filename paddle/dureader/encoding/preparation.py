@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from dureader.corpus.files import Inputs
+from dureader.corpus.fingerprint import fingerprint
+from dureader.corpus.holdout import Holdout
 from dureader.corpus.reading import map_records
 from dureader.corpus.records import Place, Record
 from dureader.corpus.stored import read_json
 from dureader.corpus.writing import write_json
+from dureader.encoding.passages import passages_of
 from dureader.errors import DuReaderError
-from dureader.preprocess.fingerprint import fingerprint
-from dureader.preprocess.holdout import Holdout
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.passages import passages_of
 from dureader.preprocess.rank_prior import RankPrior, count_prior
 from dureader.preprocess.settings import TextSettings
 from dureader.preprocess.vocabulary import Vocabulary

@@ -4,7 +4,7 @@ import paddle
 import paddle.nn.functional as F
 from paddle import Tensor, nn
 
-from dureader.preprocess.features import CATEGORIES
+from dureader.encoding.features import CATEGORIES
 from dureader.preprocess.vocabulary import RESERVED
 
 IMPOSSIBLE = -1e9  # finite, so that sums and gradients of masked scores stay numbers

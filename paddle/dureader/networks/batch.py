@@ -12,7 +12,7 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
-from dureader.preprocess.examples import Example
+from dureader.encoding.examples import Example
 
 
 @dataclass

@@ -13,26 +13,26 @@ from typing import TypeVar
 
 import paddle
 
-from dureader.model.runtime import on_gpu
+from dureader.devices.runtime import on_gpu
 
 A = TypeVar("A")
 B = TypeVar("B")
 
-_MOST_LANES = 4  # they divide one batch among them, and very small batches are slow
+_MOST_THREADS = 4  # they divide one batch among them, and very small batches are slow
 
 
-def lane_count() -> int:
-    return 1 if on_gpu() else min(_mkl_threads(), _MOST_LANES)
+def parallel_batches() -> int:
+    return 1 if on_gpu() else min(_mkl_threads(), _MOST_THREADS)
 
 
-def map_in_lanes(work: Callable[[A], B], items: Sequence[A], lanes: int) -> list[B]:
-    """Keeps the order. The lanes divide MKL's threads, and no other thread's setting changes."""
-    lanes, mkl = min(lanes, len(items)), _mkl()
-    if lanes < 2 or mkl is None:
+def map_in_threads(work: Callable[[A], B], items: Sequence[A], threads: int) -> list[B]:
+    """Keeps the order. The threads divide MKL's threads, and no other thread's setting changes."""
+    threads, mkl = min(threads, len(items)), _mkl()
+    if threads < 2 or mkl is None:
         return list(map(work, items))
-    share = max(_mkl_threads() // lanes, 1)
+    share = max(_mkl_threads() // threads, 1)
     limit = mkl.MKL_Set_Num_Threads_Local
-    with ThreadPoolExecutor(lanes, initializer=limit, initargs=(share,)) as pool:
+    with ThreadPoolExecutor(threads, initializer=limit, initargs=(share,)) as pool:
         return list(pool.map(work, items))
 
 

@@ -1,6 +1,6 @@
 """Measures `dureader ask` over one large file: its delays, and how good its answers stay.
 
-    python scripts/benchmark_ask.py QUESTIONS [--filler RECORDS...] [--megabytes 10]
+    python benchmarks/ask.py QUESTIONS [--filler RECORDS...] [--megabytes 10]
 
 The documents of the QUESTIONS are scattered among those of the filler, which is repeated up to
 the size. The questions are then asked one after another, as at the prompt.

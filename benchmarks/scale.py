@@ -1,6 +1,6 @@
 """Time and peak memory of each stage on a generated set of DuReader's size. Linux only.
 
-    python scripts/benchmark_scale.py ../shared/data/mini /tmp/scale --questions 271000
+    python benchmarks/scale.py ../shared/data/mini /tmp/scale --questions 271000
 
 The set repeats DATA's preprocessed training questions with new ids, and new words in their titles
 until the vocabulary has 500,000 at the full size. That size needs 15 GB in WORK. Memory is the
@@ -17,13 +17,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from dureader.corpus.files import Inputs
+from dureader.corpus.holdout import Holdout
 from dureader.corpus.parallel import all_cores
 from dureader.corpus.reading import read_records
 from dureader.corpus.records import to_json_line
+from dureader.encoding.cache import encoded_set
+from dureader.encoding.examples import Vectorizer
 from dureader.model.recipes import RECIPES
-from dureader.preprocess.encoded import encoded_set
-from dureader.preprocess.examples import Encoder
-from dureader.preprocess.holdout import Holdout
 from dureader.preprocess.vocabulary import Vocabulary
 
 NEW_WORDS_PER_QUESTION = 485_000 / 271_000  # the repeated questions bring the rest
@@ -86,8 +86,8 @@ def encode(work: Path, read_back: bool) -> None:
         RECIPES["baseline"],
         Inputs([str(work / "extracted.json")], workers=all_cores()),
     )
-    encoder = Encoder(recipe.text, Vocabulary.load(work / "vocab"))
-    examples = encoded_set(inputs, encoder, Holdout(), work / "vocab/cache", recipe.supervision)
+    vectorizer = Vectorizer(recipe.text, Vocabulary.load(work / "vocab"))
+    examples = encoded_set(inputs, vectorizer, Holdout(), work / "vocab/cache", recipe.supervision)
     for number in range(len(examples) if read_back else 0):
         examples[number * 7919 % len(examples)]
 

@@ -1,6 +1,6 @@
 """Cross-validates recipes on training files, and prints paired differences with 95% intervals.
 
-    python scripts/ablate.py --trainset data/preprocessed/trainset --seeds 3 \\
+    python benchmarks/ablate.py --trainset data/preprocessed/trainset --seeds 3 \\
         -- small lead200 "small --consensus 0" "small --extraction lead"
 
 A variant is a recipe with flags of `dureader train`, or one of two readers without a model:
@@ -21,21 +21,21 @@ from pathlib import Path
 from dureader.cli.options import Parser
 from dureader.cli.settings import new_recipe
 from dureader.corpus.files import Inputs
+from dureader.corpus.holdout import Holdout
 from dureader.corpus.parallel import all_cores
 from dureader.corpus.reading import read_records, read_references
 from dureader.corpus.records import YESNO_LABELS, Prediction, Record, Reference
+from dureader.devices import runtime
+from dureader.devices.cluster import Cluster
+from dureader.encoding.passages import passages_of
 from dureader.errors import DuReaderError
-from dureader.model import runtime
 from dureader.model.recipes import PART_OF, Recipe
 from dureader.preprocess.cleaning import tidy
-from dureader.preprocess.holdout import Holdout
 from dureader.preprocess.overlap import overlap
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.passages import passages_of
 from dureader.preprocess.settings import TextSettings
 from dureader.scoring.results import Result, difference, mean_over_runs, score
 from dureader.scoring.scorers import SCORERS
-from dureader.training.cluster import Cluster
 from dureader.training.job import Job
 
 

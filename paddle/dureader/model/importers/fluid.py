@@ -14,7 +14,7 @@ import numpy as np
 from dureader.corpus.writing import whole_folder
 from dureader.errors import DuReaderError
 from dureader.model.config import Config, refuse_replacing_other_files, write_model
-from dureader.model.fluid_formats import read_tensor, read_vocabulary
+from dureader.model.importers.fluid_formats import read_tensor, read_vocabulary
 from dureader.model.recipes import RECIPES
 from dureader.preprocess.vocabulary import Vocabulary
 

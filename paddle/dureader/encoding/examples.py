@@ -6,12 +6,10 @@ import numpy as np
 from msgspec import Struct
 
 from dureader.corpus.records import YESNO_LABELS, Record
-from dureader.preprocess.features import passage_features
-from dureader.preprocess.labels import searched_documents
-from dureader.preprocess.passages import Passage, passages_of
-from dureader.preprocess.settings import TextSettings
-from dureader.preprocess.subwords import Subwords
-from dureader.preprocess.targets import (
+from dureader.encoding.features import passage_features
+from dureader.encoding.passages import Passage, passages_of
+from dureader.encoding.subwords import Subwords
+from dureader.encoding.targets import (
     NoTarget,
     Supervision,
     Target,
@@ -22,6 +20,8 @@ from dureader.preprocess.targets import (
     target_per_answer,
     token_texts,
 )
+from dureader.preprocess.labels import searched_documents
+from dureader.preprocess.settings import TextSettings
 from dureader.preprocess.vocabulary import BLANK_ID, Vocabulary
 from dureader.scoring.metrics import squeeze
 
@@ -44,7 +44,7 @@ class Example(Struct):
 
 
 @dataclass
-class Encoded:
+class Vectorized:
     example: Example
     passages: list[Passage]  # in the example's tokens
     words: list[Passage]
@@ -52,11 +52,11 @@ class Encoded:
 
 
 @dataclass
-class Encoder:
+class Vectorizer:
     settings: TextSettings
     vocabulary: Vocabulary | Subwords
 
-    def encode(self, record: Record, ranked: bool = True) -> Encoded:
+    def encode(self, record: Record, ranked: bool = True) -> Vectorized:
         """Looks at no label."""
         settings, words = self.settings, passages_of(record, self.settings)
         question = (record.segmented_question or [])[: settings.max_q_len]
@@ -78,7 +78,7 @@ class Encoder:
         if not len(question_ids):
             question_ids = np.array([BLANK_ID], dtype=np.int32)
         example = Example(question_ids, ids, features, [passage.document for passage in passages])
-        return Encoded(example, passages, words, positions)
+        return Vectorized(example, passages, words, positions)
 
     def encode_with_labels(self, record: Record, wanted: Supervision) -> Example:
         """Raises `NoTarget` for a question that has no span in its passages."""
@@ -118,7 +118,7 @@ def _per_subword(features: np.ndarray, words: np.ndarray) -> np.ndarray:
 
 
 def _in_subwords(
-    targets: list[Target], record: Record, encoded: Encoded, multi_answer: bool
+    targets: list[Target], record: Record, encoded: Vectorized, multi_answer: bool
 ) -> list[Target]:
     """Given characters are met exactly, even inside a word."""
     given = list(filter(None, record.answer_ranges or []))[: None if multi_answer else 1]

@@ -9,11 +9,11 @@ SENTENCE_END = r"(?:[。！？!?]{1,3}[”’」』）)]{0,3}|\.(?=\s))"
 
 # A line if it is short; else as many sentences as fit; else clauses; else a plain cut.
 _RUN = f".{{1,{LONGEST}}}"
-_STRETCH = re.compile(rf"(?=\S)(?:{_RUN}$|{_RUN}{SENTENCE_END}|{_RUN}[，；,; ]|{_RUN})", re.M)
+_PIECE = re.compile(rf"(?=\S)(?:{_RUN}$|{_RUN}{SENTENCE_END}|{_RUN}[，；,; ]|{_RUN})", re.M)
 
 
-def stretches(text: str) -> list[Range]:
+def split_paragraphs(text: str) -> list[Range]:
     """They cover every character but whitespace between them."""
     return [
-        (found.start(), found.start() + len(found[0].rstrip())) for found in _STRETCH.finditer(text)
+        (found.start(), found.start() + len(found[0].rstrip())) for found in _PIECE.finditer(text)
     ]

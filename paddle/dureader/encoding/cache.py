@@ -13,16 +13,16 @@ import numpy as np
 from filelock import FileLock
 
 from dureader.corpus.files import Inputs
+from dureader.corpus.fingerprint import digest, fingerprint
+from dureader.corpus.holdout import Holdout
 from dureader.corpus.reading import map_records
 from dureader.corpus.records import Place, Record
 from dureader.corpus.stored import read_json
 from dureader.corpus.writing import remove_leftovers, whole_folder, write_json
+from dureader.encoding.examples import Example, Vectorizer
+from dureader.encoding.targets import NoTarget, Supervision
 from dureader.errors import DuReaderError
-from dureader.preprocess.examples import Encoder, Example
-from dureader.preprocess.fingerprint import digest, fingerprint
-from dureader.preprocess.holdout import Holdout
 from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.targets import NoTarget, Supervision
 from dureader.preprocess.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -53,22 +53,23 @@ class EncodedSet:
 
 def encoded_set(
     inputs: Inputs,
-    encoder: Encoder,
+    vectorizer: Vectorizer,
     holdout: Holdout,
     cache_dir: Path,
     supervision: Supervision,
 ) -> EncodedSet:
-    words = encoder.vocabulary
+    words = vectorizer.vocabulary
     vocabulary = digest(words.tokens if isinstance(words, Vocabulary) else words.description)
     options = holdout, supervision
     folder = (
-        cache_dir / f"encoded-{fingerprint(inputs, VERSION, encoder.settings, vocabulary, options)}"
+        cache_dir
+        / f"encoded-{fingerprint(inputs, VERSION, vectorizer.settings, vocabulary, options)}"
     )
     cache_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):  # of several processes, one encodes and the others wait
         if not folder.exists():
             remove_leftovers(cache_dir, folder.name)
-            _write(folder, inputs, partial(_encode, encoder, *options))
+            _write(folder, inputs, partial(_encode, vectorizer, *options))
     examples = EncodedSet(folder)
     log.info("training on %d questions; %s", len(examples), _describe(examples.left_out))
     return examples
@@ -98,7 +99,7 @@ def _describe(left_out: dict[str, int]) -> str:
 
 
 def _encode(
-    encoder: Encoder,
+    vectorizer: Vectorizer,
     holdout: Holdout,
     supervision: Supervision,
     record: Record,
@@ -107,9 +108,9 @@ def _encode(
     """The example, or the reason why there is none."""
     if holdout.holds(place):
         return HELD_BACK
-    run_stages(record, "train", encoder.settings)
+    run_stages(record, "train", vectorizer.settings)
     try:
-        example = encoder.encode_with_labels(record, supervision)
+        example = vectorizer.encode_with_labels(record, supervision)
     except NoTarget as reason:
         return str(reason)
     example.name = str(place.identify(record.question_id))

@@ -1,0 +1,1 @@
+"""Loading Paddle, checking a card, and sharing work among threads and processes."""

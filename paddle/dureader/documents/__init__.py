@@ -1,0 +1,1 @@
+"""A user's own files: loading, sections and search."""

@@ -1,0 +1,1 @@
+"""From an extracted record to arrays, and their caches."""

@@ -1,0 +1,1 @@
+"""Layers, and a file to each network."""
