@@ -19,21 +19,25 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dureader.cli.options import Parser
-from dureader.cli.settings import new_recipe
 from dureader.corpus.files import Inputs
 from dureader.corpus.holdout import Holdout
 from dureader.corpus.parallel import all_cores
 from dureader.corpus.reading import read_records, read_references
 from dureader.corpus.records import YESNO_LABELS, Prediction, Record, Reference
 from dureader.devices import runtime
+from dureader.devices.choice import choose_device
 from dureader.devices.cluster import Cluster
 from dureader.encoding.passages import passages_of
 from dureader.errors import DuReaderError
+from dureader.model.answers import as_prediction
+from dureader.model.overrides import new_recipe
+from dureader.model.questions import Questions
 from dureader.model.recipes import PART_OF, Recipe
 from dureader.preprocess.cleaning import tidy
 from dureader.preprocess.overlap import overlap
-from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.settings import TextSettings
+from dureader.preprocess.stages import run_stages
+from dureader.reader import answer_all
 from dureader.scoring.results import Result, difference, mean_over_runs, score
 from dureader.scoring.scorers import SCORERS
 from dureader.training.job import Job
@@ -67,7 +71,8 @@ WITHOUT_A_MODEL: dict[str, Callable[[Record], str]] = {"lead200": lead200, "sent
 def recipe_of(variant: str) -> Recipe:
     parser = Parser("a variant", "", "")
     parser.options(["recipe", *PART_OF])
-    return new_recipe(parser.parse(["--recipe", *shlex.split(variant)]))
+    given = vars(parser.parse(["--recipe", *shlex.split(variant)]))
+    return new_recipe(given.pop("recipe"), {k: v for k, v in given.items() if v is not None})
 
 
 def predictions(recipe: Recipe, args: argparse.Namespace) -> Iterator[Prediction]:
@@ -75,7 +80,6 @@ def predictions(recipe: Recipe, args: argparse.Namespace) -> Iterator[Prediction
     from dureader.model.answering import Answerer
     from dureader.model.folder import Model
     from dureader.training.frozen import fill_cache
-    from dureader.training.inference import Questions, answer_all
     from dureader.training.run import train
 
     folds = [Holdout(n / args.folds, (n + 1) / args.folds) for n in range(args.folds)]
@@ -96,9 +100,11 @@ def predictions(recipe: Recipe, args: argparse.Namespace) -> Iterator[Prediction
         questions = Questions(args.devset or args.trainset, "dev", fold or None)
         if recipe.network.freeze_encoder:
             fill_cache(model, args.cache_dir, None, [questions], Cluster())
-        yield from (
-            item.prediction() for item in answer_all(Answerer([model]), questions, Cluster())
-        )
+        answerer = Answerer([model])
+        for reference, reading in answer_all(
+            answerer, questions.read(answerer.vectorizers, Cluster())
+        ):
+            yield as_prediction(reference, reading.answers, answerer.threshold())
 
 
 def runs_of(variant: str, args: argparse.Namespace) -> list[list[Prediction]]:
@@ -115,13 +121,13 @@ def runs_of(variant: str, args: argparse.Namespace) -> list[list[Prediction]]:
 def describe(runs: list[Result], first: Result | None) -> str:
     mean = mean_over_runs(runs)
     name, value = next(iter(mean.scores().items()))
-    low, high = mean.summary()["interval"][name]
+    low, high = (mean.summary().interval or {})[name]
     seeds = " ".join(f"{run.scores()[name]:.1f}" for run in runs)
     line = f"{name} {value:.1f} [{low:.1f}, {high:.1f}] (seeds: {seeds})"
     if first:
         gap = difference(mean, first)
-        low, high = gap["interval"][name]
-        line += f"; against the first {gap[name]:+.1f} [{low:+.1f}, {high:+.1f}]"
+        low, high = (gap.interval or {})[name]
+        line += f"; against the first {gap.figures()[name]:+.1f} [{low:+.1f}, {high:+.1f}]"
         line += ", noise" if low <= 0 <= high else ""
     return line
 
@@ -168,7 +174,7 @@ def main(arguments: list[str]) -> None:
     )
     args.cache_dir.mkdir(parents=True, exist_ok=True)
     runtime.reuse_freed_memory()
-    runtime.choose_device(None)
+    choose_device(None)
     references, first = read_references(args.devset or args.trainset), None
     for variant in args.variants:
         runs = runs_of(variant, args)

@@ -27,10 +27,11 @@ from dureader.corpus.files import Inputs
 from dureader.corpus.reading import read_records
 from dureader.corpus.records import to_json_line
 from dureader.devices import runtime
+from dureader.devices.choice import choose_device
 from dureader.encoding.examples import Example, Vectorizer
 from dureader.encoding.targets import NoTarget, Supervision
-from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.settings import TextSettings
+from dureader.preprocess.stages import run_stages
 from dureader.preprocess.vocabulary import Vocabulary
 
 FLOP_PER_TOKEN = 4.5e6  # forward, at the default sizes; training costs three times as much
@@ -67,19 +68,25 @@ def rates(args: argparse.Namespace, training: bool, seconds: float) -> Figures:
 
 def start_paddle(args: argparse.Namespace) -> Any:
     runtime.reuse_freed_memory()
-    runtime.choose_device(args.use_gpu)
+    choose_device(args.use_gpu)
     return runtime.load_paddle()
 
 
-def limit(args: argparse.Namespace) -> Figures:
-    paddle = start_paddle(args)
+def matmul_limit() -> float:
+    """The GFLOP/s of Paddle's own large matrix product."""
+    paddle = runtime.load_paddle()
     size, seconds = 8192 if runtime.on_gpu() else 3072, []
     matrix = paddle.rand([size, size])
     for _ in range(8):
         began = time.perf_counter()
         paddle.matmul(matrix, matrix)[0, :1].numpy()  # the copy waits for a GPU
         seconds.append(time.perf_counter() - began)
-    return {"gflops": 2 * size**3 / min(seconds) / 1e9}
+    return 2 * size**3 / min(seconds) / 1e9
+
+
+def limit(args: argparse.Namespace) -> Figures:
+    start_paddle(args)
+    return {"gflops": matmul_limit()}
 
 
 def train(args: argparse.Namespace) -> Figures:

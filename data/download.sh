@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Downloads Baidu's DuReader files into data/, or into $DUREADER_DATA. Run it again to go on.
 #
-#   bash data/download.sh [raw|preprocessed|demo|model]...      (default: preprocessed)
+#   bash data/download.sh [raw|preprocessed|demo|model|robust|checklist]...   (default: preprocessed)
 #
 # DUREADER_MIRROR replaces the addresses: each file is fetched as $DUREADER_MIRROR/ITS_NAME.
 # DUREADER_CHECKSUMS replaces data/checksums.md5, which has the format of md5sum.
@@ -10,6 +10,7 @@ set -euo pipefail
 help_if_asked "$@"
 choose_python
 data=${DUREADER_DATA:-$ROOT/data}
+baidu=https://dataset-bj.cdn.bcebos.com
 checksums=${DUREADER_CHECKSUMS:-$ROOT/data/checksums.md5}
 [ -f "$checksums" ] || die "$checksums: no such file"
 command -v curl >/dev/null || die "curl is needed"
@@ -50,23 +51,35 @@ check() {
   fi
 }
 
-fetch_zip() {
-  local zip=$data/dureader_$1.zip partial=$data/.$1.partial
+# Fetches the archive $2, and makes its folder $3 the folder $1 of the data.
+fetch_archive() {
+  local archive=$data/${2##*/} partial=$data/.$1.partial was_there=""
   if [ -d "$data/$1" ]; then return; fi
-  fetch "https://dataset-bj.cdn.bcebos.com/dureader/dureader_$1.zip" "$zip"
-  echo "unpacking $zip" >&2
+  if [ -f "$archive" ]; then was_there=1; fi # perhaps the user's own copy, so it stays
+  fetch "$2" "$archive"
+  echo "unpacking $archive" >&2
   rm -rf "$partial"
-  if ! "$PYTHON" -m zipfile --extract "$zip" "$partial" 2>/dev/null || [ ! -d "$partial/$1" ]; then
+  mkdir "$partial"
+  if ! unpack "$archive" "$partial" 2>/dev/null || [ ! -d "$partial/$3" ]; then
     rm -rf "$partial"
-    die "cannot unpack $1/ from $zip: the disk is full, or the zip is damaged and must be deleted"
+    die "cannot unpack $3/ from $archive: the disk is full, or it is damaged and must be deleted"
   fi
-  mv "$partial/$1" "$data/$1"
-  rm -rf "$partial" "$zip"
+  mv "$partial/$3" "$data/$1"
+  rm -rf "$partial"
+  [ -n "$was_there" ] || rm "$archive"
+}
+
+unpack() {
+  case $1 in
+  *.zip) "$PYTHON" -m zipfile --extract "$1" "$2" ;;
+  *) tar -xzf "$1" --no-same-owner -C "$2" ;;
+  esac
 }
 
 [ $# -gt 0 ] || set -- preprocessed
 for what in "$@"; do
-  [[ $what =~ ^(raw|preprocessed|demo|model)$ ]] || die "$what is none of raw, preprocessed, demo and model" 2
+  [[ $what =~ ^(raw|preprocessed|demo|model|robust|checklist)$ ]] ||
+    die "$what is none of raw, preprocessed, demo, model, robust and checklist" 2
 done
 for what in "$@"; do
   target=$data/$what
@@ -81,7 +94,12 @@ for what in "$@"; do
     target=$data/baidu-2019-mrc-paddle-baseline.tar
     fetch "https://nlpc-du.cdn.bcebos.com/reading/${target##*/}" "$target"
     ;;
-  *) fetch_zip "$what" ;;
+  robust)
+    echo "Baidu's terms allow DuReader-robust only for non-commercial research and teaching." >&2
+    fetch_archive robust "$baidu/dureader_robust/data/dureader_robust-data.tar.gz" dureader_robust-data
+    ;;
+  checklist) fetch_archive checklist "$baidu/lic2021/dureader_checklist.dataset.tar.gz" dataset ;;
+  *) fetch_archive "$what" "$baidu/dureader/dureader_$what.zip" "$what" ;;
   esac
   echo "$target is ready"
 done

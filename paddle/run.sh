@@ -12,6 +12,8 @@ case "${1:-}" in --para_extraction | --para-extraction)
 esac
 count_cards
 if [ "$CARDS" -gt 1 ] && [[ " $* " =~ \ --(train|evaluate|predict)\  ]]; then
+  # The launcher removes the proxy. Paddle 3 keeps it under these names, and 2.6.2 does not.
+  export http_proxy_original=${http_proxy:-} https_proxy_original=${https_proxy:-}
   # Without the --, the launcher would take --train for a short form of its own --trainers.
   exec "$PYTHON" -m paddle.distributed.launch --host 127.0.0.1 --nproc_per_node "$CARDS" \
     --log_dir "${DUREADER_LAUNCH_LOGS:-$ROOT/data/launch-logs}" -- "$ROOT/paddle/run.py" "$@"

@@ -32,36 +32,22 @@ dureader() {
   PYTHONPATH="$ROOT/paddle${PYTHONPATH:+:$PYTHONPATH}" "$PYTHON" -m dureader "$@"
 }
 
-# Makes .venv, and installs the project with the extras in $1. It does nothing twice.
+# Installs what is missing into .venv, with the extras that are named, and uses it from then on.
 set_up() {
-  local active extras=${1:-} stamp site
-  active=${PYTHON:-$(command -v python3 || command -v python)} || die "Python 3.10 or newer is needed"
-  "$active" -c 'import sys; sys.exit(sys.version_info < (3, 10))' || die "Python 3.10 or newer is needed"
+  PYTHON=${PYTHON:-} bash "$ROOT/scripts/install.sh" "$@"
   PYTHON=$VENV/bin/python
-  [ -x "$VENV/bin/pip" ] || "$active" -m venv "$VENV"
-  if ! has_module "$PYTHON" paddle && has_module "$active" paddle; then
-    # The active environment has a Paddle, perhaps built for its card: .venv sees its packages.
-    site=$("$PYTHON" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
-    "$active" -I -c 'import importlib.util as u, pathlib; print(pathlib.Path(u.find_spec("paddle").origin).parents[1])' \
-      >"$site/paddle-of-the-active-environment.pth"
-  fi
-  stamp=$VENV/installed-$({ cat "$ROOT/pyproject.toml" && echo "$extras $ROOT"; } | cksum | cut -d' ' -f1)
-  if ! has_module "$PYTHON" paddle; then
-    if nvidia-smi -L 2>/dev/null | grep -q GPU; then extras=gpu${extras:+,$extras}; else extras=cpu${extras:+,$extras}; fi
-  elif [ -e "$stamp" ]; then
-    return
-  fi
-  echo "installing into $VENV; the first time takes a few minutes" >&2
-  "$PYTHON" -m pip install --quiet --editable "$ROOT${extras:+[$extras]}" >&2
-  touch "$stamp"
 }
 
 # Sets FILES to the data files of the split $2 (train, dev or test) in the folder $1.
 find_split() {
   local file
   FILES=()
-  for file in "$1/$2set"/*.json{,l}{,.gz}; do
-    if [ -f "$file" ]; then FILES+=("$file"); fi
+  for file in "$1/$2set"/*; do
+    if [ -f "$file" ] && grep -qiE '\.(json|jsonl|ndjson|gz|bz2|xz|zip)$' <<<"${file##*/}"; then
+      FILES+=("$file")
+    elif [ -e "$file" ]; then
+      echo "skipping $file: not a JSON, JSON Lines, gzip or zip file" >&2
+    fi
   done
 }
 
@@ -71,4 +57,36 @@ count_cards() {
   IFS=, read -ra names <<<"${CUDA_VISIBLE_DEVICES:-}"
   # shellcheck disable=SC2034
   CARDS=$((${#names[@]} > 1 ? ${#names[@]} : 1))
+}
+
+# Sets BATCH, of at most $2, and ACCUMULATE, so that all cards together take $1 questions a step.
+split_batch() {
+  count_cards
+  BATCH=$2
+  while [ $(($1 % (BATCH * CARDS))) != 0 ]; do
+    BATCH=$((BATCH - 1))
+    [ "$BATCH" -gt 0 ] || die "a total batch of $1 does not divide among $CARDS cards" 2
+  done
+  # shellcheck disable=SC2034
+  ACCUMULATE=$(($1 / BATCH / CARDS))
+}
+
+# Prints the figure $1 of the scores on standard input.
+figure() {
+  "$PYTHON" -c 'import json, sys; print("%.2f" % json.load(sys.stdin)[sys.argv[1]])' "$1"
+}
+
+# A step is a name and a command, and is noted in $out/done. Doing one makes the later ones due.
+redo=""
+# shellcheck disable=SC2154
+step() {
+  if [ -z "$redo" ] && [ "$(cat "$out/done/$1" 2>/dev/null)" = "${*:2}" ]; then
+    echo "skipping $1: it is done" >&2
+    return
+  fi
+  redo=1
+  mkdir -p "$out/done"
+  rm -f "$out/done/$1"
+  "${@:2}"
+  echo "${*:2}" >"$out/done/$1"
 }

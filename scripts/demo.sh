@@ -14,21 +14,22 @@ for split in train dev test; do
   find_split "$data" "$split"
   [ ${#FILES[@]} -gt 0 ] || die "$data has no .json files in ${split}set/"
 done
-set_up ""
+set_up
 
-rm -rf "$out/extracted" # it may be of other data
-PYTHON=$PYTHON bash "$ROOT/scripts/preprocess.sh" "$data" "$out/extracted"
+# A folder to each data set, so that the files of two never mix.
+extracted=$out/extracted-$(cd "$data" && { pwd && ls ./*set; } | cksum | cut -d' ' -f1)
+PYTHON=$PYTHON bash "$ROOT/scripts/preprocess.sh" "$data" "$extracted"
 "$PYTHON" "$ROOT/paddle/run.py" --train --evaluate --predict --overwrite \
-  --trainset "$out/extracted/trainset" --devset "$out/extracted/devset" \
-  --testset "$out/extracted/testset" --vocab_dir "$out/extracted/vocab" \
+  --trainset "$extracted/trainset" --devset "$extracted/devset" \
+  --testset "$extracted/testset" --vocab_dir "$extracted/vocab" \
   --save_dir "$out/models" --result_dir "$out/results" \
   --embed_size 32 --hidden_size 32 --batch_size 8 --learning_rate 0.005 --pass_num 8
 
 echo
 PYTHONPATH=$ROOT/paddle "$PYTHON" "$ROOT/scripts/show_answers.py" \
-  "$out/results/dev_result.json" "$out/extracted/devset"
+  "$out/results/dev_result.json" "$extracted/devset"
 echo "The submission:"
-dureader submit "$out/results/test_result.json" --testset "$out/extracted/testset" -o "$out/result.zip"
+dureader submit "$out/results/test_result.json" --testset "$extracted/testset" -o "$out/result.zip"
 
 printf '\nAnd with no training, from a file of your own:\n  dureader ask %s %s\n' \
   "读书会在哪里举办？" data/sample/notes.md

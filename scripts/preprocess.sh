@@ -20,18 +20,21 @@ for name in preprocessed raw demo sample; do
 done
 [ -d "$in" ] || die "$in: no such folder"
 
-trainset=() devset=() found=0
+trainset=() devset=() written=""
 for split in train dev test; do
   find_split "$in" "$split"
   for file in ${FILES[@]+"${FILES[@]}"}; do
-    target=$out/${split}set/$(basename "$file" .gz)
+    name=$(sed -E 's/\.([gG][zZ]|[bB][zZ]2|[xX][zZ]|[zZ][iI][pP])$//' <<<"${file##*/}")
+    grep -qiE '\.(json|jsonl|ndjson)$' <<<"$name" || name=$name.json
+    target=$out/${split}set/$name
+    [[ $written != *"|$target|"* ]] || die "two files of $in/${split}set would both become $target"
+    written="$written|$target|"
     echo "$file -> $target" >&2
     dureader extract "$split" "$file" -o "$target" "$@"
-    found=1
     case $split in train) trainset+=("$target") ;; dev) devset+=("$target") ;; esac
   done
 done
-[ "$found" = 1 ] || die "$in has no .json files in trainset/, devset/ or testset/"
+[ -n "$written" ] || die "$in has no .json files in trainset/, devset/ or testset/"
 if [ ${#trainset[@]} = 0 ]; then
   echo "$in has no trainset/, so there is no vocabulary to count" >&2
   exit 0

@@ -3,6 +3,7 @@
 # batch of 128, for 5 passes. Run it again to go on; finished steps are skipped.
 #
 #   bash scripts/reproduce.sh [--before-update] [flags for training]
+#   bash scripts/reproduce.sh robust|checklist [flags for training]      (the later challenges)
 #   CUDA_VISIBLE_DEVICES=0,1,2,3 bash scripts/reproduce.sh
 #
 # --before-update gives the system with one paragraph to a document and no prior. The work goes to
@@ -10,6 +11,7 @@
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 help_if_asked "$@"
+case "${1:-}" in robust | checklist) exec bash "$ROOT/scripts/reproduce_challenge.sh" "$@" ;; esac
 data=${DUREADER_DATA:-$ROOT/data}
 out=$data/reproduce published=47.68 extraction=baseline prior=() flags=()
 for word in "$@"; do
@@ -20,29 +22,10 @@ for word in "$@"; do
   *) flags+=("$word") ;;
   esac
 done
-[ -n "${PYTHON:-}" ] || set_up ""
+[ -n "${PYTHON:-}" ] || set_up
 export PYTHON
 
-# A step is a name and a command. Doing one makes the later ones due.
-redo=""
-step() {
-  if [ -z "$redo" ] && [ "$(cat "$out/done/$1" 2>/dev/null)" = "${*:2}" ]; then
-    echo "skipping $1: it is done" >&2
-    return
-  fi
-  redo=1
-  mkdir -p "$out/done"
-  rm -f "$out/done/$1"
-  "${@:2}"
-  echo "${*:2}" >"$out/done/$1"
-}
-
-count_cards
-batch=32
-while [ $((128 % (batch * CARDS))) != 0 ]; do
-  batch=$((batch / 2))
-  [ "$batch" -gt 0 ] || die "a total batch of 128 does not divide among $CARDS cards" 2
-done
+split_batch 128 32
 run=(bash "$ROOT/paddle/run.sh" --result_dir "$out/results" ${prior[@]+"${prior[@]}"})
 files=$out/extracted
 
@@ -50,12 +33,11 @@ bash "$ROOT/data/download.sh" preprocessed
 step preprocess bash "$ROOT/scripts/preprocess.sh" "$data/preprocessed" "$files" --extraction "$extraction"
 step train "${run[@]}" --train --resume --trainset "$files/trainset" --devset "$files/devset" \
   --extraction "$extraction" --vocab_dir "$files/vocab" --save_dir "$out/models" --pass_num 5 \
-  --batch_size "$batch" --accumulate $((128 / batch / CARDS)) ${flags[@]+"${flags[@]}"}
+  --batch_size "$BATCH" --accumulate "$ACCUMULATE" ${flags[@]+"${flags[@]}"}
 step evaluate "${run[@]}" --evaluate --load_dir "$out/models/best" --devset "$files/devset"
 step predict "${run[@]}" --predict --load_dir "$out/models/best" --testset "$files/testset"
 step pack dureader submit "$out/results/test_result.json" --testset "$files/testset" -o "$out/result.zip"
 
-score=$(dureader score "$out/results/dev_result.json" "$files/devset" --json |
-  "$PYTHON" -c 'import json, sys; print("%.2f" % json.load(sys.stdin)["rouge_l"])')
+score=$(dureader score "$out/results/dev_result.json" "$files/devset" --json | figure rouge_l)
 echo "dev ROUGE-L: $score (published, on the full dev set: $published)"
 echo "submission: $out/result.zip"

@@ -11,8 +11,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dureader.cli.main import main
-from dureader.corpus.parsing import parse_record
-from dureader.model.config import read_arrays
+from dureader.corpus.reading import parse_record
+from dureader.devices.cluster import Cluster
+from dureader.model.config import Config, read_arrays
+from dureader.preprocess.vocabulary import Vocabulary
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = ROOT / "data" / "sample"
@@ -80,6 +82,21 @@ def write_lines(path, values):
         "".join(json.dumps(v, ensure_ascii=False) + "\n" for v in values), "utf-8"
     )
     return path
+
+
+def new_model(recipe, words):
+    """With random weights. `words` is a vocabulary or its size."""
+    from dureader.model.folder import Model
+
+    vocabulary = Vocabulary(map(str, range(words))) if isinstance(words, int) else words
+    return Model.create(Config(recipe=recipe, rank_prior=[], apply_prior=False), vocabulary)
+
+
+def updater_of(model, dtype="float32"):
+    from dureader.training.optimizer import Updater
+    from dureader.training.precision import Precision
+
+    return Updater(model, Precision(dtype), Cluster())
 
 
 def weights(folder):

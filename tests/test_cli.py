@@ -10,8 +10,8 @@ from dureader import __version__
 from dureader.cli import modes
 from dureader.cli.main import COMMANDS, run_modes
 from dureader.cli.options import Parser
-from dureader.cli.settings import new_recipe
-from dureader.model.recipes import RECIPES
+from dureader.model.overrides import new_recipe
+from dureader.model.recipes import PART_OF, RECIPES
 from helpers import ROOT, SAMPLE, TINY, dureader, shell
 
 FLAGS_OF_2019 = (
@@ -29,8 +29,9 @@ def test_the_flags_and_defaults_are_the_baselines(joint):
     parser = Parser("run.py", "", "")
     modes.declare(None, parser)
     args = parser.parse(FLAGS_OF_2019.replace("_", joint).split())
+    settings = {k: v for k, v in vars(args).items() if k in PART_OF and v is not None}
     assert (
-        new_recipe(args) == RECIPES["baseline"]
+        new_recipe("", settings) == RECIPES["baseline"]
         and args.use_gpu is False
         and args.trainset == ["a", "b"]
     )
@@ -39,7 +40,7 @@ def test_the_flags_and_defaults_are_the_baselines(joint):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_gives_defaults_and_an_example_that_parses(name):
     text = dureader(name, "--help").out
-    assert "default" in text and f"example:\n  dureader {name} " in text
+    assert "default" in text and f"example:\n  dureader {name}" in text
     parser = Parser(name, "", "")
     COMMANDS[name].declare(parser)
     parser.parse(COMMANDS[name].example.split())

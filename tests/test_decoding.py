@@ -71,3 +71,12 @@ def test_consensus_prefers_what_most_samples_share_to_the_likeliest():
     assert best.text == "甲乙丙丁" and best.score == pytest.approx(
         (1 + 2 * 2.44 * 3 / (4 + 1.44 * 3)) / 5
     )
+
+
+def test_the_operators_do_not_grow_with_the_number_of_spans():
+    def operators(count):
+        with paddle.amp.debugging.collect_operator_stats():
+            best_spans(*map(paddle.to_tensor, grid([[9, 9, 9]], 0)), 5, count)
+            return paddle.base.core.get_low_precision_op_list()
+
+    assert operators(20) == operators(3)

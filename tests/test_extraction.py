@@ -1,3 +1,4 @@
+import hashlib
 import json
 import sys
 from typing import get_args
@@ -6,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dureader.corpus.parsing import parse_record
+from dureader.corpus.reading import parse_record
 from dureader.corpus.records import to_json_line
 from dureader.encoding.passages import Span, passages_of
 from dureader.preprocess.cleaning import blank_noise, narrow, tidy
-from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.settings import Strategy, TextSettings
-from helpers import ROOT, dureader, read_lines, records, shell, spaced, write_lines
+from dureader.preprocess.stages import run_stages
+from helpers import ROOT, SAMPLE, dureader, read_lines, records, shell, spaced, write_lines
 
 SETTINGS = st.builds(
     TextSettings,
@@ -171,3 +172,33 @@ def test_the_vocabulary_has_lower_cased_words_seen_twice():
     dureader("prepare", "--trainset", "in.json")
     with open("data/vocab/vocab.json", encoding="utf-8") as file:
         assert json.load(file) == ["<blank>", "<unk>", "<splitter>", "三", "go"]
+
+
+@pytest.mark.parametrize(("limit", "expected"), [(3, "题 | 甲"), (4, "题 | a |")])
+def test_ranking_goes_on_while_the_length_is_not_past_the_limit(limit, expected):
+    record = spaced("甲 乙", ["题", "a", "甲 乙", "b b b"])
+    assert passage(record, max_p_len=limit) == expected
+
+
+@pytest.mark.parametrize("mode", ["train", "dev"])
+def test_the_samples_labels_and_passages_are_those_of_the_2019_code(mode):
+    lines = read_lines(ROOT / "tests/fixtures/2019/sample.jsonl")
+    expected = {line["question_id"]: line for line in lines if line["mode"] == mode}
+    dureader("preprocess", SAMPLE / f"{mode}set", "-o", "labelled.json")
+    dureader("extract", mode, "labelled.json", "-o", "extracted.json")
+    for whole, cut in zip(read_lines("labelled.json"), read_lines("extracted.json"), strict=True):
+        passages = json.dumps(
+            [document["segmented_paragraphs"][0] for document in cut["documents"]]
+        )
+        found = {
+            "question_id": whole["question_id"],
+            "mode": mode,
+            "most_related_para": [document["most_related_para"] for document in whole["documents"]],
+            "answer_docs": whole["answer_docs"],
+            "answer_spans": whole["answer_spans"],
+            "passages_sha1": hashlib.sha1(passages.encode()).hexdigest(),
+        }
+        if mode == "train":
+            found["extracted_spans"] = cut["answer_spans"]
+        assert found == expected.pop(whole["question_id"])
+    assert not expected

@@ -4,7 +4,7 @@ from hypothesis import given
 from dureader.encoding.features import CATEGORIES, COLUMNS, passage_features
 from dureader.encoding.passages import passages_of
 from dureader.model.recipes import RECIPES
-from dureader.preprocess.para_extraction import run_stages
+from dureader.preprocess.stages import run_stages
 from helpers import records, spaced
 
 TEXT = RECIPES["small"].text

@@ -1,4 +1,5 @@
 import io
+import json
 import pickle
 import struct
 import tarfile
@@ -16,8 +17,8 @@ from dureader.model.answering import Answerer
 from dureader.model.folder import Model
 from dureader.model.importers.fluid import from_fluid, import_fluid
 from dureader.model.importers.fluid_formats import read_tensor, read_vocabulary
-from dureader.training.inference import Questions
-from helpers import dureader, largest_gap, read_lines
+from dureader.model.questions import Questions
+from helpers import dureader, largest_gap, read_lines, weights
 
 VOCABULARY = (
     b"ccopy_reg\n_reconstructor\np0\n(cvocab\nVocab\np1\nc__builtin__\nobject\np2\nNtp3\nRp4\n(dp5\n"
@@ -62,24 +63,26 @@ def damaged(data, position, lost, added):
     return data[:position] + added + data[position + lost :]
 
 
+def bare_answers(path):
+    return ["".join(r["answers"][0].replace("<splitter>", "").split()) for r in read_lines(path)]
+
+
 def test_the_imported_model_gives_the_original_probabilities_and_answers(shared):
     expected, devset = shared / "expected/fluid_model", shared / "data/mini/devset/search.dev.json"
     dureader("import-fluid", expected / "model.tar", "-o", "model")
     dureader("evaluate", "--load_dir", "model", "--devset", devset)
-    ours, theirs = (
-        ["".join(line["answers"][0].replace("<splitter>", "").split()) for line in read_lines(path)]
-        for path in ("data/results/dev_result.json", expected / "dev_predictions.json")
-    )
+    ours = bare_answers("data/results/dev_result.json")
+    theirs = bare_answers(expected / "dev_predictions.json")
     assert ours == theirs and len(ours) == 100
     assert "<splitter>" not in Path("data/results/dev_result.json").read_text("utf-8")
 
     answerer, stored = Answerer([Model.load(Path("model"))]), np.load(expected / "dev_probs.npz")
-    for reference, question in Questions(Inputs([str(devset)]), "dev").encode(
+    for reference, question in Questions(Inputs([str(devset)]), "dev").read(
         answerer.vectorizers, Cluster(), ""
     ):
-        output, mask = answerer.scores([question])
+        output, batch = answerer.scores([question])
         for side in ("start", "end"):
-            found = getattr(output, side).exp().numpy()[mask.numpy()]
+            found = getattr(output, side).exp().numpy()[batch.mask.numpy()]
             np.testing.assert_allclose(
                 found, stored[f"{side}_{reference.question_id}"].ravel(), atol=1e-4
             )
@@ -150,3 +153,49 @@ def test_a_damaged_archive_gives_a_model_or_a_message(damage):
         assert import_fluid(Path("old.tar"), Path("new")).recipe.network.embed_size == 2
     except DuReaderError as error:
         assert "old.tar" in str(error)
+
+
+def test_a_checkpoint_that_went_through_windows():
+    Path("old.tar").write_bytes(ARCHIVE)
+    renamed = {name.replace(":", "_"): data for name, data in checkpoint_files().items()}
+    Path("windows.tar").write_bytes(archive(renamed))
+    dureader("import-fluid", "old.tar", "-o", "a")
+    dureader("import-fluid", "windows.tar", "-o", "b")
+    assert largest_gap("a", "b") == 0
+
+
+def test_someone_elses_config_is_no_model_to_replace():
+    Path("old.tar").write_bytes(ARCHIVE)
+    Path("mine").mkdir()
+    Path("mine/config.json").write_text("{}")
+    dureader("import-fluid", "old.tar", "-o", "mine", code=1)
+    assert Path("mine/config.json").read_text() == "{}"
+
+
+def test_27_steps_of_training_follow_the_original(shared):
+    expected, mini = shared / "expected/training", shared / "data/mini"
+    dureader("import-fluid", expected / "initial.tar.gz", "-o", "initial")
+    flags = "--enable_ce --log_interval 1 --batch_size 8 --pass_num 3 --save_dir run".split()
+    dureader(
+        "train", "--load_dir", "initial", "--trainset", mini / "trainset/zhidao.train.json", *flags
+    )
+    losses = [line["loss"] for line in read_lines("run/log.jsonl")]
+    theirs = json.loads((expected / "losses.json").read_bytes())["loss"]
+    assert len(losses) == 27 and losses == pytest.approx(theirs, abs=5e-4)
+
+    stored, ours, initial = np.load(expected / "final.npz"), weights("run/3"), weights("initial")
+    words = len(ours["reader.words.weight"])
+    final = from_fluid(lambda name, shape: stored[name].reshape(shape), words, 8, 6)
+    error, moved = (
+        np.sqrt(sum(((own[name] - final[name]) ** 2).sum() for name in final))
+        for own in (ours, initial)
+    )
+    print("PARITY", error / moved, np.abs(np.array(losses) - theirs).max())
+    assert error / moved < 0.02
+
+    dureader("evaluate", "--load_dir", "run/3", "--devset", mini / "devset/zhidao.dev.json")
+    found, wanted = (
+        bare_answers(path)
+        for path in ("data/results/dev_result.json", expected / "dev_predictions.json")
+    )
+    print("SAME", sum(a == b for a, b in zip(found, wanted, strict=True)))

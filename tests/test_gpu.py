@@ -2,6 +2,7 @@
 
 import re
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +12,14 @@ import pytest
 from dureader.corpus.files import Inputs
 from dureader.corpus.reading import read_records
 from dureader.corpus.records import Document
-from dureader.devices import runtime
+from dureader.devices.choice import choose_device
 from dureader.devices.cluster import Cluster
-from dureader.model.answering import Answerer, encode_question
+from dureader.model.answering import Answerer
 from dureader.model.folder import Model
-from dureader.preprocess.para_extraction import run_stages
-from dureader.training.optimizer import Updater
+from dureader.model.questions import make_question
+from dureader.preprocess.stages import run_stages
 from dureader.training.steps import add_gradients, make_step
-from helpers import dureader, largest_gap, read_lines, train
+from helpers import dureader, largest_gap, read_lines, train, updater_of
 from tiny_encoder import PRETRAINED, write_encoder
 
 HAS_CARD = paddle.is_compiled_with_cuda() and paddle.device.cuda.device_count() > 0
@@ -63,20 +64,20 @@ class Work:
     """A training step and a decoding, on questions that include empty ones."""
 
     def __init__(self, folder, sample):
-        self.model = Model.load(folder)
+        self.model = Model.load(folder, to_train=True)
         self.recipe, self.answerer = self.model.config.recipe, Answerer([self.model], buckets=2)
         records = [record for record, _ in read_records(Inputs([str(sample / "few.json")]))][:4]
         records[0].question, records[0].segmented_question = "", []
         records[1].documents[-1] = Document(is_selected=False)
         for record in records:
             run_stages(record, "train", self.recipe.text)
-        self.questions = [encode_question(self.answerer.vectorizers, record) for record in records]
+        self.questions = [make_question(self.answerer.vectorizers, deepcopy(r)) for r in records]
         labelled = [records[0], *records[2:]]
         examples = [
             self.model.vectorizer.encode_with_labels(r, self.recipe.supervision) for r in labelled
         ]
         self.step = make_step(examples, [0, 1, 2], 2, Cluster(), 2)
-        self.updater = Updater(self.model.network, self.recipe.training, amp=False)
+        self.updater = updater_of(self.model)
 
     def gradients(self):
         self.model.network.train()
@@ -145,7 +146,7 @@ def test_a_card_that_paddle_cannot_use_is_warned_of(sample, model, monkeypatch, 
 @contextmanager
 def device(use_gpu):
     before = paddle.get_device()
-    runtime.choose_device(use_gpu)
+    choose_device(use_gpu)
     yield
     paddle.set_device(before)
 
@@ -160,9 +161,9 @@ def test_a_gpu_gives_the_probabilities_gradients_and_answers_of_the_cpu(
     for use_gpu in (False, True):
         with device(use_gpu):
             work = Work(folder, sample)
-            output, mask = work.answerer.scores(work.questions)
-            arrays = [side.numpy()[mask.numpy()] for side in (output.start, output.end)]
-            answers = [own[0].spans for own in work.answerer.answer(work.questions)]
+            output, batch = work.answerer.scores(work.questions)
+            arrays = [side.numpy()[batch.mask.numpy()] for side in (output.start, output.end)]
+            answers = [own.answers[0].spans for own in work.answerer.answer(work.questions)]
             work.gradients()
             found.append(
                 (answers, arrays + [w.grad.numpy() for w in work.updater.weights.values()])

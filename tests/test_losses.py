@@ -3,13 +3,14 @@ from math import exp, log
 import numpy as np
 import paddle
 import pytest
+from msgspec.structs import replace
 
 from dureader.encoding.examples import Example, Vectorizer
 from dureader.encoding.targets import Supervision, Target
-from dureader.model.network import Output
 from dureader.model.recipes import RECIPES
 from dureader.networks.batch import make_batch
-from dureader.preprocess.para_extraction import run_stages
+from dureader.networks.with_heads import Output
+from dureader.preprocess.stages import run_stages
 from dureader.preprocess.vocabulary import RESERVED, Vocabulary
 from dureader.training import losses
 from helpers import spaced
@@ -72,3 +73,30 @@ def test_each_reference_gets_its_own_span_and_the_best_its_label():
     spans = {tuple(row[:3]): row[3] for row in example.rewards.tolist()}
     assert spans.keys() == {(0, 1, 2), (0, 1, 3), (0, 1, 4), (0, 4, 4), (1, 1, 3), (1, 2, 2)}
     assert (spans[0, 1, 2], spans[0, 4, 4]) == (1, 0)
+
+
+def test_the_losses_are_mixed_by_their_settings():
+    recipe = RECIPES["baseline"].override(overlap_share=0.25, risk_weight=3.0, max_a_len=5)
+    overlap, risk = losses.overlap_loss(OUTPUT, [EXAMPLE]), losses.risk_loss(OUTPUT, BATCH, 5)
+    expected = 0.75 * SPAN_LOSS + 0.25 * overlap.item() + 3 * risk.item()
+    assert losses.total_loss(OUTPUT, LABELS, BATCH, recipe).item() == pytest.approx(expected)
+
+
+def test_a_passage_that_is_only_padding_adds_no_selection_loss():
+    lone = replace(EXAMPLE, passages=EXAMPLE.passages[:1], selected=[True], targets=[])
+    labels = losses.make_labels(make_batch([EXAMPLE, lone], 1))
+    logits = paddle.to_tensor([[0.0, 0.0], [log(3), 50.0]])
+    assert losses.selection_loss(logits, labels).tolist() == pytest.approx([log(2), log(4 / 3)])
+
+
+def test_an_impossible_question_teaches_only_that_there_is_no_answer():
+    batch = make_batch([EXAMPLE, replace(EXAMPLE, targets=[], rewards=None, texts=[], yesno=-1)], 1)
+    twice = (paddle.concat([side, side]) for side in OUTPUT[:2])
+    output = Output(*twice, answerable=paddle.to_tensor([log(3), log(3)]))
+    mixed = RECIPES["baseline"].override(overlap_share=0.5, risk_weight=1.0)
+    plain, with_others = (
+        losses.total_loss(output, losses.make_labels(batch), batch, recipe).tolist()
+        for recipe in (RECIPES["baseline"], mixed)
+    )
+    assert plain == pytest.approx([SPAN_LOSS - log(3 / 4), log(4)])
+    assert with_others[1] == pytest.approx(log(4))

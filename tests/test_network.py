@@ -7,14 +7,13 @@ from hypothesis import strategies as st
 from dureader.encoding.examples import Example, Vectorizer
 from dureader.encoding.targets import Target
 from dureader.model.importers.fluid import from_fluid
-from dureader.model.network import Network
 from dureader.model.recipes import RECIPES
 from dureader.networks.batch import make_batch
-from dureader.preprocess.para_extraction import run_stages
+from dureader.networks.weights import assign_weights
+from dureader.preprocess.stages import run_stages
 from dureader.preprocess.vocabulary import RESERVED, Vocabulary
 from dureader.training.losses import make_labels, span_loss
-from dureader.training.optimizer import Updater
-from helpers import records
+from helpers import ROOT, new_model, records, updater_of
 
 WORDS = Vocabulary([*RESERVED, "甲", "乙", "a", "。"])
 
@@ -35,8 +34,8 @@ def parity_examples(data):
 
 
 @pytest.mark.parametrize("buckets", [1, 4])
-def test_probabilities_loss_and_gradients_match_the_original(shared, buckets):
-    data = np.load(shared / "expected/bidaf_parity.npz")
+def test_probabilities_loss_and_gradients_match_the_original(buckets):
+    data = np.load(ROOT / "tests/fixtures/2019/bidaf_parity.npz")
 
     def arrays(kind):
         return from_fluid(lambda name, shape: data[f"{kind}/{name}"].reshape(shape), 50, 8, 6)
@@ -48,8 +47,9 @@ def test_probabilities_loss_and_gradients_match_the_original(shared, buckets):
         learning_rate=1.0,
         weight_decay=float(data["weight_decay"]),
     )
-    network = Network(recipe, 50)
-    network.assign(arrays("param"), "parity")
+    model = new_model(recipe, 50)
+    network = model.network
+    assign_weights(network.weights(), arrays("param"), "parity")
     batch = make_batch(list(parity_examples(data)), buckets)
     output, mask = network(batch), batch.mask.numpy()
     np.testing.assert_allclose(output.start.exp().numpy()[mask], data["start_probs"], atol=1e-5)
@@ -64,21 +64,20 @@ def test_probabilities_loss_and_gradients_match_the_original(shared, buckets):
             weight.grad.numpy(), arrays("grad")[name], atol=1e-5, err_msg=name
         )
     # One step of SGD at rate 1 subtracts the gradient of the objective, with its L2 term.
-    Updater(network, recipe.training, amp=False).step(0, 0.5)
-    for name, after in network.arrays().items():
+    updater_of(model).step(0, 0.5)
+    for name, after in model.arrays().items():
         np.testing.assert_allclose(
             arrays("param")[name] - after, arrays("grad_objective")[name], atol=1e-5
         )
 
 
 def random_network(name):
-    recipe = RECIPES[name].override(
-        embed_size=4, hidden_size=3, max_a_len=5, yesno_head=True, selection_head=True
-    )
-    network, random = Network(recipe, len(WORDS)), np.random.default_rng(0)
-    network.assign(
-        {k: random.normal(0, 0.4, v.shape) for k, v in network.arrays().items()}, "random"
-    )
+    heads = {"yesno_head": True, "selection_head": True, "no_answer": True}
+    recipe = RECIPES.get(name) or RECIPES["baseline"].override(network=name)
+    recipe = recipe.override(embed_size=4, hidden_size=3, max_a_len=5, **heads)
+    network, random = new_model(recipe, WORDS).network, np.random.default_rng(0)
+    arrays = {name: random.normal(0, 0.4, w.shape) for name, w in network.weights().items()}
+    assign_weights(network.weights(), arrays, "random")
     network.eval()
     return recipe, network
 
@@ -90,7 +89,7 @@ def examples_of(some_records, recipe):
     return [example for example in examples if example.passages]
 
 
-@pytest.mark.parametrize("name", ["baseline", "plus", "small"])
+@pytest.mark.parametrize("name", ["baseline", "plus", "small", "match_lstm"])
 @settings(max_examples=15)
 @given(st.lists(records(), min_size=2, max_size=4), st.integers(1, 4))
 def test_a_result_does_not_depend_on_the_batch(name, some_records, buckets):
@@ -108,6 +107,7 @@ def test_a_result_does_not_depend_on_the_batch(name, some_records, buckets):
                 ours, getattr(alone, side).numpy()[batch.mask.numpy()], atol=1e-4
             )
         np.testing.assert_allclose(output.yesno[number].numpy(), alone.yesno[0].numpy(), atol=1e-4)
+        assert output.answerable[number].item() == pytest.approx(alone.answerable.item(), abs=1e-4)
         selection = output.selection.numpy()[number, : len(example.passages)]
         np.testing.assert_allclose(selection, alone.selection[0].numpy(), atol=1e-4)
 
@@ -126,7 +126,7 @@ def test_whole_spans_have_probabilities_that_sum_to_one(record):
 
 def test_initial_weights_are_the_baselines():
     paddle.seed(1)
-    arrays = Network(RECIPES["baseline"].override(embed_size=40, hidden_size=30), 100).arrays()
+    arrays = new_model(RECIPES["baseline"].override(embed_size=40, hidden_size=30), 100).arrays()
     words = arrays.pop("reader.words.weight")
     assert not words[:3].any() and 0 <= words[3:].min() < 0.01 and 0.99 < words.max() < 1
     for name, array in arrays.items():
@@ -134,3 +134,45 @@ def test_initial_weights_are_the_baselines():
             assert not array.any(), name
         elif not name.endswith("query"):
             assert 0.8 < np.abs(array).max() / (6 / sum(array.shape)) ** 0.5 <= 1, name
+
+
+def numpy_match_lstm(passage, question, weights):
+    """One direction, a token at a time, as the 2018 code has it."""
+
+    def sigmoid(values):
+        return 1 / (1 + np.exp(-values))
+
+    def linear(name, values):
+        return values @ weights[f"{name}.weight"] + weights[f"{name}.bias"]
+
+    state = cell = np.zeros(passage.shape[1] // 2)
+    for token in passage:
+        query = linear("passage_projection", np.r_[token, state])
+        chances = np.exp(linear("score", np.tanh(linear("question_projection", question) + query)))
+        attended = (chances / chances.sum() * question).sum(0)
+        inputs = np.r_[token, attended, token - attended, token * attended, state]
+        i, g, f, o = np.split(linear("gates", inputs), 4)
+        cell = sigmoid(f + 1) * cell + sigmoid(i) * np.tanh(g)
+        state = sigmoid(o) * np.tanh(cell)
+        yield state
+
+
+@pytest.mark.parametrize("buckets", [1, 3])
+def test_match_lstm_equals_numpy_whatever_the_padding_holds(buckets):
+    layer, random = random_network("match_lstm")[1].network.match, np.random.default_rng(1)
+    sizes = [(4, [9, 1]), (1, [3]), (2, [9, 2, 5])]
+    examples = [Example(np.ones(q), [np.ones(n) for n in own], [], []) for q, own in sizes]
+    batch = make_batch(examples, buckets)
+    rows = random.normal(size=(batch.ids.shape[0], 6)).astype("float32")
+    questions = random.normal(size=(3, 4, 6)).astype("float32")
+    found = layer(paddle.to_tensor(rows), paddle.to_tensor(questions), batch).numpy()
+    forwards, backwards = (
+        {name: weight.numpy() for name, weight in side.named_parameters()}
+        for side in (layer.forwards, layer.backwards)
+    )
+    for slot in batch.slots:
+        own = slice(slot.first_row, slot.first_row + slot.length)
+        question = questions[slot.question, : sizes[slot.question][0]]
+        ahead = list(numpy_match_lstm(rows[own], question, forwards))
+        back = list(numpy_match_lstm(rows[own][::-1], question, backwards))[::-1]
+        np.testing.assert_allclose(found[own], np.hstack([ahead, back]), atol=1e-5)

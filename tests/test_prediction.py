@@ -8,6 +8,7 @@ from hypothesis import given, settings
 
 from dureader import Reader
 from dureader.corpus.records import to_json_line
+from dureader.model.config import read_config
 from dureader.preprocess.labels import label
 from helpers import ROOT, dureader, read_lines, records, shell, train, write_lines
 
@@ -120,6 +121,26 @@ def test_the_prior_weighs_the_documents(model):
     assert third["score"] == pytest.approx(none["score"] * 0.7, rel=1e-4) and third["document"] == 2
     assert predict(model, "in.json", "--rank_prior", 0, 1)[0]["answers"][0]["document"] in (1, 2)
     dureader("predict", "--load_dir", model, "--testset", "in.json", "--rank_prior", "nan", code=2)
+
+
+def test_the_prior_goes_by_the_documents_rank_and_only_where_they_are_ranked(model):
+    def best(documents, *prior):
+        write_lines("in.json", [{"question": "特产是什么", "documents": documents}])
+        return predict(model, "in.json", "--rank_prior", *prior)[0]["answers"][0]
+
+    after_empty = ["", "", "特产是绿茶。"]  # the first passage, of the third document
+    plain = best(after_empty, "none")["score"]
+    assert best(after_empty, 0.5, 0.3, 0.2)["score"] == pytest.approx(0.2 * plain, rel=1e-4)
+    assert best(after_empty, 0.9, 0.1)["score"] == pytest.approx(0.1 * plain, rel=1e-4)
+    [unranked] = Reader.load(model).answer("特产是什么", after_empty)
+    assert unranked.score == pytest.approx(plain, rel=1e-4)
+
+
+@pytest.mark.parametrize(("flag", "prior"), [(["none"], []), ([0.2, 0.8], [0.2, 0.8])])
+def test_the_prior_given_to_training_is_stored_and_survives_resuming(sample, flag, prior):
+    train(sample, "run", "--rank_prior", *flag)
+    dureader("train", "--resume", "--save_dir", "run", "--pass_num", 2)
+    assert [read_config(Path("run", name)).decoding_prior for name in "12"] == [prior, prior]
 
 
 def test_decoding_options(model):

@@ -1,6 +1,9 @@
 import json
+import os
 import shutil
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -8,20 +11,36 @@ import paddle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import load_file, save_file
 
 from dureader import DuReaderError, Reader
-from dureader.corpus.parsing import parse_record
+from dureader.corpus.parsing import convert
+from dureader.corpus.reading import parse_record
 from dureader.encoding.examples import Vectorizer
 from dureader.encoding.passages import Passage, Piece
 from dureader.encoding.subwords import Subwords
 from dureader.encoding.targets import Supervision
-from dureader.model.importers.encoders import fetch_encoder, import_paddlenlp
-from dureader.model.network import assign_weights
+from dureader.encoding.windows import windows
+from dureader.model.answering import Answerer
+from dureader.model.folder import Model
+from dureader.model.importers.downloads import download_encoder
+from dureader.model.importers.encoders import fetch_encoder
 from dureader.model.recipes import RECIPES
-from dureader.networks.transformer import WindowedEncoder, windows
-from dureader.preprocess.para_extraction import run_stages
+from dureader.networks import transformer
+from dureader.networks.bert import BertInput, BertSizes
+from dureader.networks.transformer import WindowedEncoder
+from dureader.networks.weights import assign_weights
+from dureader.preprocess.stages import run_stages
 from helpers import dureader, largest_gap, read_lines, shell, train, weights, write_lines
-from tiny_encoder import PIECES, PRETRAINED, SIZES, stock_encoder, write_byte_roberta, write_encoder
+from tiny_encoder import (
+    PIECES,
+    PRETRAINED,
+    SIZES,
+    import_paddlenlp,
+    stock_encoder,
+    write_byte_roberta,
+    write_encoder,
+)
 
 RECIPE = RECIPES["pretrained"].override(max_q_len=12)
 IDS = np.array([2, 9, 10, 3, 11, 12, 13, 14, 3])
@@ -31,7 +50,7 @@ WORDS = "reader.encoder.embeddings.word_embeddings.weight"
 
 def load(name, layers=0):
     files = fetch_encoder(str(name), layers)
-    encoder = WindowedEncoder(files.description, files.subwords, RECIPE)
+    encoder = WindowedEncoder(convert(files.description, BertSizes), files.subwords, 512, 0)
     assign_weights(dict(encoder.named_parameters()), files.weights, name)
     encoder.eval()
     return encoder
@@ -50,7 +69,7 @@ def test_hidden_states_are_those_of_the_stock_model(tmp_path, family, like_torch
     ]
     longer = np.concatenate([IDS, IDS])
     np.testing.assert_allclose(
-        encoder.states([(IDS, 4), (longer, 4)]).numpy()[0, :9], expected, atol=1e-4
+        encoder([BertInput(longer, 4), BertInput(IDS, 4)]).numpy()[18:], expected, atol=1e-4
     )
     np.testing.assert_allclose(
         encoder.read([(IDS[1:3], IDS[4:8])]).numpy(), expected[4:8], atol=1e-4
@@ -70,7 +89,7 @@ states = model.eval()(torch.tensor([{IDS.tolist()}]), token_type_ids=torch.tenso
 print(json.dumps(states.tolist()))
 """
     expected = shell(sys.executable, "-c", program).json()
-    np.testing.assert_allclose(load(tmp_path).states([(IDS, 4)]).numpy(), expected, atol=1e-4)
+    np.testing.assert_allclose(load(tmp_path)([BertInput(IDS, 4)]).numpy(), expected[0], atol=1e-4)
 
 
 @pytest.mark.download
@@ -97,7 +116,8 @@ print(json.dumps(states[[part == 1 for part in inputs.sequence_ids()]].tolist())
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
-def test_a_paddlenlp_name_is_fetched_from_its_table(tmp_path, monkeypatch):
+@pytest.fixture
+def paddlenlp_name(tmp_path, monkeypatch):
     source, nlp = write_encoder(tmp_path / "source"), import_paddlenlp()
     monkeypatch.setitem(nlp.BertModel.pretrained_init_configuration, "tiny", SIZES)
     monkeypatch.setitem(
@@ -112,8 +132,12 @@ def test_a_paddlenlp_name_is_fetched_from_its_table(tmp_path, monkeypatch):
     monkeypatch.setattr(
         "paddlenlp.utils.downloader.get_path_from_url", lambda url, to: shutil.copy(url, f"{to}/w")
     )
+    return source
+
+
+def test_a_paddlenlp_name_is_fetched_from_its_table(paddlenlp_name):
     np.testing.assert_array_equal(
-        *(load(name).states([(IDS, 4)]).numpy() for name in ("tiny", source))
+        *(load(name)([BertInput(IDS, 4)]).numpy() for name in ("tiny", paddlenlp_name))
     )
 
 
@@ -199,7 +223,7 @@ def test_tokens_of_bytes_hold_each_character_once(roberta, text):
 
 def test_a_roberta_reads_two_separators_and_answers(sample, roberta):
     encoder = load(roberta)
-    expected = encoder.states([(np.array([1, 9, 2, 2, 11, 12, 2]), 4)]).numpy()[0, 4:6]
+    expected = encoder([BertInput(np.array([1, 9, 2, 2, 11, 12, 2]), 4)]).numpy()[4:6]
     np.testing.assert_allclose(encoder.read([([9], np.array([11, 12]))]).numpy(), expected)
     train(sample, "run", *PRETRAINED, roberta, "--freeze_encoder")
     text = "图书馆建于 1987 年😀"
@@ -276,8 +300,65 @@ def test_a_frozen_encoder_runs_once(sample, tmp_path, monkeypatch):
     )
 
 
-def test_without_paddlenlp_the_message_gives_the_command(sample, monkeypatch):
-    monkeypatch.setitem(sys.modules, "paddlenlp", None)
-    import_paddlenlp.cache_clear()
+def test_without_the_extra_the_message_gives_the_command(sample, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
     assert 'pip install ".[pretrained]"' in train(sample, "run", *PRETRAINED, "x", code=1).err
     train(sample, "run", "--recipe", "small")
+
+
+def test_processes_download_a_paddlenlp_encoder_one_at_a_time(paddlenlp_name, monkeypatch):
+    fetch, calls = sys.modules["paddlenlp.utils.downloader"].get_path_from_url, []
+
+    def slowly(url, folder):
+        calls.append(url)
+        time.sleep(0.3)
+        return fetch(url, folder)
+
+    monkeypatch.setattr("paddlenlp.utils.downloader.get_path_from_url", slowly)
+    with ThreadPoolExecutor(2) as pool:
+        assert len(set(pool.map(download_encoder, ["tiny", "tiny"]))) == 1
+    assert len(calls) == 1
+
+
+def test_windows_are_not_padded_and_a_call_is_bounded(tmp_path, monkeypatch):
+    encoder, sizes = load(write_encoder(tmp_path / "e")), []
+    pairs = [(IDS[:2], np.arange(n) % 50) for n in (300, 5, 60)]
+    whole = encoder.read(pairs).numpy()
+    encoder.register_forward_post_hook(lambda _, inputs, states: sizes.append(states.shape[0]))
+    monkeypatch.setattr(transformer, "on_gpu", lambda: True)
+    monkeypatch.setattr(transformer, "_GPU_TOKENS", 150)
+    np.testing.assert_allclose(encoder.read(pairs).numpy(), whole, atol=1e-5)
+    read = [w.stop - w.start + 5 for _, ids in pairs for w in windows(len(ids), 65)]
+    assert max(sizes) <= 150 and sum(sizes) == sum(read)
+
+
+def test_a_vector_file_that_was_cut_short_is_computed_again(sample, tmp_path):
+    flags = *PRETRAINED, write_encoder(tmp_path / "e"), "--freeze_encoder"
+    train(sample, "whole", *flags)
+    for number, path in enumerate(Path("data/vocab/cache").glob("vectors-*/*/*.npy")):
+        os.truncate(path, path.stat().st_size * (number % 3) // 3)
+    train(sample, "again", *flags)
+    assert largest_gap("whole/1", "again/1") == 0
+
+
+def test_adapters_alone_are_stored_and_fit_only_their_encoder(sample, tmp_path):
+    folder = write_encoder(tmp_path / "e", like_torch=True)
+    flags = *PRETRAINED, "e", "--lora_rank", 2, "--encoder_learning_rate", 0.05, "--consensus", 0
+    train(sample, "unbroken", *flags, "--schedule", "constant", "--warmup", 0, "--pass_num", 2)
+    train(sample, "run", *flags, "--schedule", "constant", "--warmup", 0)
+    dureader("train", "--resume", "--save_dir", "run", "--pass_num", 2)
+    assert largest_gap("run/2", "unbroken/2") == 0
+    inside = {name: array for name, array in weights("run/2").items() if ".encoder." in name}
+    assert len(inside) == 24 and all(".lora_" in name and inside[name].any() for name in inside)
+
+    record = read_lines(sample / "few.json")[0]
+    unmerged = Reader(Answerer([Model.load(Path("run/2"), to_train=True)]))
+    [[expected]] = unmerged.answer_records([record])
+    dureader("export", "--load_dir", "run/2", "-o", "alone")
+    stored = load_file(folder / "model.safetensors")
+    stored["bert.embeddings.LayerNorm.beta"][0] += 0.001
+    save_file(stored, folder / "model.safetensors")
+    with pytest.raises(DuReaderError, match="checksum"):
+        Reader.load("run/2")
+    [[found]] = Reader.load("alone").answer_records([record])
+    assert found.spans == expected.spans and found.score == pytest.approx(expected.score, rel=1e-3)

@@ -1,6 +1,7 @@
 import itertools
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import paddle
 import pytest
@@ -8,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dureader
+import helpers
 from dureader import DuReaderError, Reader
+from dureader.model.sources import STARTER
 from dureader.preprocess.paragraphs import LONGEST, split_paragraphs
-from dureader.reader import STARTER
+from dureader.preprocess.questions import asking_part
 from helpers import SAMPLE, read_lines, shell
 
 QUESTION = "青溪图书馆建于哪一年？"
@@ -31,8 +34,12 @@ def reader():
 
 
 def test_the_public_surface():
-    assert dureader.__all__ == ["Answer", "DuReaderError", "Reader", "Span", "__version__"]
-    assert sum(file.stat().st_size for file in STARTER.iterdir()) < 5_000_000
+    assert (
+        dureader.__all__
+        == "Answer DuReaderError NetworkInput NetworkSizes Reader Scores Span __version__ "
+        "evaluate predict score train".split()
+    )
+    assert sum(file.stat().st_size for file in STARTER.iterdir()) < 1_000_000
 
 
 def test_the_starter_finds_a_fact_in_a_late_document(reader):
@@ -102,3 +109,32 @@ def test_paragraphs_are_short_and_lose_only_whitespace(text):
     parts = [text[start:end] for start, end in split_paragraphs(text)]
     assert "".join("".join(parts).split()) == "".join(text.split())
     assert all(0 < len(part) < 2 * LONGEST and "\n" not in part for part in parts)
+
+
+PREAMBLE = "你好，我最近搬到了这里，周末想带孩子出去走走，听邻居说附近有不少好去处。" * 6
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        PREAMBLE + QUESTION,
+        PREAMBLE + QUESTION + PREAMBLE,
+        PREAMBLE.replace("。", "") + QUESTION[:-1],
+    ],
+)
+def test_a_long_message_is_answered_by_the_part_that_asks(reader, message):
+    documents = [*OTHERS[:3], FACT + "馆长是王小田，周末有不少孩子来看书。"]
+    assert reader.answer(message, documents)[0].text == "1987年"
+    Path("a.txt").write_text("\n\n".join(documents), "utf-8")
+    assert "1987年" in helpers.dureader("ask", message, "a.txt", "--json").json()["text"]
+
+
+@given(
+    st.lists(st.sampled_from(["甲乙丙", "。", "，", "？", "什么", " ", "\n"]), min_size=1).map(
+        "".join
+    ),
+    st.integers(1, 12),
+)
+def test_the_part_that_asks_is_a_part_and_fits(message, limit):
+    part = asking_part(message, limit, len)
+    assert part in message and len(part) <= limit and (part == message or len(message) > limit)

@@ -10,13 +10,12 @@ from hypothesis import strategies as st
 
 from dureader.corpus import files
 from dureader.corpus.files import Inputs
-from dureader.corpus.parsing import parse_record
-from dureader.corpus.reading import read_records, read_references
+from dureader.corpus.reading import parse_record, read_records, read_references
 from dureader.corpus.records import Document, Record, to_json_line
 from dureader.encoding.passages import passages_of
 from dureader.errors import DuReaderError
-from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.settings import TextSettings
+from dureader.preprocess.stages import run_stages
 from helpers import COMMAND, ENVIRONMENT, SAMPLE, dureader, read_lines, shell, write_lines
 
 RECORDS = [

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import resource
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 from dureader.model.config import read_arrays, read_config
-from helpers import COMMAND, ENVIRONMENT, TINY, dureader, largest_gap, read_lines, train
+from helpers import COMMAND, ENVIRONMENT, TINY, dureader, largest_gap, read_lines, train, updater_of
 
 FLAGS = [
     *TINY,
@@ -71,12 +72,11 @@ def test_kill_9_at_random_moments_and_during_a_save(sample, unbroken):
 @pytest.mark.parametrize("optim", ["adam", "adamw", "rprop"])
 def test_a_checkpoint_before_the_first_resumed_step_keeps_the_moments(sample, optim):
     from dureader.model.folder import Model
-    from dureader.training.optimizer import Updater
 
     train(sample, "run", "--optim", optim)
     [checkpoint] = Path("run").glob("checkpoint-*")
     model, stored = Model.load(checkpoint), read_arrays(checkpoint / "optimizer.safetensors")
-    updater = Updater(model.network, model.config.recipe.training, amp=False)
+    updater = updater_of(model)
     updater.restore(stored, checkpoint)
     assert stored
     np.testing.assert_equal(updater.state(), stored)
@@ -121,3 +121,27 @@ def test_resuming_refuses_other_data_and_other_settings(sample):
         in train(sample, "run", "--resume", "--trainset", sample / "search.dev.json", code=1).err
     )
     assert "--drop_rate" in train(sample, "run", "--resume", "--drop_rate", 0.5, code=2).err
+
+
+def test_the_best_score_so_far_survives_resuming(sample):
+    train(sample, "run", "--devset", sample / "few.json", "--learning_rate", 1e-12)
+    assert "of pass 1," in dureader("train", "--resume", "--save_dir", "run", "--pass_num", 2).err
+
+
+@pytest.mark.parametrize("format_1", [False, True])
+def test_resuming_remembers_how_the_data_was_read_and_scored(sample, format_1):
+    lines = (sample / "few.json").read_text("utf-8")
+    Path("gbk.json").write_text(lines + "{broken\n", "gb18030")
+    flags = "--encoding", "gb18030", "--skip_bad", "--scorer", "squad", "--log_interval", 1
+    dureader(
+        "train", "--trainset", "gbk.json", "--devset", "gbk.json", *TINY, "--pass_num", 1, *flags
+    )
+    if format_1:
+        [path] = Path("data/models").glob("checkpoint-*/run.json")
+        state = json.loads(path.read_bytes())
+        del state["options"]
+        path.write_text(json.dumps(state))
+    dureader("train", "--resume", "--pass_num", 2)
+    log = read_lines("data/models/log.jsonl")
+    assert log[-1]["pass"] == 2
+    assert format_1 or ("f1" in log[-1] and len(log) == 8)

@@ -92,3 +92,15 @@ def test_submit_lists_what_is_wrong(tmp_path):
     for fault in ("missing ids: 3", "repeated ids: 1", "unknown ids: 7", "2 'Maybe'"):
         assert fault in error
     assert not (tmp_path / "result.zip").exists()
+
+
+@pytest.mark.parametrize("sources", [20, 21])
+def test_many_sources_are_given_without_intervals_and_none_reaches_the_terminal(sources):
+    lines = [
+        {"question_id": n, "answers": ["甲"], "source": f"\x1b[{n}m\x9b"} for n in range(sources)
+    ]
+    files = write_lines("pred.json", lines), write_lines("ref.json", lines)
+    printed, as_json = dureader("score", *files), dureader("score", *files, "--json")
+    assert not {"\x1b", "\x9b"} & set(printed.out + as_json.out)
+    groups = as_json.json()["by_source"].values()
+    assert [("interval" in group) for group in groups] == [sources == 20] * sources

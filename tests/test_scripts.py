@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import sys
+import tarfile
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,7 +13,8 @@ from pathlib import Path
 import pytest
 
 import ablate
-from helpers import ROOT, SAMPLE, TINY, read_lines, shell
+from helpers import ROOT, SAMPLE, TINY, read_lines, shell, write_lines
+from tiny_encoder import write_encoder
 
 ZIP = "dureader_preprocessed.zip"
 
@@ -103,6 +105,42 @@ def test_reproduce_goes_from_the_download_to_the_submission(shared, mirror, flag
     recipe = json.loads((out / "models/best/config.json").read_text())["recipe"]
     assert recipe["training"]["batch_size"] * recipe["training"]["accumulate"] == 128
     assert recipe["text"]["extraction"] == ("single" if flags else "baseline")
+
+
+@pytest.mark.parametrize(
+    ("name", "archive", "folder"),
+    [
+        ("robust", "dureader_robust-data.tar.gz", "dureader_robust-data"),
+        ("checklist", "dureader_checklist.dataset.tar.gz", "dataset"),
+    ],
+)
+def test_reproduce_a_challenge(mirror, tmp_path, name, archive, folder):
+    paragraphs = []
+    for n in range(12):
+        answer = {"text": "" if name == "checklist" and n % 2 else f"{n}年", "answer_start": -1}
+        questions = [{"id": str(n), "question": "哪一年", "answers": [answer]}]
+        paragraphs.append({"context": f"图书馆建于{n}年。", "qas": questions})
+    write_lines("split.json", [{"data": [{"paragraphs": paragraphs}]}])
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as tar:
+        for split in ("train", "dev"):
+            tar.add("split.json", f"{folder}/{split}.json")
+    mirror.files[archive] = buffer.getvalue()
+    Path("sums.md5").touch()
+    tiny = "--encoder", write_encoder(tmp_path / "e", "ernie"), "--max_q_len", 12
+    outcome = shell("bash", ROOT / "scripts/reproduce.sh", name, *tiny, **mirror.variables)
+    assert "dev F1" in outcome.out and ("non-commercial" in outcome.err) == (name == "robust")
+    out = Path("数据 here", f"reproduce-{name}")
+    assert len(json.loads((out / "results/dev_result.json").read_bytes())) == 12
+    training = json.loads((out / "models/best/config.json").read_text())["recipe"]["training"]
+    assert training["batch_size"] * training["accumulate"] == (12 if name == "robust" else 2)
+
+
+def test_an_archive_that_the_user_put_there_stays(mirror):
+    serve(mirror, SAMPLE)
+    Path("数据 here").mkdir()
+    Path("数据 here", ZIP).write_bytes(mirror.files[ZIP])
+    download(mirror)
+    assert len(list(Path("数据 here").iterdir())) == 2 and not mirror.requests
 
 
 def test_preprocess_prints_a_training_command_that_works():

@@ -27,7 +27,9 @@ def test_a_model_folder_gives_its_answers_on_extracted_data(name):
         read_lines(STORED / f"{name}.answers.json"),
     )
     for line in expected:
-        line["answers"][0]["score"] = pytest.approx(line["answers"][0]["score"], rel=1e-3)
+        [answer] = line["answers"]
+        answer["score"] = pytest.approx(answer["score"], rel=1e-3)
+        answer.setdefault("confidence", answer["score"])
     assert found == expected
 
 

@@ -5,10 +5,11 @@ import re
 
 import numpy as np
 import paddle
+import pytest
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from dureader.model.importers.encoders import FAMILIES, import_paddlenlp
+from dureader.devices.runtime import quiet_import
 from helpers import SAMPLE
 
 PRETRAINED = [
@@ -52,9 +53,14 @@ TORCH_NAMES = {
 }
 
 
+def import_paddlenlp():
+    with quiet_import():
+        return pytest.importorskip("paddlenlp.transformers")
+
+
 def stock_encoder(family):
     paddle.seed(1)
-    kind = getattr(import_paddlenlp(), FAMILIES[family] + "Model")
+    kind = getattr(import_paddlenlp(), family.title() + "Model")
     return kind(kind.config_class(**SIZES))
 
 

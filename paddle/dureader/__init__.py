@@ -3,10 +3,26 @@
 What is exported here keeps working in later releases. The modules inside may change.
 """
 
+from dureader.api import evaluate, predict, score, train
 from dureader.encoding.passages import Span
 from dureader.errors import DuReaderError
 from dureader.model.answers import Answer
+from dureader.networks.own import NetworkInput, NetworkSizes
 from dureader.reader import Reader
+from dureader.scoring.results import Scores
 
-__all__ = ["Answer", "DuReaderError", "Reader", "Span", "__version__"]
-__version__ = "0.1.0"
+__all__ = [
+    "Answer",
+    "DuReaderError",
+    "NetworkInput",
+    "NetworkSizes",
+    "Reader",
+    "Scores",
+    "Span",
+    "__version__",
+    "evaluate",
+    "predict",
+    "score",
+    "train",
+]
+__version__ = "0.2.0"

@@ -1,33 +1,51 @@
-"""`Reader`: questions and documents in, answers out."""
+"""The one loop from questions to answers, and `Reader`, which offers it to programs."""
 
 import os
-import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dureader.corpus.parallel import chunked
-from dureader.corpus.parsing import parse_record
-from dureader.corpus.records import Document, Record
-from dureader.devices.runtime import load_paddle
-from dureader.encoding.passages import Span
+from dureader.corpus.reading import parse_record
+from dureader.devices.choice import leave_a_broken_card
+from dureader.devices.cluster import Cluster
+from dureader.devices.runtime import load_paddle, paddle_in_use
 from dureader.errors import DuReaderError
-from dureader.model.answers import Answer
-from dureader.model.config import read_config
-from dureader.preprocess.cleaning import tidy
-from dureader.preprocess.matching import Matcher
-from dureader.preprocess.para_extraction import run_stages
-from dureader.preprocess.paragraphs import split_paragraphs
-from dureader.preprocess.segmentation import Range
+from dureader.model.answers import Answer, Reading
+from dureader.model.questions import Question, keep_asking_part, make_question
+from dureader.model.sources import STARTER, config_of, locate
+from dureader.model.strings import document_of, placed_in_strings
+from dureader.networks.own import name_of
+from dureader.preprocess.matching import documents_by_match
 
 if TYPE_CHECKING:
     from dureader.model.answering import Answerer
 
-STARTER = Path(__file__).parent / "starter"
+T = TypeVar("T")
 
-_WINDOW = 128
-_paddle_in_use = threading.Lock()  # its gradient and training switches belong to the whole process
+BATCHES_SORTED_TOGETHER = 4
+
+
+def answer_all(
+    answerer: "Answerer",
+    questions: Iterable[tuple[T, Question | None]],
+    count: int = 1,
+    cluster: Cluster | None = None,
+) -> Iterator[tuple[T, Reading]]:
+    """In order, each with whatever came with its question, and a bounded number at a time.
+
+    A question is None where it is another process's. Every process gets every answer.
+    """
+    cluster = cluster or Cluster()
+    size = answerer.recipe.training.batch_size * BATCHES_SORTED_TOGETHER * cluster.size
+    for chunk in chunked(questions, size):
+        own = {n: question for n, (_, question) in enumerate(chunk) if question}
+        with paddle_in_use:
+            readings = dict(zip(own, answerer.answer(list(own.values()), count), strict=True))
+        for others in cluster.gather(readings):
+            readings |= others
+        yield from ((item, readings[n]) for n, (item, _) in enumerate(chunk))
 
 
 class Reader:
@@ -37,12 +55,19 @@ class Reader:
         self._answerer = answerer
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str] | None = None) -> "Reader":
-        """Opens a model folder, or the starter model, on Paddle's current device."""
-        path = STARTER if folder is None else Path(folder)
-        config = read_config(path)
-        with _paddle_in_use:
+    def load(
+        cls, folder: str | os.PathLike[str] | None = None, network: str | type | None = None
+    ) -> "Reader":
+        """Opens a model folder or a named reader, by default `starter`, on Paddle's current device.
+
+        A folder with a network of your own needs its class, or its `module:Class`, again.
+        """
+        _expect("folder", folder, str | os.PathLike | None, "a path or a name")
+        path = STARTER if folder is None else locate(folder)
+        config = config_of(path, name_of(network))
+        with paddle_in_use:
             load_paddle()
+            leave_a_broken_card()
             from dureader.model.answering import Answerer
             from dureader.model.folder import Model
 
@@ -54,105 +79,74 @@ class Reader:
         documents: Sequence[str | Mapping[str, Any]],
         top_k: int = 1,
         ranked: bool = False,
+        *,
+        decline: bool = False,
+        min_confidence: float | None = None,
     ) -> list[Answer]:
         """Up to `top_k` answers, the best first; none if the documents have no text.
 
         A document is a string, or `{"title": ..., "paragraphs": [...]}`. The spans of a string
         are offsets into it, as paragraph 0. With `ranked`, earlier documents are more trusted,
         and only the first are read. Otherwise order does not matter, and those that match the
-        question best are read.
+        question best are read. With `decline`, answers below the model's threshold are left out;
+        with `min_confidence`, those below that.
         """
         if not isinstance(question, str) or not question.strip():
             raise DuReaderError("the question must be a string with some text")
+        _expect("documents", documents, Iterable, "a list of strings or dictionaries")
         given = [documents] if isinstance(documents, str | Mapping) else list(documents)
-        ranges = {
-            n: split_paragraphs(text) for n, text in enumerate(given) if isinstance(text, str)
-        }
-        divided = [
-            {"paragraphs": [item[start:end] for start, end in ranges[n]]}
-            if isinstance(item, str)
-            else item
-            for n, item in enumerate(given)
-        ]
+        config = self._answerer.config
+        read = [document_of(item, config) if isinstance(item, str) else item for item in given]
+        record = {"question": question, "documents": read}
         [answers] = self.answer_records(
-            [{"question": question, "documents": divided}], top_k, ranked
+            [record], top_k, ranked, decline=decline, min_confidence=min_confidence
         )
-        return [
-            self._in_string(answer, text, ranges[answer.document])
-            if isinstance(text := given[answer.document], str)
-            else answer
-            for answer in answers
-        ]
+        return placed_in_strings(answers, given, config)
 
     def answer_records(
-        self, records: Iterable[Mapping[str, Any]], top_k: int = 1, ranked: bool = True
+        self,
+        records: Iterable[Mapping[str, Any]],
+        top_k: int = 1,
+        ranked: bool = True,
+        *,
+        decline: bool = False,
+        min_confidence: float | None = None,
     ) -> list[list[Answer]]:
-        """The answers to each DuReader record, at any stage, computed in batches."""
-        from dureader.model.answering import encode_question
-
+        """The answers to each record, DuReader's or in flat SQuAD form, computed in batches."""
+        _expect("records", records, Iterable, "a list of dictionaries")
+        _expect("top_k", top_k, Integral, "a whole number")
+        _expect("min_confidence", min_confidence, Real | None, "a number")
         if top_k < 1:
             raise DuReaderError(f"top_k must be at least 1, not {top_k}")
-        results = []
-        for window in chunked(enumerate(records), _WINDOW):
-            prepared = [self._prepare(number, fields, ranked) for number, fields in window]
-            questions = [
-                encode_question(self._answerer.vectorizers, r, ranked) for r, _ in prepared
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
+            raise DuReaderError(f"min_confidence must be from 0 to 1, not {min_confidence}")
+        threshold = self._answerer.threshold(min_confidence) if decline else min_confidence or 0
+        questions = (self._prepare(n, fields, ranked) for n, fields in enumerate(records))
+        return [
+            [
+                replace(answer, document=order[answer.document])
+                for answer in reading.answers
+                if answer.confidence >= threshold
             ]
-            with _paddle_in_use:
-                found = self._answerer.answer(questions, top_k)
-            for (_, order), answers in zip(prepared, found, strict=True):
-                results.append([replace(a, document=order[a.document]) for a in answers])
-        return results
+            for order, reading in answer_all(self._answerer, questions, int(top_k))
+        ]
 
     def _prepare(
         self, number: int, fields: Mapping[str, Any], ranked: bool
-    ) -> tuple[Record, list[int]]:
-        """The extracted record with the documents that are read, and the number of each."""
-        settings = self._answerer.recipe.text
+    ) -> tuple[list[int], Question]:
+        """The number of each document that is read, and the question."""
+        vectorizers = self._answerer.vectorizers
         try:
             record = parse_record(fields)
-            order = list(range(len(record.documents))) if ranked else _by_match(record)
-            record.documents = [record.documents[n] for n in order[: settings.max_p_num]]
-            run_stages(record, "test", settings)
+            keep_asking_part(record, vectorizers[0])
+            order = list(range(len(record.documents))) if ranked else documents_by_match(record)
+            read = order[: vectorizers[0].settings.max_p_num]
+            record.documents = [record.documents[n] for n in read]
+            return read, make_question(vectorizers, record, ranked=ranked)
         except DuReaderError as error:
             raise DuReaderError(f"record {number}: {error}") from None
-        return record, order
-
-    def _in_string(self, answer: Answer, text: str, ranges: list[Range]) -> Answer:
-        """Spans in the paragraphs of `text` become spans in `text`; neighbours join."""
-        spans: list[Span] = []
-        for span in answer.spans:
-            offset = ranges[span.paragraph or 0][0]
-            start, end = offset + span.start, offset + span.end
-            if spans and not text[spans[-1].end : start].strip():
-                start = spans.pop().start
-            spans.append(Span(0, start, end))
-        cut = "".join(text[span.start : span.end] for span in spans)
-        return replace(
-            answer,
-            text=tidy(cut) if self._answerer.recipe.decoding.tidy else cut,
-            spans=tuple(spans),
-        )
 
 
-def _by_match(record: Record) -> list[int]:
-    """The documents' numbers, by their best paragraph. Ties go by text, never by position."""
-    texts = [_texts(document) for document in record.documents]
-    owners = [number for number, own in enumerate(texts) for _ in own[1:]]
-    scores = (
-        Matcher([f"{own[0]} {text}" for own in texts for text in own[1:]])
-        .match(record.question)
-        .scores
-    )
-    best = [-1.0] * len(texts)
-    for number, score in zip(owners, scores.tolist(), strict=True):
-        best[number] = max(best[number], score)
-    return sorted(
-        range(len(texts)), key=lambda n: (-best[n], not any(map(str.strip, texts[n])), texts[n])
-    )
-
-
-def _texts(document: Document) -> list[str]:
-    """The title, and at least one paragraph."""
-    paragraphs = document.paragraphs or list(map("".join, document.segmented_paragraphs or []))
-    return [document.title or "", *(paragraphs or [""])]
+def _expect(name: str, value: object, kind: Any, description: str) -> None:
+    if not isinstance(value, kind) or isinstance(value, bytes):
+        raise DuReaderError(f"{name} must be {description}, not {type(value).__name__}")

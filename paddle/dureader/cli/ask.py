@@ -11,14 +11,16 @@ from dataclasses import asdict
 
 import msgspec
 
-from dureader.cli.models import load_answerer
+from dureader.api.options import Options
+from dureader.api.prediction import loaded
 from dureader.cli.options import Parser
-from dureader.cli.terminal import escape_controls, printable
-from dureader.corpus.files import STDIN
+from dureader.corpus.streams import STDIN
 from dureader.documents.search import Finding, Search
 from dureader.documents.text_files import read_text_files
 from dureader.errors import DuReaderError, UsageError
-from dureader.reader import STARTER, Reader
+from dureader.model.sources import STARTER
+from dureader.reader import Reader
+from dureader.terminal import escape_controls, printable
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +34,11 @@ def declare(parser: Parser) -> None:
     parser.positional("files", "FILE", sources, nargs="*")
     parser.add_argument("--ranked", action="store_true", help="trust earlier files more")
     model = {"nargs": 1, "help": "a model folder (default: the starter model)"}
-    parser.options(["load_dir", "json", "use_gpu"], load_dir=model)
-    parser.set_defaults(quiet=True, rank_prior=None)
+    parser.options(["load_dir", "json", "min_confidence", "network", "use_gpu"], load_dir=model)
+    parser.set_defaults(quiet=True)
 
 
-def run(args: Namespace) -> None:
+def run(args: Namespace, options: Options) -> None:
     question, paths = args.question, args.files
     if question is not None and os.path.exists(question):
         question, paths = None, [question, *paths]
@@ -51,11 +53,13 @@ def run(args: Namespace) -> None:
         log.warning("skipped %s", note)
     if not files:
         raise DuReaderError(f"there is no text to read in {', '.join(paths) or 'standard input'}")
-    args.load_dir = args.load_dir or [STARTER]
-    search = Search(files, Reader(load_answerer(args)))
-    for asked in _prompted() if question is None else [question]:
-        finding = search.ask(_readable(asked), args.ranked)
-        print(_as_json(finding) if args.json else _as_text(finding), flush=True)
+    with loaded(options.with_defaults({"load_dir": STARTER})) as answerer:
+        search = Search(files, Reader(answerer))
+        for asked in _prompted() if question is None else [question]:
+            finding = search.ask(_readable(asked), args.ranked)
+            if finding and finding.answer.confidence < answerer.threshold(options.min_confidence):
+                finding = None
+            print(_as_json(finding) if args.json else _as_text(finding), flush=True)
 
 
 def _readable(question: str) -> str:

@@ -3,29 +3,33 @@
 import logging
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import msgspec
 
+from dureader.api.options import Options
 from dureader.cli.options import EXTRACTING, READING, Parser
 from dureader.cli.printing import print_json
-from dureader.cli.settings import inputs_of, new_recipe
 from dureader.corpus import squad
+from dureader.corpus.files import Inputs, read_entries
+from dureader.corpus.parsing import decode_json
 from dureader.corpus.reading import map_records, read_records
 from dureader.corpus.records import SOURCES, Mode, Place, Record, to_json_line
 from dureader.corpus.writing import refuse_overwriting, whole_file
 from dureader.encoding.passages import passages_of
 from dureader.errors import DuReaderError, UsageError
+from dureader.model.overrides import new_recipe
 from dureader.model.recipes import Recipe
 from dureader.preprocess.labels import label, needs_labels
-from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.segmentation import segment_record
+from dureader.preprocess.stages import run_stages
 from dureader.report.ceiling import ceiling, reachable
 
 log = logging.getLogger(__name__)
 
 _INPUTS = "files of records (default: standard input)"
+_SQUAD_FILE = b'{"version":"1.1","data":[\n', b",\n", b"\n]}\n"
 
 
 def declare_preprocess(parser: Parser) -> None:
@@ -35,8 +39,10 @@ def declare_preprocess(parser: Parser) -> None:
     parser.options(["output", "recipe", "clean", *READING], clean=labels)
 
 
-def preprocess(args: Namespace) -> None:
-    _rewrite(args, partial(_preprocess, args.relabel, new_recipe(args).text.clean), "preprocessing")
+def preprocess(args: Namespace, options: Options) -> None:
+    fold_width = new_recipe(options.recipe, options.settings).text.clean
+    change = partial(_preprocess, args.relabel, fold_width)
+    _rewrite(options.inputs(args.inputs or ["-"]), args.output, change, "preprocessing")
 
 
 def _preprocess(relabel: bool, fold_width: bool, record: Record) -> None:
@@ -54,14 +60,15 @@ def declare_extract(parser: Parser) -> None:
     parser.options(["output", *EXTRACTING, *READING, "json"])
 
 
-def extract(args: Namespace) -> None:
-    recipe = new_recipe(args)
+def extract(args: Namespace, options: Options) -> None:
+    recipe = new_recipe(options.recipe, options.settings)
+    inputs = options.inputs(args.inputs or ["-"])
     if not args.ceiling:
-        _rewrite(args, partial(run_stages, mode=args.mode, settings=recipe.text), "extracting")
+        change = partial(run_stages, mode=args.mode, settings=recipe.text)
+        _rewrite(inputs, args.output, change, "extracting")
         return
     if args.output:
         raise UsageError("--ceiling prints a figure and writes no records, so it takes no -o")
-    inputs = inputs_of(args, args.inputs or ["-"])
     found = map_records(inputs, partial(_ceiling, args.mode, recipe), "searching")
     if not (scores := [score for score in found if score is not None]):
         raise DuReaderError(f"{inputs}: no question has reference answers")
@@ -78,13 +85,29 @@ def _ceiling(mode: Mode, recipe: Recipe, record: Record, place: Place) -> float 
     return ceiling(found) if record.answers else None
 
 
-def _rewrite(args: Namespace, change: Callable[[Record], None], title: str) -> None:
-    inputs = inputs_of(args, args.inputs or ["-"])
-    refuse_overwriting(args.output, inputs.files())
-    with whole_file(args.output) as output:
-        output.writelines(
-            map_records(inputs, partial(_changed, change, len(inputs.files()) > 1), title)
-        )
+def _rewrite(
+    inputs: Inputs, output: str | None, change: Callable[[Record], None], title: str
+) -> None:
+    work = partial(_changed, change, len(inputs.files()) > 1)
+    _write(inputs, output, map_records(inputs, work, title))
+
+
+def _write(
+    inputs: Inputs,
+    output: str | None,
+    records: Iterable[bytes],
+    form: tuple[bytes, ...] = (b"",) * 3,
+) -> int:
+    """`form` is what comes before, between and after the records. Returns their number."""
+    refuse_overwriting(output, inputs.files())
+    count = 0
+    with whole_file(output) as file:
+        for count, record in enumerate(records, 1):
+            file.write(form[0 if count == 1 else 1] + record)
+        if not count:  # and what the output held stays
+            raise DuReaderError(f"{inputs}: there are no records")
+        file.write(form[2])
+    return count
 
 
 def _changed(
@@ -105,24 +128,26 @@ def declare_convert(parser: Parser) -> None:
     parser.options(["output", "encoding", "skip_bad"])
 
 
-def convert(args: Namespace) -> None:
+def convert(args: Namespace, options: Options) -> None:
     if args.source == args.target:
         raise UsageError("--from and --to name the same format")
-    inputs = inputs_of(args, [args.input])
-    refuse_overwriting(args.output, inputs.files())
+    inputs = options.inputs([args.input])
     notes: Counter[str] = Counter()
-    count = 0
-    with whole_file(args.output) as output:
-        if args.source == "squad":
-            for path in inputs.files():
-                for record in squad.from_squad(path, args.encoding, notes):
-                    output.write(to_json_line(record))
-                    count += 1
-        else:
-            output.write(b'{"version":"1.1","data":[\n')
-            for count, article in enumerate(squad.to_squad(read_records(inputs), notes), 1):
-                output.write((b",\n" if count > 1 else b"") + msgspec.json.encode(article))
-            output.write(b"\n]}\n")
+    if args.source == "squad":
+        count = _write(inputs, args.output, map(to_json_line, _from_squad(inputs, notes)))
+    else:
+        articles = map(msgspec.json.encode, squad.to_squad(read_records(inputs), notes))
+        count = _write(inputs, args.output, articles, _SQUAD_FILE)
     log.info("converted %d questions", count)
     for note, times in notes.items():
         log.warning("%d %s", times, note)
+
+
+def _from_squad(inputs: Inputs, notes: Counter[str]) -> Iterator[Record]:
+    for entry in read_entries(inputs):
+        try:
+            if not squad.is_flat(value := decode_json(entry.text or b"")):
+                raise DuReaderError("it has no `context`")
+            yield squad.record_of(value, notes)
+        except DuReaderError as error:
+            raise DuReaderError(f"{entry.place}: not in SQuAD form: {error}") from None

@@ -13,31 +13,31 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dureader import __version__
-from dureader.cli import ask, filters, models, modes, report, scores
+from dureader.api.options import FLAGS, Options, parse_options
+from dureader.api.session import logging_to, session
+from dureader.cli import ask, doctor, filters, models, modes, report, scores
 from dureader.cli.options import Parser
-from dureader.cli.terminal import printable
-from dureader.corpus.writing import refuse_overwriting
 from dureader.devices.cluster import Cluster
+from dureader.devices.runtime import reuse_freed_memory
 from dureader.devices.signals import on_signals
 from dureader.errors import DuReaderError, UsageError
+from dureader.model.recipes import PART_OF
+from dureader.terminal import printable
 
 log = logging.getLogger("dureader")
 
-OUT_OF_MEMORY = (
-    "out of memory: lower --batch_size, and raise --accumulate as much to keep the total batch; "
-    "or lower --max_p_len, --max_p_num or --max_vocab; on a GPU, --amp helps too"
-)
+Run = Callable[[Namespace, Options], None]
 
 
 class Command(NamedTuple):
     summary: str
     example: str
     declare: Callable[[Parser], None]
-    run: Callable[[Namespace], None]
+    run: Run
 
 
-def _mode(name: str, summary: str, example: str) -> tuple[str, Command]:
-    return name, Command(summary, example, partial(modes.declare, name), modes.run)
+def _mode(name: str, summary: str, example: str) -> Command:
+    return Command(summary, example, partial(modes.declare, name), modes.run)
 
 
 COMMANDS = {
@@ -53,25 +53,19 @@ COMMANDS = {
         filters.declare_extract,
         filters.extract,
     ),
-    **dict(
-        [
-            _mode(
-                "prepare",
-                "Count the vocabulary and the rank prior.",
-                "--trainset search.train.json",
-            ),
-            _mode(
-                "train", "Train a model.", "--recipe small --trainset train.json --devset dev.json"
-            ),
-            _mode(
-                "evaluate", "Predict and score.", "--load_dir data/models/best --devset dev.json"
-            ),
-            _mode(
-                "predict",
-                "Write answers as a submission.",
-                "--load_dir data/models/best --testset test.json",
-            ),
-        ]
+    "prepare": _mode(
+        "prepare", "Count the vocabulary and the rank prior.", "--trainset search.train.json"
+    ),
+    "train": _mode(
+        "train", "Train a model.", "--recipe small --trainset train.json --devset dev.json"
+    ),
+    "evaluate": _mode(
+        "evaluate", "Predict and score.", "--load_dir data/models/best --devset dev.json"
+    ),
+    "predict": _mode(
+        "predict",
+        "Write answers as a submission.",
+        "--load_dir data/models/best --testset test.json",
     ),
     "score": Command(
         "Score a prediction file.",
@@ -109,6 +103,15 @@ COMMANDS = {
         filters.declare_convert,
         filters.convert,
     ),
+    "export": Command(
+        "Write a model that names its encoder as a folder that stands alone.",
+        "--load_dir data/models/best -o offline-model",
+        models.declare_export,
+        models.export,
+    ),
+    "doctor": Command(
+        "Say what is installed, and whether the card works.", "", doctor.declare, doctor.run
+    ),
 }
 
 
@@ -135,34 +138,26 @@ def run_modes(arguments: Sequence[str], data_dir: Path) -> int:
     return _run(modes.run, parser, arguments, data_dir)
 
 
-def _run(
-    run: Callable[[Namespace], None], parser: Parser, arguments: Sequence[str], data_dir: Path
-) -> int:
+def _run(run: Run, parser: Parser, arguments: Sequence[str], data_dir: Path) -> int:
     """Turns each failure that a user can mend into one line and an exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     args = parser.parse(arguments)
-    args.data_dir = data_dir
+    given = {name: value for name, value in vars(args).items() if name in FLAGS or name in PART_OF}
+    if "load_dir" in given:  # the command runs a model
+        reuse_freed_memory()
     try:
+        options = parse_options(given, str(data_dir))
         # As an exception, a signal removes what is half written.
-        with _logging(args), on_signals(signal.default_int_handler):
-            run(args)
-        sys.stdout.flush()
+        with _logging(args), on_signals(signal.default_int_handler), session(options):
+            run(args, options)
+            sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
     except KeyboardInterrupt:
         return _fail(parser, "interrupted")
     except DuReaderError as error:
         return _fail(parser, str(error), 2 if isinstance(error, UsageError) else 1)
-    except (MemoryError, OSError, RuntimeError, SystemError) as error:
-        # Paddle reports a full device under any of these types.
-        if isinstance(error, MemoryError) or "ResourceExhausted" in str(error):
-            return _fail(parser, OUT_OF_MEMORY)
-        if not isinstance(error, OSError) or error.strerror is None:
-            raise
-        return _fail(
-            parser, f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-        )
     return 0
 
 
@@ -171,34 +166,12 @@ def _fail(parser: Parser, message: str, code: int = 1) -> int:
     return code
 
 
-class _Formatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        warning = "warning: " if record.levelno >= logging.WARNING else ""
-        return f"{self.formatTime(record, '%H:%M:%S')} {warning}{printable(record.getMessage())}"
-
-
 @contextmanager
 def _logging(args: Namespace) -> Iterator[None]:
-    is_writer = Cluster.from_environment().is_writer
-    handlers: list[logging.Handler] = [logging.StreamHandler()]
-    if is_writer and (path := getattr(args, "log_path", None)):
-        named = [*(args.trainset or []), *(args.devset or []), *(args.testset or [])]
-        refuse_overwriting(path, filter(os.path.isfile, named))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handlers.append(logging.FileHandler(path, encoding="utf-8"))
-    before = log.level, log.propagate
-    log.setLevel(
-        logging.INFO if is_writer and not getattr(args, "quiet", False) else logging.WARNING
-    )
-    log.propagate = False  # Paddle's launcher gives the root logger a handler too
-    for handler in handlers:
-        handler.setFormatter(_Formatter())
-        log.addHandler(handler)
+    is_quiet = getattr(args, "quiet", False) or not Cluster.from_environment().is_writer
+    before, log.propagate = log.propagate, False  # Paddle's launcher configures the root logger
     try:
-        yield
+        with logging_to(logging.StreamHandler(), logging.WARNING if is_quiet else logging.INFO):
+            yield
     finally:
-        log.setLevel(before[0])
-        log.propagate = before[1]
-        for handler in handlers:
-            log.removeHandler(handler)
-            handler.close()
+        log.propagate = before

@@ -1,11 +1,11 @@
-"""The one table of options, and parsers made from parts of it."""
+"""Flags, made from the typed options and settings, and parsers that take some of them."""
 
 import argparse
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
+from dureader.api.options import FLAGS, Options
 from dureader.model.recipes import PARTS, RECIPES
 from dureader.scoring.scorers import SCORERS
 
@@ -20,109 +20,66 @@ def boolean(text: str) -> bool:
     raise argparse.ArgumentTypeError(f"expected true or false, got {text!r}")
 
 
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number above 0, got {text!r}")
-    return int(text)
-
-
-def _files(purpose: str) -> Option:
-    found = "default: the Search file of the downloaded data"
-    return {"nargs": "+", "action": "extend", "metavar": "FILE", "help": f"{purpose} ({found})"}
-
-
-def _folder(text: str) -> Option:
-    return {"type": Path, "metavar": "DIR", "help": text}
-
-
-def _switch(text: str) -> Option:
-    return {"action": "store_true", "help": text}
-
-
-def _number(default: float, text: str, kind: Any = int) -> Option:
-    return {
-        "type": kind,
-        "default": default,
-        "metavar": "N",
-        "help": f"{text} (default: {default})",
-    }
-
-
-def _setting(name: str, hint: Any) -> Option:
-    """From a field of a recipe. Its default is None, so that we see whether it was given."""
+def _flag(name: str, hint: Any, default: object) -> Option:
+    """From a typed field. Its default is None, so that we see whether it was given."""
     kind, meta = get_args(hint)
-    values = {recipe.name: recipe.flat()[name] for recipe in RECIPES.values()}
-    usual = values["baseline"]
-    others = "".join(f"; {recipe}: {value}" for recipe, value in values.items() if value != usual)
-    option: Option = {
-        "help": f"{meta.description} (default: {'none' if usual == '' else usual}{others})"
-    }
-    if get_origin(kind):
+    option: Option = {"help": meta.description + (f" (default: {default})" if default else "")}
+    if get_origin(kind) is list:
+        return option | {"nargs": "+", "action": "extend" if name.endswith("set") else "store"}
+    if get_origin(kind) is Literal:
         return option | {"choices": get_args(kind), "type": str.lower}
+    if kind is bool and name in FLAGS:
+        return option | {"action": "store_const", "const": True}
+    kind = get_args(kind)[0] if get_args(kind) else kind  # without `| None`
     if kind is bool:
         return option | {"type": boolean, "nargs": "?", "const": True, "metavar": "BOOL"}
-    return option | {"type": kind, "metavar": "TEXT" if kind is str else "N"}
+    text = "DIR" if name.endswith("_dir") else "TEXT"
+    return option | {"type": kind, "metavar": text if kind is str else "N"}
+
+
+def _defaults_of(setting: str) -> str:
+    values = {recipe.name: recipe.flat()[setting] for recipe in RECIPES.values()}
+    usual = values["baseline"]
+    others = "".join(f"; {recipe}: {value}" for recipe, value in values.items() if value != usual)
+    return f"{'none' if usual == '' else usual}{others}"
+
+
+def _network(text: str) -> str:
+    return text if ":" in text else text.lower()
 
 
 OPTIONS: dict[str, Option] = {
-    "trainset": _files("training files, at any stage"),
-    "devset": _files("files with reference answers"),
-    "testset": _files("files to answer"),
-    "encoding": {"help": "of the input files (default: UTF-8 or UTF-16, as detected)"},
-    "skip_bad": _switch("go on past bad lines and repeated ids, and report them"),
-    "workers": {"type": positive, "metavar": "N", "help": "processes (default: all cores)"},
     "output": {"metavar": "OUT", "help": "the file to write (default: standard output)"},
-    "vocab_dir": _folder("the vocabulary and the rank prior (default: data/vocab)"),
-    "cache_dir": _folder("encoded data; safe to delete (default: VOCAB_DIR/cache)"),
-    "save_dir": _folder("where training saves its models (default: data/models)"),
-    "load_dir": {"nargs": "+", **_folder("a model folder; several predict as an ensemble")},
-    "result_dir": _folder("where answers are written (default: data/results)"),
-    "result_name": {"help": "their file, without .json (default: dev_result or test_result)"},
-    "log_path": {"type": Path, "metavar": "FILE", "help": "also append the log to this file"},
-    "recipe": {"choices": list(RECIPES), "help": "a named set of settings (default: baseline)"},
-    "rank_prior": {
-        "nargs": "+",
-        "metavar": "P",
-        "help": "`none`, or a weight for each rank, for decoding (default: the model's)",
-    },
-    "scorer": {"choices": list(SCORERS), "default": "baseline", "help": "(default: baseline)"},
-    "json": _switch("print one JSON object"),
-    "n_best": {
-        "type": positive,
-        "metavar": "N",
-        "help": "also write the N best answers, with spans",
-    },
-    "use_gpu": {
-        "type": boolean,
-        "nargs": "?",
-        "const": True,
-        "metavar": "BOOL",
-        "help": "(default: where Paddle has one)",
-    },
-    "buckets": {
-        "type": positive,
-        "metavar": "N",
-        "help": "length buckets (default: 8; 1 on a GPU)",
-    },
-    "resume": _switch("continue from the newest checkpoint in SAVE_DIR"),
-    "overwrite": _switch("delete another run's models in SAVE_DIR"),
-    "save_minutes": _number(30, "minutes between checkpoints", float),
-    "save_interval": _number(1, "passes between numbered models"),
-    "log_interval": _number(50, "steps between lines of the log"),
-    "dev_interval": _number(-1, "steps between extra evaluations; -1 for none"),
-    "para_print": _switch("log statistics of the weights"),
-    "doc_num": _number(5, "unused, as in the 2019 code"),
+    "json": {"action": "store_true", "help": "print one JSON object"},
     **{
-        name: _setting(name, hint)
+        name: _flag(name, hint, getattr(Options(), name))
+        for name, hint in get_type_hints(Options, include_extras=True).items()
+        if name in FLAGS
+    },
+    **{
+        name: _flag(name, hint, _defaults_of(name))
         for part in PARTS.values()
         for name, hint in get_type_hints(part, include_extras=True).items()
         if name in part.__struct_fields__
     },
 }
+OPTIONS["recipe"] |= {"choices": list(RECIPES), "metavar": None}
+OPTIONS["scorer"] |= {"choices": list(SCORERS), "metavar": None}
+OPTIONS["network"] |= {"type": _network}
 
 READING = ["encoding", "skip_bad", "workers"]
 EXTRACTING = ["recipe", "extraction", "max_p_len", "top_k", "splitter", "clean"]
-ANSWERING = ["load_dir", "rank_prior", "max_a_len", "tidy", "consensus", "batch_size", "use_gpu"]
+ANSWERING = [
+    "load_dir",
+    "rank_prior",
+    "max_a_len",
+    "tidy",
+    "consensus",
+    "batch_size",
+    "use_gpu",
+    "min_confidence",
+    "network",
+]
 # The 2019 scripts give every flag to every mode, so every mode takes them all.
 EVERY_MODE = [name for name in OPTIONS if name != "output"]
 
@@ -148,10 +105,8 @@ class Parser(argparse.ArgumentParser):
         for name in {**shown, **dict.fromkeys(hidden)}:
             option = OPTIONS[name] | changes.get(name, {})
             if self.has_positionals and option.get("nargs") == "?":  # it would swallow a file name
-                option = {"action": "store_const", "const": True, "help": option["help"]}
-                option = (
-                    OPTIONS[name] | {"nargs": None, "const": None} if name == "use_gpu" else option
-                )
+                switch = {"action": "store_const", "const": True, "help": option["help"]}
+                option = option | {"nargs": None, "const": None} if name == "use_gpu" else switch
             if name not in shown:
                 option["help"] = argparse.SUPPRESS
             self.add_argument(*(["-o"] if name == "output" else []), f"--{name}", **option)

@@ -1,35 +1,49 @@
 """Results, as people read them."""
 
-from typing import Any
+import json
+import sys
 
-from dureader.corpus.writing import write_json
+import msgspec
+
+from dureader.scoring.results import Scores
+from dureader.terminal import escape_controls, printable
 
 FIGURES = {"f1": "F1", "exact_match": "exact match", "rouge_l": "ROUGE-L", "bleu_4": "BLEU-4"}
 
 
-def print_json(value: Any) -> None:
-    write_json(None, value, indent=None)
+def say(line: str) -> None:
+    print(printable(line))
 
 
-def with_intervals(scores: dict[str, Any], sign: str = "") -> str:
-    return "  ".join(
-        f"{FIGURES[name]} {scores[name]:{sign}6.2f} [{low:{sign}.1f}, {high:{sign}.1f}]"
-        for name, (low, high) in scores["interval"].items()
-    )
+def print_json(value: object) -> None:
+    """In UTF-8, whatever the locale. A file name that is not UTF-8 comes out as escapes."""
+    text = escape_controls(json.dumps(msgspec.to_builtins(value), ensure_ascii=False))
+    sys.stdout.buffer.write(text.encode() + b"\n")
+    sys.stdout.buffer.flush()
 
 
-def print_summary(summary: dict[str, Any], as_json: bool) -> None:
+def print_summary(scores: Scores, as_json: bool) -> None:
     if as_json:
-        print_json(summary)
+        print_json(scores)
         return
-    print(f"scorer: {summary['scorer']}; 95% bootstrap intervals in brackets")
-    rows = [("all", summary), *summary["by_source"].items(), *summary["by_type"].items()]
-    for name, scores in rows:
-        if name != "unknown" or scores["questions"] < summary["questions"]:
-            print(f"{name:12}{scores['questions']:7} questions  {with_intervals(scores)}")
-    print(
-        f"missing predictions: {summary['missing']}; unknown ids: {summary['unknown']}; "
-        f"questions without a reference, not scored: {summary['without_reference']}"
+    say(f"scorer: {scores.scorer}; 95% bootstrap intervals in brackets")
+    groups = scores.groups()
+    width = min(max(12, *(len(name) for name, _ in groups)), 30)
+    for name, own in groups:
+        say(f"{name:{width}}{own.questions:7} questions  {_figures(own)}")
+    say(
+        f"missing predictions: {scores.missing}; unknown ids: {scores.unknown}; "
+        f"questions without a reference, not scored: {scores.without_reference}"
     )
-    if difference := summary.get("difference"):
-        print(f"paired difference from {summary['against']}: {with_intervals(difference, '+')}")
+    if scores.difference:
+        say(f"paired difference from {scores.against}: {_figures(scores.difference, '+')}")
+
+
+def _figures(scores: Scores, sign: str = "") -> str:
+    parts = []
+    for name, value in scores.figures().items():
+        parts.append(f"{FIGURES[name]} {value:{sign}6.2f}")
+        if scores.interval:
+            low, high = scores.interval[name]
+            parts[-1] += f" [{low:{sign}.1f}, {high:{sign}.1f}]"
+    return "  ".join(parts)

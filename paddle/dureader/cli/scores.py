@@ -1,16 +1,11 @@
 """The commands on prediction files: score and submit."""
 
-import logging
 from argparse import Namespace
 
+from dureader.api import scores
+from dureader.api.options import Options
 from dureader.cli.options import READING, Parser
-from dureader.cli.printing import print_summary
-from dureader.cli.settings import inputs_of
-from dureader.corpus.reading import read_predictions, read_references
-from dureader.corpus.writing import refuse_overwriting
-from dureader.scoring import results, submission
-
-log = logging.getLogger(__name__)
+from dureader.cli.printing import print_summary, say
 
 
 def declare_score(parser: Parser) -> None:
@@ -22,18 +17,10 @@ def declare_score(parser: Parser) -> None:
     parser.options(["scorer", "json", "encoding", "skip_bad"])
 
 
-def score(args: Namespace) -> None:
-    files = [inputs_of(args, [path]) for path in filter(None, [args.predictions, args.against])]
-    references = read_references(inputs_of(args, args.references))
-    ours, *others = (
-        results.score(read_predictions(file), references, args.scorer) for file in files
-    )
-    summary = ours.summary()
-    if others:
-        summary |= {"against": args.against, "difference": results.difference(ours, others[0])}
-        if others[0].missing:
-            log.warning("%s lacks %d predictions", args.against, others[0].missing)
-    print_summary(summary, args.json)
+def score(args: Namespace, options: Options) -> None:
+    against = [args.against] if args.against else []
+    found = scores.score([args.predictions], against, options.changed(devset=args.references))
+    print_summary(found, args.json)
 
 
 def declare_submit(parser: Parser) -> None:
@@ -41,16 +28,17 @@ def declare_submit(parser: Parser) -> None:
         "predictions", "PRED", "prediction files, such as Search and Zhidao", nargs="+"
     )
     parser.options(
-        ["testset", "output", *READING],
+        ["testset", "output", "result_format", *READING],
+        result_format={"help": "a line to a question, or {id: answer} (default: as the test set)"},
         testset={"required": True, "help": "the test files that they must cover"},
-        output={"default": "result.zip", "help": "the zip to write (default: result.zip)"},
+        output={
+            "default": "result.zip",
+            "help": "the zip to write; or for {id: answer}, a .json (default: result.zip)",
+        },
     )
 
 
-def submit(args: Namespace) -> None:
-    predicted, testset = inputs_of(args, args.predictions), inputs_of(args, args.testset)
-    refuse_overwriting(args.output, predicted.files() + testset.files())
-    lines = submission.checked(read_predictions(predicted, unique=False), read_references(testset))
-    submission.pack(lines, args.output)
+def submit(args: Namespace, options: Options) -> None:
+    count = scores.submit(args.predictions, args.output, options)
     if args.output != "-":
-        print(f"{args.output}: {len(lines)} answers")
+        say(f"{args.output}: {count} answers")

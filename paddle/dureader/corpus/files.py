@@ -1,32 +1,26 @@
 """Splits input files into the JSON texts of their records."""
 
-import codecs
-import gzip
-import io
 import itertools
 import json
 import re
-import sys
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
+import msgspec
 from msgspec import Struct
 
+from dureader.corpus import squad
 from dureader.corpus.parsing import decode_json, naming_bad_json
 from dureader.corpus.records import Place
-from dureader.errors import DuReaderError, UsageError
+from dureader.corpus.streams import LONGEST_LINE, STDIN, read_texts
+from dureader.errors import DuReaderError
 
-MAX_RECORD_CHARS = 32_000_000
+MAX_RECORD_CHARS = LONGEST_LINE
 MAX_WHOLE_FILE_CHARS = 256_000_000
-STDIN = "-"
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
-# An encrypted zip, or one of an unknown method, gives a RuntimeError.
-_DAMAGED_ARCHIVE = (EOFError, RuntimeError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+_DATA_FILE = re.compile(r"[^.].*\.(jsonl?(\.\w*\d|\.a[a-z])?|ndjson|gz|bz2|xz|zip)", re.I | re.S)
 
 
 class Inputs(Struct, frozen=True):
@@ -41,19 +35,27 @@ class Inputs(Struct, frozen=True):
         return ", ".join("standard input" if path == STDIN else path for path in self.paths)
 
     def files(self) -> list[str]:
-        """A folder stands for the JSON files in it."""
+        """A folder stands for the data files in it."""
         files = []
         for path in self.paths:
             if path != STDIN and Path(path).is_dir():
-                found = sorted(str(file) for file in Path(path).glob("[!.]*.json*"))
+                found = sorted(map(str, filter(_is_data_file, Path(path).iterdir())))
                 if not found:
-                    raise DuReaderError(f"{path}: this folder holds no .json or .jsonl file")
+                    raise DuReaderError(
+                        f"{path}: this folder holds no .json, .jsonl, .gz or .zip file"
+                    )
                 files += found
             elif path == STDIN or Path(path).exists():
                 files.append(path)
             else:
                 raise DuReaderError(f"{path}: no such file")
         return files
+
+    def skipped(self) -> list[str]:
+        """What else its folders hold."""
+        folders = [Path(path) for path in self.paths if path != STDIN and Path(path).is_dir()]
+        entries = (entry for folder in folders for entry in folder.iterdir())
+        return sorted(str(entry) for entry in entries if not _is_data_file(entry))
 
 
 class Entry(Struct):
@@ -68,28 +70,34 @@ def read_entries(inputs: Inputs) -> Iterator[Entry]:
     for path in inputs.files():
         for name, lines in read_texts(path, inputs.encoding):
             for line, text in _split(name, lines):
+                if (questions := _squad_questions(text)) is not None:
+                    for item, question in enumerate(questions, 1):
+                        yield Entry(Place(name, line, next(numbers), item), question)
+                    continue
                 fits = len(text) <= MAX_RECORD_CHARS
                 yield Entry(Place(name, line, next(numbers)), text.encode() if fits else None)
 
 
-def read_texts(path: str, encoding: str | None) -> Iterator[tuple[str, Iterator[str]]]:
-    """The name and the lines of a file, or of each member of a zip."""
-    with ExitStack() as stack, _naming_damage(path):
-        stream: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb"))
-        name = "standard input" if path == STDIN else path
-        if stream.peek(4).startswith(b"PK\x03\x04"):
-            archive = stack.enter_context(zipfile.ZipFile(stream))
-            for member in archive.infolist():
-                if not member.is_dir() and not re.search(r"(^|/)(__MACOSX|\.\w)", member.filename):
-                    inner = f"{name}/{member.filename}"
-                    yield inner, _lines(inner, archive.open(member), encoding)
-        elif stream.peek(2).startswith(b"\x1f\x8b"):
-            yield name, _lines(name, gzip.GzipFile(fileobj=stream), encoding)
-        else:
-            yield name, _lines(name, stream, encoding)
+def _is_data_file(path: Path) -> bool:
+    return bool(_DATA_FILE.fullmatch(path.name)) and not path.is_dir()
 
 
-def read_whole(name: str, lines: Iterator[str]) -> str:
+def _squad_questions(text: str) -> Iterator[bytes] | None:
+    """The questions of a text in nested SQuAD form, each as a JSON text of its own."""
+    if not _may_be_squad(text):
+        return None
+    try:
+        value: Any = decode_json(text.encode())
+    except DuReaderError:
+        return None  # it is reported as any bad record is
+    return map(msgspec.json.encode, squad.flatten(value)) if squad.is_nested(value) else None
+
+
+def _may_be_squad(text: str) -> bool:
+    return '"context' in text and ('"qas"' in text or '"data"' in text)
+
+
+def _read_whole(name: str, lines: Iterator[str]) -> str:
     parts, size = [], 0
     for line in lines:
         parts.append(line)
@@ -102,43 +110,6 @@ def read_whole(name: str, lines: Iterator[str]) -> str:
     return "".join(parts)
 
 
-@contextmanager
-def _naming_damage(name: str) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGED_ARCHIVE as error:
-        raise DuReaderError(
-            f"{name}: the archive is damaged, truncated or locked ({error})"
-        ) from None
-
-
-def _lines(name: str, stream: Any, encoding: str | None) -> Iterator[str]:
-    """Lines end at \\n alone. A very long one comes in parts."""
-    number = 1
-    with _naming_damage(name):
-        text = _decoded(stream, encoding or json.detect_encoding(stream.peek(4)[:4]))
-        try:
-            while line := text.readline(MAX_RECORD_CHARS + 1):
-                yield line.removeprefix("\ufeff")  # `cat` leaves each file's BOM in place
-                number += line.endswith("\n")
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                number += error.object[: error.start].decode(error.encoding, "ignore").count("\n")
-            raise DuReaderError(
-                f"{name}, line {number}: the bytes are not {text.encoding}; "
-                "name the file's encoding, for example --encoding gbk"
-            ) from None
-
-
-def _decoded(stream: IO[bytes], encoding: str) -> io.TextIOWrapper:
-    try:
-        text = io.TextIOWrapper(stream, codecs.lookup(encoding).name, newline="\n")
-    except LookupError:
-        raise UsageError(f"--encoding: {encoding!r} is not a text encoding") from None
-    text._CHUNK_SIZE = 1 << 17  # type: ignore[attr-defined]  # a line is four times the default
-    return text
-
-
 def _split(name: str, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
     head: list[str] = []
     filled: list[str] = []
@@ -148,7 +119,11 @@ def _split(name: str, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
         if len(filled) == 2 or len(line) > MAX_RECORD_CHARS:
             break
     lines = itertools.chain(head, lines)
-    return _split_lines(lines) if _is_json_lines(filled) else _split_whole(name, lines)
+    # A SQuAD file is often a single line, and longer than a record may be.
+    is_long_squad = bool(filled) and len(filled[0]) > MAX_RECORD_CHARS and _may_be_squad(filled[0])
+    if _is_json_lines(filled) and not is_long_squad:
+        return _split_lines(lines)
+    return _split_whole(name, lines)
 
 
 def _is_json_lines(first_lines: list[str]) -> bool:
@@ -174,7 +149,7 @@ def _split_lines(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
 
 def _split_whole(name: str, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
     """One array, or records one after another, laid out in any way."""
-    text = read_whole(name, lines)
+    text = _read_whole(name, lines)
     decoder = json.JSONDecoder()
     line, counted, position, in_array = 1, 0, 0, False
     while (position := _skip_separators(text, position)) < len(text):

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from functools import cache
+from itertools import permutations
 from typing import Any
 
 import msgspec
@@ -18,6 +19,13 @@ def digest(*values: Any) -> str:
 def fingerprint(inputs: Inputs, *settings: Any) -> str:
     files = [file_digest(path) for path in inputs.files()]
     return digest(files, inputs.encoding, inputs.skip_bad, settings)
+
+
+def fingerprints_in_any_order(inputs: Inputs, *settings: Any) -> list[str]:
+    """The first is the same for every order of the files. Format 1 stored any of the others."""
+    files = [file_digest(path) for path in inputs.files()]
+    orders = [sorted(files), files, *(permutations(files) if len(files) <= 6 else [])]
+    return [digest(order, inputs.encoding, inputs.skip_bad, settings) for order in orders]
 
 
 def file_digest(path: str) -> str:

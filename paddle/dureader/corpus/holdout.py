@@ -21,3 +21,8 @@ class Holdout(Struct, frozen=True):
 
     def holds(self, place: Place) -> bool:
         return ((place.number - 1) * _GOLDEN - self.low) % 1 < self.high - self.low
+
+
+def gets_negative(place: Place, share: float) -> bool:
+    """Whether `--negatives` makes a copy of this question. It is independent of the holdout."""
+    return place.number * 2**0.5 % 1 < share

@@ -5,6 +5,7 @@ import itertools
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -17,12 +18,26 @@ from dureader.errors import DuReaderError
 A = TypeVar("A")
 B = TypeVar("B")
 
+# A worker that is not forked runs the main script again, so that needs a `__main__` guard.
+CAN_FORK = sys.platform == "linux"
 _CHUNK = 32
 _work: Callable[[Any], Any]  # set in each worker, so that a vocabulary is not sent with every chunk
 
 
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def own_cores() -> int:
+    """This process's share, where Paddle's launcher started several on the machine."""
+    return max(all_cores() // int(os.environ.get("PADDLE_LOCAL_SIZE", "1")), 1)
+
+
+def hold_while_forking(lock: Any) -> None:
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+        )
 
 
 def chunked(items: Iterable[A], size: int) -> Iterator[list[A]]:
@@ -38,7 +53,8 @@ def parallel_map(work: Callable[[A], B], items: Iterable[A], workers: int) -> It
     yield from map(work, items if workers == 1 else itertools.islice(items, _CHUNK))
     if workers == 1:
         return
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(work,))
+    context = multiprocessing.get_context("fork" if CAN_FORK else None)
+    pool = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(work,))
     pending: deque[Future[list[B]]] = deque()
     try:
         for chunk in chunked(items, _CHUNK):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -62,7 +62,7 @@ def naming_bad_json(name: str) -> Iterator[None]:
         raise DuReaderError(f"{name}: bad JSON: {error}") from None
 
 
-def parse_record(value: Any) -> Record:
+def parse_dureader(value: Any) -> Record:
     fields = _tidy(value, _RECORD_FIELDS)
     if "question" not in fields and "segmented_question" in fields:
         fields["question"] = "".join(convert(fields["segmented_question"], list[str]))
@@ -82,7 +82,7 @@ def parse_prediction(value: Any, place: Place) -> Prediction:
         raise DuReaderError("this is a data set record, with `documents`, not a prediction")
     if "answers" not in fields:
         raise DuReaderError("the field `answers` is missing")
-    return convert(fields, Prediction)
+    return convert(fields | {"no_answer": fields["extra"].get("no_answer") is True}, Prediction)
 
 
 def parse_reference(value: Any, place: Place) -> Reference:
@@ -90,6 +90,10 @@ def parse_reference(value: Any, place: Place) -> Reference:
     fields = _tidy(value, _RECORD_FIELDS)
     if "question" in fields:
         fields["question_id"] = place.identify(fields.get("question_id"))
+    if isinstance(category := fields["extra"].get("type"), str):
+        fields["category"] = category
+    documents = _list(fields.get("documents", []))
+    fields["has_context"] = any(isinstance(item, dict) and "read_as" in item for item in documents)
     reference = convert(fields, Reference)
     reference.source = place.source(reference.source)
     return reference
@@ -104,21 +108,26 @@ def convert(value: Any, kind: type[T]) -> T:
         raise DuReaderError("the text holds half of a surrogate pair") from None
 
 
+def set_aside(value: Mapping[str, Any], known: Container[str]) -> Fields:
+    """The unknown fields, which pass through."""
+    extra = {name: item for name, item in value.items() if name not in known}
+    for item in extra.values():
+        _check_depth(item)
+    return extra
+
+
 def _tidy(value: Any, known: frozenset[str]) -> Fields:
     """Respells the known fields, and sets the others aside."""
     if not isinstance(value, (dict, Mapping)):  # dict first: the abstract check is slow
         raise DuReaderError(f"expected a JSON object, got {type(value).__name__}")
     if known is _RECORD_FIELDS and "data" in value and known.isdisjoint(value):
-        raise DuReaderError("this is SQuAD form; run `dureader convert --from squad --to dureader`")
-    fields: Fields = {}
-    extra: Fields = {}
-    for name, item in value.items():
-        if name not in known:
-            _check_depth(item)
-            extra[name] = item
-        elif item is not None:
-            fields[name] = _RESPELL[name](item) if name in _RESPELL else item
-    fields["extra"] = extra
+        raise DuReaderError("this is SQuAD form, but no `context` and `qas` are found in it")
+    fields = {
+        name: _RESPELL[name](item) if name in _RESPELL else item
+        for name, item in value.items()
+        if name in known and item is not None
+    }
+    fields["extra"] = set_aside(value, known)
     return fields
 
 
@@ -144,6 +153,8 @@ def _check_document(document: Document, number: int) -> None:
             f"document {number} has {len(texts)} `paragraphs` but {len(tokens)} "
             "`segmented_paragraphs`; remove the latter to have it segmented again"
         )
+    if document.read_as and len(document.texts()) != 1:
+        raise DuReaderError(f"document {number} has `read_as`, so it must have one paragraph")
     if document.origin:
         noted = sum(piece.tokens + 1 for piece in document.origin) - 1
         if not tokens or noted != len(tokens[0]):

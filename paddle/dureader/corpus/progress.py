@@ -15,7 +15,9 @@ T = TypeVar("T")
 _SAMPLE_BYTES = 1 << 22
 
 
-def progress_bar(title: str | None, total: int | None, initial: int = 0) -> "tqdm[Any]":
+def progress_bar(
+    title: str | None, total: int | None, initial: int = 0, unit: str = "questions"
+) -> "tqdm[Any]":
     """Shown only where this package's log is. In a log file it is redrawn rarely."""
     wanted = title and logging.getLogger("dureader").isEnabledFor(logging.INFO)
     interval = 0.2 if sys.stderr.isatty() else 15
@@ -23,7 +25,7 @@ def progress_bar(title: str | None, total: int | None, initial: int = 0) -> "tqd
         desc=title,
         total=total,
         initial=initial,
-        unit=" questions",
+        unit=f" {unit}",
         disable=not wanted,
         delay=2,
         mininterval=interval,
@@ -47,6 +49,8 @@ def _estimate_records(inputs: Inputs) -> int | None:
             return None
         with path.open("rb") as file:
             sample = file.read(_SAMPLE_BYTES)
+        if b'"qas"' in sample:
+            return None
         if not (records := sample.count(b"}\n") + sample.count(b"}\r\n")) or b"\0" in sample:
             return None
         total += records * path.stat().st_size / len(sample)

@@ -15,6 +15,7 @@ Count = Annotated[int, Meta(ge=0)]
 QUESTION_TYPES = ("DESCRIPTION", "ENTITY", "YES_NO")
 YESNO_LABELS = ("Yes", "No", "Depends")
 SOURCES = ("search", "zhidao")
+NO_ANSWER = "no answer"  # as the challenges write it
 
 
 class Origin(Struct):
@@ -54,7 +55,12 @@ class Document(Struct, omit_defaults=True):
     paragraphs_length: list[int] | None = None
     segmented_paragraphs_scores: list[float] | None = None
     origin: list[Origin] | None = None
+    # A SQuAD context is read whole and as it is, and its title holds no answer.
+    read_as: Literal["context", "title_and_context"] | None = None
     extra: dict[str, Any] = {}
+
+    def texts(self) -> list[str]:
+        return self.paragraphs or list(map("".join, self.segmented_paragraphs or []))
 
 
 class Record(Struct, omit_defaults=True, kw_only=True):
@@ -66,6 +72,7 @@ class Record(Struct, omit_defaults=True, kw_only=True):
     answers: list[str] | None = None
     yesno_answers: list[str] | None = None
     entity_answers: list[list[str]] | None = None
+    is_impossible: bool | None = None  # without it, no answers means not labelled
     answer_ranges: list[AnswerRange | None] | None = None
     segmented_question: Tokens | None = None
     segmented_answers: list[Tokens] | None = None
@@ -83,6 +90,10 @@ class Record(Struct, omit_defaults=True, kw_only=True):
         )
 
     @property
+    def has_context(self) -> bool:
+        return any(document.read_as for document in self.documents)
+
+    @property
     def answer_document(self) -> int | None:
         """Baidu's `answer_docs` can point past the last document."""
         if self.answer_docs and 0 <= self.answer_docs[0] < len(self.documents):
@@ -98,6 +109,7 @@ class Prediction(Struct):
     answers: list[str] = []
     yesno_answers: list[str] = []
     entity_answers: list[list[str]] = msgspec.field(default_factory=lambda: [[]])
+    no_answer: bool | msgspec.UnsetType = msgspec.UNSET  # written only where the model declined
 
 
 class Reference(Struct):
@@ -109,6 +121,9 @@ class Reference(Struct):
     answers: list[str] = []
     yesno_answers: list[str] = []
     entity_answers: list[list[str]] = []
+    is_impossible: bool = False
+    category: str | None = None  # Checklist's `type`
+    has_context: bool = False
 
 
 class Place(Struct, frozen=True):
@@ -117,9 +132,10 @@ class Place(Struct, frozen=True):
     file: str
     line: int
     number: int = 1  # among all the records of one command
+    item: int = 0  # among the questions that a nested value holds
 
     def __str__(self) -> str:
-        return f"{self.file}, line {self.line}"
+        return f"{self.file}, line {self.line}" + (f", question {self.item}" if self.item else "")
 
     def identify(self, question_id: QuestionId | None) -> QuestionId:
         return self.number if question_id is None else question_id
@@ -138,6 +154,9 @@ def as_reference(record: Record, place: Place) -> Reference:
         record.answers or [],
         record.yesno_answers or [],
         record.entity_answers or [],
+        bool(record.is_impossible),
+        category if isinstance(category := record.extra.get("type"), str) else None,
+        record.has_context,
     )
 
 

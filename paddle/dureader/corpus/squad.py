@@ -1,53 +1,111 @@
-"""Between DuReader records and the SQuAD form of CMRC 2018 and DuReader-robust."""
+"""The SQuAD family of formats, where a question has one context.
 
-import json
+Nested files (SQuAD 1.1 and 2.0, CMRC in both layouts, DuReader-robust and -checklist) are first
+flattened to the form of Hugging Face and PaddleNLP: one object to a question.
+"""
+
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
 
-from dureader.corpus.files import read_texts, read_whole
-from dureader.corpus.parsing import convert, naming_bad_json
+from dureader.corpus.parsing import convert, set_aside
 from dureader.corpus.records import AnswerRange, Document, Place, QuestionId, Record
 from dureader.errors import DuReaderError
 
 SEARCHED = "answers were searched for, because answer_start does not point at their text"
 ABSENT = "answers do not occur in their context, and have no position"
 
+Text = str | int | float  # some copies of CMRC hold years as numbers
+_CMRC_NAMES = {"context_text": "context", "query_text": "question", "query_id": "id"}
+
 
 class _Answer(Struct):
-    text: str | int | float  # some copies of CMRC hold years as numbers
+    text: Text
     answer_start: int | None = None
 
 
-class _Question(Struct):
+class _Columns(Struct):
+    """Hugging Face's form of the answers."""
+
+    text: list[Text]
+    answer_start: list[int | None] = []
+
+
+class _Flat(Struct):
     question: str
-    id: QuestionId | None = None
-    answers: list[_Answer | str] = []
-
-
-class _Paragraph(Struct):
     context: str
-    qas: list[_Question]
+    id: QuestionId | None = None
+    question_id: QuestionId | None = None
+    source: str | None = None
+    title: Text | None = None
+    is_passage_title: bool | None = None  # else it is an article's, which only labels the context
+    answers: list[_Answer | Text] | _Columns | None = None
+    answer_starts: list[int | None] = []  # PaddleNLP's
+    is_impossible: bool | None = None
 
 
-class _Article(Struct):
-    paragraphs: list[_Paragraph]
-    title: str | None = None
+def is_flat(value: Any) -> bool:
+    return isinstance(value, Mapping) and "context" in value and "documents" not in value
 
 
-class _File(Struct):
-    data: list[_Article]
+def is_nested(value: Any) -> bool:
+    if not isinstance(value, dict) or "documents" in value or "question" in value:
+        return False
+    return any(isinstance(value.get(name), list) for name in ("data", "paragraphs", "qas"))
 
 
-def from_squad(path: str, encoding: str | None, notes: Counter[str]) -> Iterator[Record]:
-    """Raw records. They are not segmented at the answers, which would give the answers away."""
-    for name, lines in read_texts(path, encoding):
-        for article in _parse(name, read_whole(name, lines)).data:
-            for paragraph in article.paragraphs:
-                for question in paragraph.qas:
-                    yield _record(article.title or "", paragraph.context, question, notes)
+def flatten(value: Any, title: Any = None) -> Iterator[Any]:
+    """The questions of a file, an article or a paragraph. Whatever else is there passes through."""
+    if not is_nested(value):
+        yield value
+    elif not isinstance(value.get("qas"), list):
+        for item in value["data"] if "data" in value else value["paragraphs"]:
+            yield from flatten(item, value.get("title"))
+    else:
+        shared = {"context": value.get("context", value.get("context_text"))}
+        shared["title"] = value.get("title") or title
+        shared["is_passage_title"] = bool(value.get("title")) and "context" in value
+        for question in value["qas"]:
+            if isinstance(question, dict):
+                question = shared | {_CMRC_NAMES.get(k, k): v for k, v in question.items()}
+            yield question
+
+
+def record_of(value: Any, notes: Counter[str] | None = None) -> Record:
+    """A raw record. It is not segmented at the answers, which would give the answers away."""
+    flat, context = convert(value, _Flat), value["context"]
+    given = _answers(flat)
+    answers = [answer for answer in given if str(answer.text).strip()]
+    # SQuAD 2.0 says so. Checklist gives an empty text, and Hugging Face empty columns.
+    is_impossible = flat.is_impossible
+    if is_impossible is None:
+        is_impossible = not answers and bool(given or isinstance(flat.answers, _Columns))
+    answers = [] if is_impossible else answers
+    ranges: list[AnswerRange | None] = []
+    for answer in answers:
+        text = str(answer.text)
+        start = _find(context, text, answer.answer_start, Counter() if notes is None else notes)
+        ranges.append(AnswerRange(0, 0, start, start + len(text)) if start >= 0 else None)
+    # Of the flat files, only Checklist's have types.
+    reads_title = "type" in value if flat.is_passage_title is None else flat.is_passage_title
+    document = Document(
+        str(flat.title or ""),
+        [context],
+        is_selected=True if answers else None,
+        read_as="title_and_context" if reads_title else "context",
+    )
+    return Record(
+        question_id=flat.question_id if flat.id is None else flat.id,
+        question=flat.question,
+        source=flat.source,
+        documents=[document],
+        answers=[str(answer.text) for answer in answers],
+        answer_ranges=ranges or None,
+        is_impossible=is_impossible or None,
+        extra=set_aside(value, {*_Flat.__struct_fields__, *Record.__struct_fields__}),
+    )
 
 
 def to_squad(records: Iterable[tuple[Record, Place]], notes: Counter[str]) -> Iterator[Any]:
@@ -58,43 +116,35 @@ def to_squad(records: Iterable[tuple[Record, Place]], notes: Counter[str]) -> It
         texts = {
             (d, p): text
             for d, document in enumerate(record.documents)
-            for p, text in enumerate(
-                document.paragraphs or map("".join, document.segmented_paragraphs or [])
-            )
+            for p, text in enumerate(document.texts())
         }
         context = "\n".join(texts.values())
-        question = {
+        question: dict[str, Any] = {
             "id": place.identify(record.question_id),
             "question": record.question,
             "answers": list(_placed_answers(record, texts, context, notes)),
         }
-        title = record.documents[0].title if record.documents else ""
-        yield {"title": title or "", "paragraphs": [{"context": context, "qas": [question]}]}
+        if record.is_impossible:
+            question["is_impossible"] = True
+        if "type" in record.extra:
+            question["type"] = record.extra["type"]
+        first = record.documents[0] if record.documents else Document()
+        paragraph: dict[str, Any] = {"context": context, "qas": [question]}
+        if first.read_as == "title_and_context":
+            paragraph["title"] = first.title
+        yield {"title": first.title or "", "paragraphs": [paragraph]}
 
 
-def _parse(name: str, text: str) -> _File:
-    with naming_bad_json(name):
-        value = json.loads(text)
-    try:
-        return convert(value, _File)
-    except DuReaderError as error:
-        raise DuReaderError(f"{name} is not in SQuAD form: {error}") from None
-
-
-def _record(title: str, context: str, question: _Question, notes: Counter[str]) -> Record:
-    answers = [_Answer(item) if isinstance(item, str) else item for item in question.answers]
-    ranges: list[AnswerRange | None] = []
-    for answer in answers:
-        text = str(answer.text)
-        start = _find(context, text, answer.answer_start, notes)
-        ranges.append(AnswerRange(0, 0, start, start + len(text)) if start >= 0 else None)
-    return Record(
-        question_id=question.id,
-        question=question.question,
-        documents=[Document(title, [context], is_selected=True if answers else None)],
-        answers=[str(answer.text) for answer in answers],
-        answer_ranges=ranges or None,
-    )
+def _answers(flat: _Flat) -> list[_Answer]:
+    items: list[_Answer | Text] = []
+    if isinstance(flat.answers, _Columns):
+        items, starts = list(flat.answers.text), dict(enumerate(flat.answers.answer_start))
+    else:
+        items, starts = flat.answers or [], dict(enumerate(flat.answer_starts))
+    return [
+        item if isinstance(item, _Answer) else _Answer(item, starts.get(number))
+        for number, item in enumerate(items)
+    ]
 
 
 def _find(context: str, text: str, given: int | None, notes: Counter[str]) -> int:

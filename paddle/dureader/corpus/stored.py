@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,6 +11,11 @@ import msgspec
 from dureader.errors import DuReaderError
 
 T = TypeVar("T")
+
+
+def user_cache() -> Path:
+    """What this package keeps for the user. All of it is safe to delete."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "dureader"
 
 
 def read_json(path: Path, kind: type[T]) -> T:

@@ -2,10 +2,13 @@
 
 import json
 import os
+import re
 import shutil
+import socket
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import zlib
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,7 +16,9 @@ import msgspec
 
 from dureader.errors import DuReaderError, UsageError
 
-PARTIAL = ".partial"
+# What is being written, by which process, and on which machine. Format 1 named no machine.
+_PARTIAL = re.compile(r"\..+\.(?P<process>\d{1,9})(@(?P<machine>\w+))?(\.old)?\.partial", re.S)
+_MACHINE = f"{zlib.crc32(os.fsencode(socket.gethostname())):x}"
 
 
 @contextmanager
@@ -37,8 +42,11 @@ def whole_file(path: Path | str | None) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def whole_folder(path: Path) -> Iterator[Path]:
-    """Yields an empty folder that takes the place of `path` once it is filled."""
+def whole_folder(path: Path, replaces: Container[str] = ()) -> Iterator[Path]:
+    """Yields an empty folder that takes the place of `path` once it is filled.
+
+    Of what `path` held, only the files that are written again or named in `replaces` are lost.
+    """
     target = path.resolve()
     with _partial_beside(target) as partial:
         partial.mkdir()
@@ -47,6 +55,9 @@ def whole_folder(path: Path) -> Iterator[Path]:
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
         if target.exists():
+            for entry in target.iterdir():  # someone else's files stay
+                if entry.name not in replaces and not (partial / entry.name).exists():
+                    _copy(entry, partial / entry.name)
             remove_folder(target, replacement=partial)
         else:
             partial.rename(target)
@@ -54,17 +65,26 @@ def whole_folder(path: Path) -> Iterator[Path]:
 
 def remove_folder(path: Path, replacement: Path | None = None) -> None:
     """Renames the folder first, so that a half-deleted one never stands under its name."""
-    old = path.with_name(f".{path.name}.{os.getpid()}.old{PARTIAL}")
+    old = _partial_name(path, ".old")
     path.rename(old)
     if replacement:
         replacement.rename(path)
     shutil.rmtree(old)
 
 
-def remove_leftovers(folder: Path, name: str = "") -> None:
-    """The unfinished folders of a killed process. The caller must hold a lock on them."""
-    for leftover in folder.glob(f".{name}*{PARTIAL}"):
-        shutil.rmtree(leftover, ignore_errors=True)
+def remove_leftovers(folder: Path, locked: str | None = None) -> None:
+    """What killed processes of this machine left unfinished.
+
+    With a lock on the names that start with `locked`, theirs go whichever machine wrote them.
+    """
+    for path in folder.glob(".*.partial"):
+        if not (found := _PARTIAL.fullmatch(path.name)):
+            continue
+        is_locked = locked is not None and path.name.startswith(f".{locked}")
+        is_local = found["machine"] in (None, _MACHINE)
+        if is_locked or (is_local and _has_ended(int(found["process"]))):
+            with suppress(OSError):
+                _remove(path)
 
 
 def write_json(path: Path | str | None, value: Any, indent: int | None = 1) -> None:
@@ -90,7 +110,8 @@ def refuse_overwriting(output: Path | str | None, inputs: Iterable[str]) -> None
 @contextmanager
 def _partial_beside(target: Path) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name[:50]}.{os.getpid()}{PARTIAL}")
+    remove_leftovers(target.parent)
+    partial = _partial_name(target)
     try:
         yield partial
     except BrokenPipeError:
@@ -100,7 +121,32 @@ def _partial_beside(target: Path) -> Iterator[Path]:
             raise
         raise DuReaderError(f"cannot write {target}: {error.strerror or error}") from None
     finally:
-        if partial.is_dir():
-            shutil.rmtree(partial, ignore_errors=True)
-        else:
-            partial.unlink(missing_ok=True)
+        _remove(partial)
+
+
+def _partial_name(path: Path, kind: str = "") -> Path:
+    return path.with_name(f".{path.name[:50]}.{os.getpid()}@{_MACHINE}{kind}.partial")
+
+
+def _copy(source: Path, target: Path) -> None:
+    if source.is_dir() and not source.is_symlink():
+        shutil.copytree(source, target, symlinks=True)
+    else:
+        shutil.copy2(source, target, follow_symlinks=False)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _has_ended(process: int) -> bool:
+    if os.name != "posix":  # on Windows, asking would end it
+        return False
+    try:
+        os.kill(process, 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False

@@ -1,4 +1,4 @@
-"""Loads Paddle with the settings that make it fast on a CPU, and chooses the device.
+"""Loads Paddle with the settings that make it fast on a CPU.
 
 Call `load_paddle` before importing any module that imports Paddle.
 """
@@ -7,8 +7,7 @@ import ctypes
 import logging
 import os
 import platform
-import shutil
-import subprocess
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,15 +15,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dureader.corpus.parallel import all_cores
+from dureader.corpus.parallel import hold_while_forking, own_cores
+from dureader.devices.signals import keeping_handlers
 from dureader.errors import DuReaderError
 
-log = logging.getLogger(__name__)
-
 CPU_BUCKETS = 8
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -3, -4, -8  # from malloc.h
 _MKL_AVX2, _MKL_AVX512 = "5", "7"
 _AVX512 = {"avx512f", "avx512cd", "avx512bw", "avx512dq", "avx512vl"}  # what those kernels use
+
+# Held while a reader loads or runs a network. A fork waits for it, or the child would inherit
+# locks that no thread of its own will release.
+paddle_in_use = threading.RLock()
+hold_while_forking(paddle_in_use)
+_kept_alive: list[object] = []
 
 
 @cache
@@ -43,43 +47,27 @@ def load_paddle() -> Any:
         paddle = None
     if not hasattr(paddle, "nn"):  # in the repository, its folder `paddle` imports as an empty one
         raise DuReaderError(
-            "this needs PaddlePaddle: run `pip install paddlepaddle` (the extra `cpu`), "
-            "or `pip install paddlepaddle-gpu` for an NVIDIA card (the extra `gpu`)"
+            "this needs PaddlePaddle: run `pip install paddlepaddle` (the extra `cpu`); "
+            "for an NVIDIA card, `dureader doctor` gives the command"
         )
+    # Paddle's eager mode is a context manager that the importing thread owns. Were it collected
+    # when that thread ends, the whole process would fall back to static graphs.
+    _kept_alive.append(dict(vars(paddle.base.framework.global_var)))
     return paddle
 
 
 @contextmanager
 def quiet_import() -> Iterator[None]:
-    """Paddle and PaddleNLP warn of tools that we do not use, and configure the root logger."""
+    """Paddle and PaddleNLP warn of tools that we do not use, and take over logging and signals."""
     root = logging.getLogger()
     level, handlers = root.level, list(root.handlers)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), keeping_handlers():
             warnings.simplefilter("ignore")
             yield
     finally:
         root.setLevel(level)
         root.handlers[:] = handlers
-
-
-def choose_device(use_gpu: bool | None) -> str:
-    """None means a GPU where Paddle has one. Returns `cpu` or `gpu:N`."""
-    paddle = load_paddle()
-    usable = paddle.is_compiled_with_cuda() and paddle.device.cuda.device_count() > 0
-    if use_gpu is not False and not usable:
-        if _has_nvidia_card():
-            log.warning(
-                "there is an NVIDIA card, but this Paddle cannot use it: "
-                "install paddlepaddle-gpu, and the CUDA and cuDNN that it needs"
-            )
-        elif use_gpu:
-            log.warning("--use_gpu: Paddle finds no GPU, so this runs on the CPU")
-    card = os.environ.get("FLAGS_selected_gpus", "0").split(",")[0]  # noqa: SIM112 (the launcher's)
-    device = f"gpu:{card}" if usable and use_gpu is not False else "cpu"
-    paddle.set_device(device)
-    log.info("device: %s (Paddle %s)", device, paddle.__version__)
-    return device
 
 
 def on_gpu() -> bool:
@@ -99,15 +87,15 @@ def reuse_freed_memory() -> None:
     chosen = any(name.startswith("MALLOC_") or name == "GLIBC_TUNABLES" for name in os.environ)
     if platform.libc_ver()[0] == "glibc" and not chosen:
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 30)
+        if not libc.mallopt(_M_MMAP_THRESHOLD, 1 << 30):  # glibc up to 2.34 stops at 32 MB
+            libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, (1 << 31) - 1)
         libc.mallopt(_M_ARENA_MAX, 1)  # or each thread keeps freed memory of its own
 
 
 def _tune_mkl() -> None:
     if "OMP_NUM_THREADS" not in os.environ and "MKL_NUM_THREADS" not in os.environ:
-        processes = int(os.environ.get("PADDLE_LOCAL_SIZE", "1"))
-        os.environ["MKL_NUM_THREADS"] = str(max(min(all_cores(), 16) // processes, 1))
+        os.environ["MKL_NUM_THREADS"] = str(min(own_cores(), 16))
     cpuinfo = Path("/proc/cpuinfo")
     if cpuinfo.exists() and (kernels := mkl_kernels(cpuinfo.read_text())):
         os.environ.setdefault("MKL_DEBUG_CPU_TYPE", kernels)
@@ -119,9 +107,3 @@ def mkl_kernels(cpuinfo: str) -> str | None:
     if not {"AuthenticAMD", "avx2"} <= words:
         return None
     return _MKL_AVX512 if words >= _AVX512 else _MKL_AVX2
-
-
-def _has_nvidia_card() -> bool:
-    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not shutil.which("nvidia-smi"):
-        return False
-    return b"GPU" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, check=False).stdout

@@ -1,10 +1,14 @@
-"""SIGINT and SIGTERM."""
+"""Signal handlers that last for one block, and leave the host program's as they were."""
 
+import ctypes
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+_TAKEN_BY_PADDLE = "SIGTERM SIGSEGV SIGILL SIGFPE SIGABRT SIGBUS".split()
 
 
 @contextmanager
@@ -19,7 +23,18 @@ def on_signals(handler: Callable[[int, Any], Any]) -> Iterator[None]:
             signal.signal(number, earlier or signal.SIG_DFL)
 
 
-def reclaim_signals() -> None:
-    """Importing Paddle puts its own handler, which prints a C++ trace, in place of Python's."""
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM) or signal.SIG_DFL)
+@contextmanager
+def keeping_handlers() -> Iterator[None]:
+    """Importing Paddle installs C handlers. Unlike `signal`, sigaction works in any thread."""
+    if os.name != "posix":
+        yield
+        return
+    sigaction = ctypes.CDLL(None).sigaction
+    saved = {getattr(signal, name): ctypes.create_string_buffer(512) for name in _TAKEN_BY_PADDLE}
+    for number, action in saved.items():
+        sigaction(number, None, action)
+    try:
+        yield
+    finally:
+        for number, action in saved.items():
+            sigaction(number, action, None)

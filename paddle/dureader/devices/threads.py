@@ -26,7 +26,7 @@ def parallel_batches() -> int:
 
 
 def map_in_threads(work: Callable[[A], B], items: Sequence[A], threads: int) -> list[B]:
-    """Keeps the order. The threads divide MKL's threads, and no other thread's setting changes."""
+    """Keeps the order. They divide MKL's threads, and no other thread's setting changes."""
     threads, mkl = min(threads, len(items)), _mkl()
     if threads < 2 or mkl is None:
         return list(map(work, items))

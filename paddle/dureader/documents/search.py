@@ -11,7 +11,8 @@ from dureader.encoding.passages import Span
 from dureader.model.answers import Answer
 from dureader.preprocess.matching import Matcher
 from dureader.preprocess.paragraphs import LONGEST, SENTENCE_END, split_paragraphs
-from dureader.preprocess.segmentation import Range
+from dureader.preprocess.questions import asking_part
+from dureader.preprocess.segmentation import Range, segment
 from dureader.reader import Reader
 
 SECTIONS_READ = 3
@@ -53,6 +54,7 @@ class Search:
         self.matcher = Matcher([self._text(section) for section in self.sections])
 
     def ask(self, question: str, ranked: bool = False) -> Finding | None:
+        question = asking_part(question, 60, lambda text: len(segment(text)))
         sections = self._best_sections(question)
         if ranked:
             sections.sort(key=lambda section: section.file)
@@ -104,7 +106,10 @@ class Search:
         spans = tuple(_line_spans(file.text, start, start + len(text)))
         text_of_lines = "".join(line.strip("\r") for line in text.split("\n"))
         return Finding(
-            Answer(text_of_lines, answer.score, section.file, spans), file, start, start + len(text)
+            replace(answer, text=text_of_lines, document=section.file, spans=spans),
+            file,
+            start,
+            start + len(text),
         )
 
 

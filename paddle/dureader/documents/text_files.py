@@ -8,7 +8,7 @@ from pathlib import Path
 
 import charset_normalizer
 
-from dureader.corpus.files import STDIN
+from dureader.corpus.streams import STDIN
 from dureader.errors import DuReaderError
 
 SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", "")

@@ -2,9 +2,11 @@
 
 import logging
 import mmap
+import zlib
 from array import array
 from collections import Counter
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from filelock import FileLock
 
 from dureader.corpus.files import Inputs
 from dureader.corpus.fingerprint import digest, fingerprint
-from dureader.corpus.holdout import Holdout
+from dureader.corpus.holdout import Holdout, gets_negative
 from dureader.corpus.reading import map_records
 from dureader.corpus.records import Place, Record
 from dureader.corpus.stored import read_json
@@ -22,19 +24,29 @@ from dureader.corpus.writing import remove_leftovers, whole_folder, write_json
 from dureader.encoding.examples import Example, Vectorizer
 from dureader.encoding.targets import NoTarget, Supervision
 from dureader.errors import DuReaderError
-from dureader.preprocess.para_extraction import run_stages
+from dureader.preprocess.negatives import without_answer
+from dureader.preprocess.stages import run_stages
 from dureader.preprocess.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
-VERSION = 1  # raise it when the same inputs and settings would be encoded differently
+VERSION = 2  # raise it when the same inputs and settings would be encoded differently
 HELD_BACK = "held back"
 _READS_BETWEEN_RELEASES = 256
+
+Outcome = tuple[bytes, bool] | str  # an example and whether it is impossible, or why there is none
+
+
+class _Contents(msgspec.Struct):
+    left_out: dict[str, int]
+    impossible: int
+    checksums: list[int]
 
 
 class EncodedSet:
     def __init__(self, folder: Path) -> None:
-        self.left_out = read_json(folder / "left_out.json", dict[str, int])
+        contents = read_json(folder / "contents.json", _Contents)
+        self.left_out, self.impossible = contents.left_out, contents.impossible
         self._offsets = np.fromfile(folder / "offsets.bin", dtype=np.int64)
         with (folder / "examples.bin").open("rb") as file:
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -57,38 +69,62 @@ def encoded_set(
     holdout: Holdout,
     cache_dir: Path,
     supervision: Supervision,
+    negatives: float = 0.0,
 ) -> EncodedSet:
     words = vectorizer.vocabulary
     vocabulary = digest(words.tokens if isinstance(words, Vocabulary) else words.description)
-    options = holdout, supervision
-    folder = (
-        cache_dir
-        / f"encoded-{fingerprint(inputs, VERSION, vectorizer.settings, vocabulary, options)}"
-    )
+    options = holdout, supervision, negatives
+    reading = vectorizer.settings, vectorizer.bare_contexts, vocabulary
+    folder = cache_dir / f"encoded-{fingerprint(inputs, VERSION, reading, options)}"
     cache_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):  # of several processes, one encodes and the others wait
-        if not folder.exists():
-            remove_leftovers(cache_dir, folder.name)
+        if not _is_whole(folder):
+            if folder.exists():
+                log.warning("the cache %s is damaged, so it is built again", folder)
+            remove_leftovers(cache_dir, locked=folder.name)
             _write(folder, inputs, partial(_encode, vectorizer, *options))
     examples = EncodedSet(folder)
-    log.info("training on %d questions; %s", len(examples), _describe(examples.left_out))
+    impossible = f", {examples.impossible} of them impossible" if examples.impossible else ""
+    log.info(
+        "training on %d questions%s; %s", len(examples), impossible, _describe(examples.left_out)
+    )
     return examples
 
 
-def _write(folder: Path, inputs: Inputs, encode: "partial[bytes | str]") -> None:
-    offsets = array("q", [0])
+def _is_whole(folder: Path) -> bool:
+    try:
+        return read_json(folder / "contents.json", _Contents).checksums == _checksums(folder)
+    except (DuReaderError, FileNotFoundError):
+        return False
+
+
+def _checksums(folder: Path) -> list[int]:
+    checksums = []
+    for name in ("examples.bin", "offsets.bin"):
+        checksums.append(0)
+        with (folder / name).open("rb") as file:
+            while block := file.read(1 << 20):
+                checksums[-1] = zlib.crc32(block, checksums[-1])
+    return checksums
+
+
+def _write(folder: Path, inputs: Inputs, encode: "partial[list[Outcome]]") -> None:
+    offsets, impossible = array("q", [0]), 0
     left_out: Counter[str] = Counter()
     with whole_folder(folder) as partial_folder:
         with (partial_folder / "examples.bin").open("wb") as file:
-            for result in map_records(inputs, encode, "encoding"):
-                if isinstance(result, str):
-                    left_out[result] += 1
-                else:
-                    offsets.append(offsets[-1] + file.write(result))
+            for outcome in chain.from_iterable(map_records(inputs, encode, "encoding")):
+                if isinstance(outcome, str):
+                    left_out[outcome] += 1
+                    continue
+                packed, is_impossible = outcome
+                offsets.append(offsets[-1] + file.write(packed))
+                impossible += is_impossible
         if len(offsets) == 1:
             raise DuReaderError(f"{inputs}: the training set is empty; {_describe(left_out)}")
         (partial_folder / "offsets.bin").write_bytes(offsets.tobytes())
-        write_json(partial_folder / "left_out.json", dict(left_out))
+        contents = _Contents(dict(left_out), impossible, _checksums(partial_folder))
+        write_json(partial_folder / "contents.json", contents)
 
 
 def _describe(left_out: dict[str, int]) -> str:
@@ -102,19 +138,25 @@ def _encode(
     vectorizer: Vectorizer,
     holdout: Holdout,
     supervision: Supervision,
+    negatives: float,
     record: Record,
     place: Place,
-) -> bytes | str:
-    """The example, or the reason why there is none."""
+) -> list[Outcome]:
     if holdout.holds(place):
-        return HELD_BACK
-    run_stages(record, "train", vectorizer.settings)
-    try:
-        example = vectorizer.encode_with_labels(record, supervision)
-    except NoTarget as reason:
-        return str(reason)
-    example.name = str(place.identify(record.question_id))
-    return msgspec.msgpack.encode(example, enc_hook=_pack_array)
+        return [HELD_BACK]
+    negative = without_answer(record) if gets_negative(place, negatives) else None
+    outcomes: list[Outcome] = []
+    for own in filter(None, [record, negative]):
+        run_stages(own, "train", vectorizer.settings)
+        try:
+            example = vectorizer.encode_with_labels(own, supervision)
+        except NoTarget as reason:
+            outcomes.append(str(reason))
+            continue
+        example.name = str(place.identify(record.question_id))
+        packed = msgspec.msgpack.encode(example, enc_hook=_pack_array)
+        outcomes.append((packed, not example.targets))
+    return outcomes
 
 
 def _pack_array(values: np.ndarray) -> tuple[str, tuple[int, ...], bytes]:

@@ -21,6 +21,7 @@ from dureader.encoding.targets import (
     token_texts,
 )
 from dureader.preprocess.labels import searched_documents
+from dureader.preprocess.segmentation import segment
 from dureader.preprocess.settings import TextSettings
 from dureader.preprocess.vocabulary import BLANK_ID, Vocabulary
 from dureader.scoring.metrics import squeeze
@@ -33,7 +34,8 @@ class Example(Struct):
     passages: list[np.ndarray]  # ids, none of them empty
     features: list[np.ndarray]  # [tokens, columns] for each passage, or no entry at all
     ranks: list[int]  # of each passage's document
-    # The rest is for training.
+    firsts: list[int] = []  # of each passage, the first token that an answer may start at
+    # The rest is for training. An impossible question has no targets.
     name: str = ""
     targets: list[Target] = []
     selected: list[bool] = []
@@ -55,10 +57,21 @@ class Vectorized:
 class Vectorizer:
     settings: TextSettings
     vocabulary: Vocabulary | Subwords
+    bare_contexts: bool = False  # a ready-made reader knows no title before a context
+
+    def count_tokens(self, text: str) -> int:
+        return len(
+            segment(text)
+            if isinstance(self.vocabulary, Vocabulary)
+            else self.vocabulary.encode(text)
+        )
 
     def encode(self, record: Record, ranked: bool = True) -> Vectorized:
         """Looks at no label."""
         settings, words = self.settings, passages_of(record, self.settings)
+        for passage in words:
+            if self.bare_contexts and passage.is_context:
+                del passage.pieces[0]
         question = (record.segmented_question or [])[: settings.max_q_len]
         if isinstance(self.vocabulary, Vocabulary):
             question_ids = self.vocabulary.encode(question)
@@ -67,7 +80,7 @@ class Vectorizer:
         else:
             question_ids = self.vocabulary.encode(record.question)[: settings.max_q_len]
             parts = [(passage, *self.vocabulary.resegment(passage)) for passage in words]
-            parts = [part for part in parts if len(part[2])]
+            parts = [part for part in parts if len(part[2]) > part[1].first_answer_token]
             words, passages = [part[0] for part in parts], [part[1] for part in parts]
             ids, positions = [part[2] for part in parts], [part[3] for part in parts]
         features = []
@@ -77,13 +90,22 @@ class Vectorizer:
                 features = [_per_subword(*pair) for pair in zip(features, positions, strict=True)]
         if not len(question_ids):
             question_ids = np.array([BLANK_ID], dtype=np.int32)
-        example = Example(question_ids, ids, features, [passage.document for passage in passages])
+        ranks = [passage.document for passage in passages]
+        firsts = [passage.first_answer_token for passage in passages]
+        example = Example(question_ids, ids, features, ranks, firsts)
         return Vectorized(example, passages, words, positions)
 
     def encode_with_labels(self, record: Record, wanted: Supervision) -> Example:
         """Raises `NoTarget` for a question that has no span in its passages."""
+        if record.is_impossible and not wanted.impossible:
+            raise NoTarget("impossible, and there is no --no_answer")
         encoded = self.encode(record)
         example, words = encoded.example, encoded.words
+        if record.is_impossible:
+            if not words:
+                raise NoTarget("the documents have no text")
+            example.selected = [False] * len(words)
+            return example
         targets = (
             target_per_answer(record, words)
             if wanted.multi_answer

@@ -44,6 +44,12 @@ class Passage:
 
     document: int
     pieces: list[Piece]
+    is_context: bool = False  # then an answer is never in its title, and never tidied
+
+    @property
+    def first_answer_token(self) -> int:
+        has_title = self.pieces[0].paragraph is None
+        return len(self.pieces[0].tokens) + 1 if self.is_context and has_title else 0
 
     def placed(self) -> Iterator[tuple[int, Piece]]:
         """Each piece, with the position of its first token."""
@@ -76,15 +82,20 @@ def passages_of(record: Record, settings: TextSettings) -> list[Passage]:
     passages = []
     for number, document in enumerate(record.documents[: settings.max_p_num]):
         tokens = (document.segmented_paragraphs or [[]])[0]
+        is_context = document.read_as is not None
+        limit = len(tokens) if is_context else settings.max_p_len
         pieces, first = [], 0
         for origin in document.origin or _guess_origin(tokens, settings.splitter):
-            if first > settings.max_p_len:
+            if first > limit:
                 break
-            own = tokens[first : min(first + origin.tokens, settings.max_p_len)]
-            pieces.append(Piece(origin.paragraph, origin.text, own, settings.clean))
+            own = tokens[first : min(first + origin.tokens, limit)]
+            pieces.append(
+                Piece(origin.paragraph, origin.text, own, settings.clean and not is_context)
+            )
             first += origin.tokens + 1
-        if any(token.strip() for piece in pieces for token in piece.tokens):
-            passages.append(Passage(number, pieces))
+        read = pieces[1:] if is_context else pieces
+        if any(token.strip() for piece in read for token in piece.tokens):
+            passages.append(Passage(number, pieces, is_context))
     return passages
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from dureader.corpus.files import Inputs
-from dureader.corpus.fingerprint import fingerprint
+from dureader.corpus.fingerprint import fingerprint, fingerprints_in_any_order
 from dureader.corpus.holdout import Holdout
 from dureader.corpus.reading import map_records
 from dureader.corpus.records import Place, Record
@@ -15,9 +15,10 @@ from dureader.corpus.stored import read_json
 from dureader.corpus.writing import write_json
 from dureader.encoding.passages import passages_of
 from dureader.errors import DuReaderError
-from dureader.preprocess.para_extraction import run_stages
+from dureader.preprocess import vocabulary
 from dureader.preprocess.rank_prior import RankPrior, count_prior
 from dureader.preprocess.settings import TextSettings
+from dureader.preprocess.stages import run_stages
 from dureader.preprocess.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -38,14 +39,25 @@ class Prepared:
     def save(self, folder: Path, key: str) -> None:
         # The key goes first and comes last, so a folder with a key is never half old and half new.
         (folder / KEY_FILE).unlink(missing_ok=True)
-        self.vocabulary.save(folder)
         write_json(folder / PRIOR_FILE, self.rank_prior)
+        self.vocabulary.save(folder)
         write_json(folder / KEY_FILE, key)
 
 
-def preparation_key(inputs: Inputs, settings: TextSettings, holdout: Holdout) -> str:
+def refuse_replacing_other_files(folder: Path) -> None:
+    """A model folder and a tokenizer's have a vocab.json too, but no prior beside it."""
+    if (folder / vocabulary.FILE).exists() and not (folder / PRIOR_FILE).exists():
+        raise DuReaderError(
+            f"{folder / vocabulary.FILE} was not written by `prepare`; name another --vocab_dir"
+        )
+
+
+def preparation_keys(inputs: Inputs, settings: TextSettings, holdout: Holdout) -> list[str]:
+    """The one to store, then those that mean the same. Order matters only to the holdout."""
     passages = settings.extraction, settings.max_p_len, settings.top_k, settings.clean
-    return fingerprint(inputs, passages, settings.max_p_num, holdout)
+    if holdout:
+        return [fingerprint(inputs, passages, settings.max_p_num, holdout)]
+    return fingerprints_in_any_order(inputs, passages, settings.max_p_num, holdout)
 
 
 def limited_key(key: str, max_vocab: int) -> str:
@@ -53,7 +65,12 @@ def limited_key(key: str, max_vocab: int) -> str:
 
 
 def stored_key(folder: Path) -> str | None:
-    return read_json(folder / KEY_FILE, str) if (folder / KEY_FILE).exists() else None
+    """None also where the folder is damaged."""
+    try:
+        Prepared.load(folder)
+        return read_json(folder / KEY_FILE, str)
+    except DuReaderError:
+        return None
 
 
 def prepare(inputs: Inputs, settings: TextSettings, holdout: Holdout) -> Prepared:

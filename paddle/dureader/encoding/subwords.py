@@ -1,6 +1,7 @@
 """A pretrained encoder's tokens, in place of words."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -17,6 +18,23 @@ from dureader.preprocess.segmentation import Range
 FILE = "tokenizer.json"
 # What opens an input, and what stands between question and passage: BERT's, then RoBERTa's.
 _MARKERS = [("[CLS]", "[SEP]"), ("<s>", "</s>", "</s>")]
+
+
+@contextmanager
+def naming_the_extra() -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise DuReaderError(
+            f"a pretrained encoder needs the extra `pretrained` ({error}); "
+            'in the dureader checkout, run: pip install ".[pretrained]"'
+        ) from None
+
+
+def require_tokenizers() -> None:
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # its threads do not survive a fork
+    with naming_the_extra():
+        import tokenizers  # noqa: F401
 
 
 @contextmanager
@@ -56,6 +74,16 @@ class Subwords:
         return cls(tokenizer.to_str())
 
     @classmethod
+    def from_byte_pairs(cls, vocabulary: Path, merges: Path) -> "Subwords":
+        """RoBERTa's, as older models store it."""
+        from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+        tokenizer = Tokenizer(models.BPE.from_file(str(vocabulary), str(merges)))
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        tokenizer.post_processor = processors.ByteLevel(trim_offsets=True)
+        return cls(tokenizer.to_str())
+
+    @classmethod
     def from_hugging_face(cls, stored: dict[str, Any]) -> "Subwords":
         """From a `tokenizer.json`, without its limit on the length, which would drop text."""
         ordinary = [token for token in stored.get("added_tokens", []) if not token["special"]]
@@ -87,7 +115,7 @@ class Subwords:
             inside = np.searchsorted(ends, [start for start, _ in ranges], side="right")
             ids += [*own, self.separator_ids[0]]
             words += [*(first + inside), first + len(piece.tokens)]
-        subwords = Passage(passage.document, pieces)
+        subwords = Passage(passage.document, pieces, passage.is_context)
         return subwords, np.array(ids[:-1], dtype=np.int32), np.array(words[:-1], dtype=np.int64)
 
     def _split(self, text: str) -> tuple[list[int], list[Range]]:

@@ -17,6 +17,8 @@ from dureader.preprocess.segmentation import covering
 from dureader.preprocess.settings import SPLITTER
 from dureader.scoring.metrics import rouge_l
 
+_MOST_SEARCHED = 5000  # tokens of a long context; the search is quadratic
+
 
 class Supervision(Struct, frozen=True):
     """What the losses need of an example."""
@@ -26,6 +28,7 @@ class Supervision(Struct, frozen=True):
     rewards: bool = False
     limit: int = 200  # of a span's tokens
     cut_to_limit: bool = False
+    impossible: bool = False  # whether questions without an answer are trained on
 
 
 class Target(NamedTuple):
@@ -62,7 +65,11 @@ def labelled_target(record: Record, passages: list[Passage]) -> Target:
 def target_per_answer(record: Record, passages: list[Passage]) -> list[Target]:
     """For each reference answer, the best span in the selected documents' passages."""
     selected = searched_documents(record)
-    searched = {n: narrow(p.tokens()) for n, p in enumerate(passages) if p.document in selected}
+    searched = {
+        n: narrow(p.tokens()[:_MOST_SEARCHED])
+        for n, p in enumerate(passages)
+        if p.document in selected
+    }
     ranges = dict(enumerate(record.answer_ranges or []))
     targets = []
     for number, answer in enumerate(map(narrow, record.segmented_answers or [])):

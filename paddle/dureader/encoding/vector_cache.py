@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 _SPARE_BYTES = 1 << 30  # for checkpoints
 
+Pair = tuple[np.ndarray, np.ndarray]  # the ids of a question and of a passage
+
 
 class VectorCache:
     def __init__(
@@ -29,23 +31,26 @@ class VectorCache:
             hashed.update(np.ascontiguousarray(array).data)
         self.folder = cache_dir / f"vectors-{hashed.hexdigest()[:24]}"
 
-    def path(self, pair: tuple[np.ndarray, np.ndarray]) -> Path:
+    def path(self, pair: Pair) -> Path:
         name = hashlib.sha256(b"\xff\xff\xff\xff".join(ids.tobytes() for ids in pair)).hexdigest()
         return self.folder / name[:2] / f"{name[2:32]}.npy"
 
-    def get(self, pair: tuple[np.ndarray, np.ndarray]) -> np.ndarray | None:
-        path = self.path(pair)
-        return np.asarray(np.load(path)) if path.exists() else None
+    def get(self, pair: Pair) -> np.ndarray | None:
+        """None also for a file that was cut short, so that it is computed again."""
+        try:
+            return np.asarray(np.load(self.path(pair), mmap_mode="r"))
+        except (FileNotFoundError, EOFError, ValueError):
+            return None
 
-    def put(self, pair: tuple[np.ndarray, np.ndarray], vectors: np.ndarray) -> None:
+    def put(self, pair: Pair, vectors: np.ndarray) -> None:
         with whole_file(self.path(pair)) as file:
             np.save(file, vectors)
 
-    def announce(self, total_bytes: int, new_bytes: int) -> None:
+    def announce(self, new_bytes: int) -> None:
         """States the size, and refuses where the disk is too small."""
         self.folder.mkdir(parents=True, exist_ok=True)
         free = shutil.disk_usage(self.folder).free
-        sizes = f"{total_bytes / 1e9:.2f} GB in {self.folder}, {new_bytes / 1e9:.2f} GB of them new"
+        sizes = f"{new_bytes / 1e9:.2f} GB more in {self.folder}"
         log.info("the encoder's cache takes %s", sizes)
         if new_bytes and new_bytes + _SPARE_BYTES > free:
             raise DuReaderError(

@@ -2,50 +2,33 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
 import numpy as np
 import paddle
+import paddle.nn.functional as F
 from paddle import Tensor
 
 from dureader.corpus.parallel import chunked
-from dureader.corpus.records import YESNO_LABELS, Record
+from dureader.corpus.records import YESNO_LABELS
 from dureader.devices.runtime import default_buckets
 from dureader.devices.threads import map_in_threads, parallel_batches
-from dureader.encoding.examples import Example, Vectorizer
 from dureader.encoding.passages import Passage
 from dureader.errors import DuReaderError, UsageError
-from dureader.model.answers import Answer
+from dureader.model.answers import Answer, Reading
 from dureader.model.consensus import by_consensus
-from dureader.model.decoding import Spans, best_spans, sampled_spans
+from dureader.model.decoding import Spans, apply_rank_prior, best_spans, sampled_spans
 from dureader.model.folder import Model
-from dureader.model.network import Output
-from dureader.networks.batch import make_batch, padded
+from dureader.model.questions import Question
+from dureader.networks.batch import Batch, make_batch
 from dureader.networks.layers import IMPOSSIBLE
+from dureader.networks.with_heads import Output
 from dureader.preprocess.cleaning import tidy
-from dureader.preprocess.rank_prior import prior_of
 
 # A span has the same text with and without a splitter at either end.
 _SPANS_OF_ONE_ANSWER = 4
-
-
-@dataclass
-class Question:
-    examples: list[Example]  # one to a model
-    passages: list[Passage]
-    ranked: bool
-    is_yes_no: bool
-
-
-def encode_question(
-    vectorizers: Sequence[Vectorizer], record: Record, ranked: bool = True
-) -> Question:
-    """Needs no network, so a worker can do it. The record must be extracted."""
-    encoded = [vectorizer.encode(record, ranked) for vectorizer in vectorizers]
-    examples = [item.example for item in encoded]
-    return Question(examples, encoded[0].passages, ranked, record.question_type == "YES_NO")
 
 
 class Answerer:
@@ -61,12 +44,18 @@ class Answerer:
             )
         self.models = models
         self.vectorizers = [model.vectorizer for model in models]
-        self.recipe = models[0].config.recipe
-        self.prior = models[0].config.decoding_prior if prior is None else prior
+        self.config = models[0].config
+        self.recipe = self.config.recipe
+        self.prior = self.config.decoding_prior if prior is None else prior
         self.buckets = buckets or default_buckets()
 
-    def answer(self, questions: Sequence[Question], count: int = 1) -> list[list[Answer]]:
-        """Up to `count` answers to each question, the best first; none where there is no text."""
+    def threshold(self, min_confidence: float | None = None) -> float:
+        """Below it, an answer is declined. Without `min_confidence`, it is the stored one."""
+        stored = self.config.calibration.threshold if self.config.calibration else 0.0
+        return stored if min_confidence is None else min_confidence
+
+    def answer(self, questions: Sequence[Question], count: int = 1) -> list[Reading]:
+        """Up to `count` answers to each question."""
         readable = [n for n, question in enumerate(questions) if question.passages]
         readable.sort(key=lambda n: -max(map(len, questions[n].examples[0].passages)))
         # Together the threads hold one batch, so they need no more memory than it does.
@@ -75,32 +64,27 @@ class Answerer:
         batches = list(chunked((questions[n] for n in readable), size // threads))
         found = map_in_threads(partial(self._answer_batch, count=count), batches, threads)
         answers = dict(zip(readable, chain.from_iterable(found), strict=True))
-        return [answers.get(n, []) for n in range(len(questions))]
+        return [answers.get(n, Reading([])) for n in range(len(questions))]
 
-    def scores(self, questions: Sequence[Question]) -> tuple[Output, Tensor]:
-        """The mean output of the models, and the mask of real tokens."""
+    def scores(self, questions: Sequence[Question]) -> tuple[Output, Batch]:
+        """The mean output of the models, and the batch of the last."""
         outputs = []
         for number, model in enumerate(self.models):
             batch = make_batch([question.examples[number] for question in questions], self.buckets)
             with paddle.no_grad():
                 outputs.append(model.network(batch))
         start, end = _mean([own.start for own in outputs]), _mean([own.end for own in outputs])
-        labels = [output.yesno for output in outputs if output.yesno is not None]
-        return Output(start, end, yesno=_mean(labels) if labels else None), batch.mask
+        labels = [own.yesno for own in outputs if own.yesno is not None]
+        logits = [own.answerable for own in outputs if own.answerable is not None]
+        return Output(start, end, yesno=_mean(labels), answerable=_mean(logits)), batch
 
     def decode(
-        self, questions: Sequence[Question], output: Output, mask: Tensor, count: int
+        self, questions: Sequence[Question], output: Output, batch: Batch, count: int
     ) -> Spans:
         """The samples for a consensus, if it is wanted, and then the likeliest spans."""
-        priors = [
-            [prior_of(self.prior if q.ranked else [], rank) for rank in q.examples[0].ranks]
-            for q in questions
-        ]
-        logarithms = np.log(np.maximum(padded(priors, np.float64), 1e-300)).astype(np.float32)
-        start, decoding = (
-            output.start + paddle.to_tensor(logarithms[:, :, None]),
-            self.recipe.decoding,
-        )
+        prior = self.prior if questions[0].ranked else []
+        start = apply_rank_prior(output.start, prior, [own.ranks for own in batch.examples])
+        mask, decoding = batch.may_start, self.recipe.decoding
         wanted = 1 if count == 1 else count * _SPANS_OF_ONE_ANSWER
         best = best_spans(start, output.end, mask, decoding.max_a_len, wanted)
         if not decoding.consensus:
@@ -109,58 +93,63 @@ class Answerer:
         pairs = zip(vars(samples).values(), vars(best).values(), strict=True)
         return Spans(*(paddle.concat(pair, axis=1) for pair in pairs))
 
-    def _answer_batch(self, questions: Sequence[Question], count: int) -> list[list[Answer]]:
-        output, mask = self.scores(questions)
-        spans = self.decode(questions, output, mask, count)
+    def _answer_batch(self, questions: Sequence[Question], count: int) -> list[Reading]:
+        output, batch = self.scores(questions)
+        spans = self.decode(questions, output, batch, count)
         # The only copies to the host.
         places = paddle.stack([spans.passage, spans.start, spans.end], axis=-1).tolist()
         scores = spans.score.numpy()
         labels = None if output.yesno is None else output.yesno.argmax(-1).tolist()
+        chances = None if output.answerable is None else F.sigmoid(output.answerable).tolist()
         if np.isnan(scores).any():
             raise DuReaderError(
                 "the model gives scores that are not numbers; its weights are damaged"
             )
 
-        answers = []
+        readings = []
         for n, question in enumerate(questions):
-            label = YESNO_LABELS[labels[n]] if labels and question.is_yes_no else None
             found = [
-                self._cut(question.passages[passage], first, last, math.exp(min(score, 0)), label)
+                self._cut(question.passages[passage], first, last, math.exp(min(score, 0)))
                 for (passage, first, last), score in zip(places[n], scores[n].tolist(), strict=True)
                 if score > IMPOSSIBLE / 2
             ]
             if samples := self.recipe.decoding.consensus:
                 # A sure model draws few distinct spans, so the likeliest fill the list.
-                found = by_consensus(found[:samples]) + [
-                    replace(a, score=0.0) for a in found[samples:]
-                ]
-            answers.append(_distinct(found)[:count])
-        return answers
+                fill = [replace(answer, score=0.0) for answer in found[samples:]]
+                found = by_consensus(found[:samples]) + fill
+            label = YESNO_LABELS[labels[n]] if labels and question.is_yes_no else None
+            answerable = chances[n] if chances else 1.0
+            answers = [self._finish(a, label, answerable) for a in _distinct(found)[:count]]
+            readings.append(Reading(answers, answerable))
+        return readings
 
-    def _cut(
-        self, passage: Passage, start: int, end: int, score: float, label: str | None
-    ) -> Answer:
+    def _cut(self, passage: Passage, start: int, end: int, score: float) -> Answer:
         text, spans = passage.cut(start, end)
-        text = tidy(text) if self.recipe.decoding.tidy else text
-        return Answer(text, score, passage.document, spans, label)
+        text = tidy(text) if self.recipe.decoding.tidy and not passage.is_context else text
+        return Answer(text, score, passage.document, spans)
+
+    def _finish(self, answer: Answer, label: str | None, answerable: float) -> Answer:
+        score, calibration = answer.score * answerable, self.config.calibration
+        confidence = calibration.confidence(answerable, score) if calibration else score
+        label = label and (self.config.yesno_label or label)
+        return replace(answer, score=score, yesno=label, confidence=confidence)
 
 
 def _distinct(answers: list[Answer]) -> list[Answer]:
     firsts: dict[object, Answer] = {}
     for answer in answers:
-        if (
-            answer.spans or not firsts
-        ):  # a lone splitter is no answer, unless it is the model's best
+        # A lone splitter is no answer, unless it is the model's best.
+        if answer.spans or not firsts:
             firsts.setdefault((answer.document, answer.spans), answer)
     return list(firsts.values())
 
 
-def _mean(tensors: list[Tensor]) -> Tensor:
-    return paddle.add_n(tensors) / len(tensors) if tensors[1:] else tensors[0]
+def _mean(tensors: list[Tensor]) -> Tensor | None:
+    return paddle.add_n(tensors) / len(tensors) if tensors[1:] else next(iter(tensors), None)
 
 
 def _what_it_reads(model: Model) -> tuple[object, ...]:
     text = model.config.recipe.text
     tokenizer = getattr(model.vocabulary, "description", None)
     passages = text.extraction, text.max_p_len, text.top_k, text.clean, text.max_p_num
-    return *passages, tokenizer, model.config.apply_prior
+    return *passages, tokenizer, model.config.recipe.sees_rank, model.config.bare_contexts

@@ -1,5 +1,6 @@
 """The files of a model folder. Reading and writing them needs no Paddle."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,17 @@ import safetensors.numpy
 from msgspec import Struct
 
 from dureader.corpus.stored import read_json
-from dureader.corpus.writing import write_json
+from dureader.corpus.writing import whole_folder, write_json
 from dureader.encoding.subwords import Subwords
 from dureader.errors import DuReaderError
+from dureader.model.calibration import Calibration
 from dureader.model.recipes import Recipe
 from dureader.preprocess.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it adds fields to 1, whose defaults are what 1 did
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.safetensors"
+MODEL_FILES = (CONFIG_FILE, WEIGHTS_FILE, "vocab.json", "tokenizer.json")
 
 
 class _Versioned(Struct):
@@ -30,6 +33,11 @@ class Config(Struct, kw_only=True):
     rank_prior: list[float]  # as counted; empty for none
     apply_prior: bool
     encoder: dict[str, Any] | None = None  # a pretrained encoder's family and sizes
+    encoder_checksum: str = ""  # of an encoder that the folder names and does not hold
+    strings_are_contexts: bool = False  # `Reader.answer` reads a string as a SQuAD file's context
+    bare_contexts: bool = False  # it never reads a context's title
+    calibration: Calibration | None = None
+    yesno_label: str | None = None  # given instead of the head's, which did worse
 
     @property
     def decoding_prior(self) -> list[float]:
@@ -48,9 +56,10 @@ def read_config(folder: Path) -> Config:
     return read_json(folder / CONFIG_FILE, Config)
 
 
-def read_arrays(path: Path) -> dict[str, np.ndarray]:
+def read_arrays(path: Path, is_needed: Callable[[str], bool] = bool) -> dict[str, np.ndarray]:
     try:
-        return safetensors.numpy.load_file(path)
+        with safetensors.safe_open(path, "np") as file:
+            return {name: file.get_tensor(name) for name in filter(is_needed, file.keys())}
     except FileNotFoundError:
         raise DuReaderError(f"{path}: no such file") from None
     except (safetensors.SafetensorError, TypeError) as error:
@@ -73,10 +82,25 @@ def write_model(
     write_arrays(folder / WEIGHTS_FILE, arrays)
 
 
+def stored_config(folder: Path) -> Config | None:
+    """None where this package did not write the folder."""
+    try:
+        read_json(folder / CONFIG_FILE, _Versioned)
+        return None if folder.is_symlink() else read_json(folder / CONFIG_FILE, Config)
+    except (DuReaderError, OSError):
+        return None
+
+
+def write_new_model(
+    folder: Path, config: Config, vocabulary: Vocabulary | Subwords, arrays: dict[str, np.ndarray]
+) -> None:
+    with whole_folder(folder, replaces=MODEL_FILES) as partial:
+        write_model(partial, config, vocabulary, arrays)
+
+
 def refuse_replacing_other_files(folder: Path) -> None:
-    """A model folder is replaced whole, so it must not be a folder of something else."""
-    ours = {CONFIG_FILE, WEIGHTS_FILE, "vocab.json", "tokenizer.json"}
-    if folder.exists() and not (folder.is_dir() and {f.name for f in folder.iterdir()} <= ours):
+    is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    if not is_free and not stored_config(folder.resolve()):
         raise DuReaderError(f"{folder} holds other files than a model's; name a new folder")
 
 

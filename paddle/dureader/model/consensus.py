@@ -1,4 +1,4 @@
-"""Chooses among likely answers by how well each agrees with the others."""
+"""Minimum Bayes risk decoding: chooses the likely answer that agrees best with the others."""
 
 from collections import Counter
 from dataclasses import replace

@@ -4,16 +4,18 @@ A span from i to j of passage p, with i <= j < i + limit, has the log-probabilit
 start[p, i] + end[p, j]. `start`, `end` and `mask` are [questions, passages, tokens].
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import paddle
 import paddle.nn.functional as F
 from paddle import Tensor
 
-from dureader.networks.layers import IMPOSSIBLE, log_add_exp, masked
+from dureader.networks.batch import padded
+from dureader.networks.layers import log_add_exp, masked, over_window
+from dureader.preprocess.rank_prior import prior_of
 
-_TAKEN = 100 * IMPOSSIBLE
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -25,6 +27,16 @@ class Spans:
     start: Tensor
     end: Tensor  # inclusive
     score: Tensor  # a logarithm; near IMPOSSIBLE or below where there is no span
+
+
+def apply_rank_prior(start: Tensor, prior: Sequence[float], ranks: list[list[int]]) -> Tensor:
+    """Multiplies each span's probability by the prior of its document's rank.
+
+    `ranks` has the rank of each passage of each question.
+    """
+    weights = padded([[prior_of(prior, rank) for rank in own] for own in ranks], np.float64)
+    logarithms = np.log(np.maximum(weights, 1e-300)).astype(np.float32)  # [questions, passages]
+    return start + paddle.to_tensor(logarithms).unsqueeze(-1)
 
 
 def best_spans(start: Tensor, end: Tensor, mask: Tensor, limit: int, count: int = 1) -> Spans:
@@ -56,25 +68,6 @@ def sampled_spans(start: Tensor, end: Tensor, mask: Tensor, limit: int, count: i
     return _spans(cells, steps, scores, mask)
 
 
-def over_window(values: Tensor, width: int, combine: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
-    """Combines values[..., i : i + width] for every i, from windows that double in size."""
-    total, covered, size = None, 0, 1
-    width = min(width, values.shape[2])
-    while size <= width:
-        if width & size:
-            total = values if total is None else combine(total, _shifted(values, covered))
-            covered += size
-        if 2 * size <= width:
-            values = combine(values, _shifted(values, size))
-        size *= 2
-    return total
-
-
-def _shifted(values: Tensor, shift: int) -> Tensor:
-    beyond = paddle.full([*values.shape[:2], shift], IMPOSSIBLE)
-    return paddle.concat([values[:, :, shift:], beyond], axis=2)
-
-
 def _ends_after(cells: Tensor, end: Tensor, limit: int) -> Tensor:
     """The scores of the `limit` ends from each start on: [questions, starts, limit]."""
     length, steps = end.shape[2], paddle.arange(limit)
@@ -89,13 +82,14 @@ def _spans(cells: Tensor, steps: Tensor, scores: Tensor, mask: Tensor) -> Spans:
 
 
 def _first_maxima(values: Tensor, count: int) -> Tensor:
-    """The places of each row's largest. Unlike `topk`, argmax says how it breaks ties."""
-    places = [values.argmax(1, keepdim=True)]
-    for _ in range(min(count, values.shape[1]) - 1):
-        # Not put_along_axis, which checks its indices on the host.
-        values = values + (paddle.arange(values.shape[1]) == places[-1]).astype("float32") * _TAKEN
-        places.append(values.argmax(1, keepdim=True))
-    return paddle.concat(places, axis=1)
+    """The places of each row's largest, in order; of equals, the earlier."""
+    if count == 1:
+        return values.argmax(1, keepdim=True)
+    count, size = min(count, values.shape[1]), values.shape[1]
+    # `topk` does not say how it breaks ties, so it chooses among whole numbers that have none.
+    largest = paddle.topk(values, count)[0].flip(1)
+    levels = paddle.searchsorted(largest, values, right=True)
+    return paddle.topk(levels * size - paddle.arange(size), count)[1]
 
 
 def _take(values: Tensor, places: Tensor) -> Tensor:

@@ -3,19 +3,29 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from dureader.corpus.writing import whole_folder
+import numpy as np
+from msgspec.structs import replace
+
+from dureader.corpus.parsing import convert
 from dureader.encoding.examples import Vectorizer
-from dureader.encoding.subwords import Subwords
-from dureader.model.config import (
-    WEIGHTS_FILE,
-    Config,
-    read_arrays,
-    read_config,
-    write_model,
-)
-from dureader.model.importers.encoders import import_paddlenlp
-from dureader.model.network import Network
-from dureader.networks.transformer import WindowedEncoder
+from dureader.encoding.features import COLUMNS
+from dureader.encoding.subwords import Subwords, require_tokenizers
+from dureader.errors import DuReaderError, UsageError
+from dureader.model.config import WEIGHTS_FILE, Config, read_arrays, write_new_model
+from dureader.model.importers.encoders import EncoderFiles, fetch_encoder
+from dureader.model.importers.ready_made import is_ready_made
+from dureader.model.recipes import Recipe
+from dureader.model.sources import config_of
+from dureader.networks.bert import BertSizes
+from dureader.networks.bidaf import BiDAF
+from dureader.networks.features import FeatureNetwork
+from dureader.networks.layers import WordVectors, feature_size
+from dureader.networks.match_lstm import MatchLSTM
+from dureader.networks.own_adapter import OwnNetwork
+from dureader.networks.protocol import Network
+from dureader.networks.transformer import TransformerNetwork, WindowedEncoder
+from dureader.networks.weights import assign_weights
+from dureader.networks.with_heads import WithHeads
 from dureader.preprocess.vocabulary import Vocabulary
 
 
@@ -23,31 +33,123 @@ from dureader.preprocess.vocabulary import Vocabulary
 class Model:
     config: Config
     vocabulary: Vocabulary | Subwords
-    network: Network
+    network: WithHeads
+    # Parts of the network that start from files, and that training treats apart.
+    words: WordVectors | None
+    encoder: WindowedEncoder | None
 
     @classmethod
     def create(cls, config: Config, vocabulary: Vocabulary | Subwords) -> "Model":
-        """With random weights."""
-        if isinstance(vocabulary, Vocabulary):
-            return cls(config, vocabulary, Network(config.recipe, len(vocabulary)))
-        encoder = WindowedEncoder(config.encoder or {}, vocabulary, config.recipe)
-        return cls(config, vocabulary, Network(config.recipe, 0, encoder))
+        """With random weights, and an encoder that waits for `take_encoder`."""
+        recipe, words, encoder = config.recipe, None, None
+        if isinstance(vocabulary, Subwords):
+            encoder = _make_encoder(config, vocabulary)
+        elif size := recipe.network.embed_size:
+            words = WordVectors(len(vocabulary), size, recipe.training.sparse_updates)
+            words.weight.stop_gradient = recipe.training.freeze_vectors
+        network = WithHeads(
+            _make_network(recipe, words, encoder),
+            recipe.decoding.max_a_len,
+            selection=recipe.network.selection_head,
+            yesno=recipe.network.yesno_head,
+            no_answer=recipe.network.no_answer,
+        )
+        return cls(config, vocabulary, network, words, encoder)
 
     @classmethod
-    def load(cls, folder: Path, config: Config | None = None) -> "Model":
-        """`config` is the stored one with some settings overridden."""
-        config = config or read_config(folder)
-        if config.encoder:
-            import_paddlenlp()  # first, for its message where the extra is not installed
-        model = cls.create(config, (Subwords if config.encoder else Vocabulary).load(folder))
-        model.network.assign(read_arrays(folder / WEIGHTS_FILE), folder / WEIGHTS_FILE)
+    def load(cls, folder: Path, config: Config | None = None, to_train: bool = False) -> "Model":
+        """`config` is the stored one with some settings overridden, or with heads added."""
+        stored = config_of(folder, config.recipe.network.network if config else None)
+        config = config or stored
+        if is_ready_made(folder):
+            model = cls._ready_made(folder, config)
+        else:
+            if config.encoder:
+                require_tokenizers()
+            model = cls.create(config, (Subwords if config.encoder else Vocabulary).load(folder))
+            weights = model.network.stored_weights(leave_out=_added_heads(stored, config))
+            assign_weights(weights, read_arrays(folder / WEIGHTS_FILE), folder / WEIGHTS_FILE)
+        if config.encoder_checksum and model.encoder is not None:
+            sizes = config.recipe.network
+            model.take_encoder(fetch_encoder(sizes.encoder, model.encoder.sizes.num_hidden_layers))
+            if not to_train:
+                model.encoder.merge_adapters()
         model.network.eval()
         return model
 
+    @classmethod
+    def _ready_made(cls, folder: Path, config: Config) -> "Model":
+        files = fetch_encoder(str(folder), 0)
+        if files.span_head is None:
+            raise DuReaderError(
+                f"{folder} is an encoder without a question-answering head; train one with "
+                "`dureader train --recipe pretrained --encoder NAME`"
+            )
+        model = cls.create(replace(config, encoder=files.description), files.subwords)
+        model.take_encoder(files)
+        model.network.network.take_span_head(files.span_head)
+        return model
+
+    def take_encoder(self, files: EncoderFiles) -> None:
+        name, wanted = self.config.recipe.network.encoder, self.config.encoder_checksum
+        if wanted and (found := files.checksum()) != wanted:
+            raise DuReaderError(
+                f"the encoder {name} has the checksum {found}, and this model was trained on one "
+                f"with {wanted}; its adapters fit no other"
+            )
+        assert self.encoder is not None
+        assign_weights(self.encoder.pretrained_weights(), files.weights, f"the encoder {name}")
+
     @property
     def vectorizer(self) -> Vectorizer:
-        return Vectorizer(self.config.recipe.text, self.vocabulary)
+        return Vectorizer(self.config.recipe.text, self.vocabulary, self.config.bare_contexts)
 
-    def save(self, folder: Path) -> None:
-        with whole_folder(folder) as partial:
-            write_model(partial, self.config, self.vocabulary, self.network.arrays())
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: weight.numpy() for name, weight in self.network.stored_weights().items()}
+
+    def export(self, folder: Path) -> None:
+        """Writes a model that was loaded to answer as a folder that needs nothing else."""
+        recipe = self.config.recipe.override(lora_rank=0)
+        config = replace(self.config, recipe=recipe, encoder_checksum="")
+        write_new_model(folder, config, self.vocabulary, self.arrays())
+
+
+def _make_network(
+    recipe: Recipe, words: WordVectors | None, encoder: WindowedEncoder | None
+) -> Network:
+    name, hidden = recipe.network.network, recipe.network.hidden_size
+    dropout = recipe.training.drop_rate
+    columns = COLUMNS if encoder is None else COLUMNS + 2  # a subword may start or end its word
+    features = feature_size(columns) if recipe.text.features else 0
+    span_limit = recipe.decoding.max_a_len if recipe.network.whole_spans else None
+    if encoder is not None:
+        return TransformerNetwork(encoder, features, hidden, dropout, span_limit)
+    if name == "features" or words is None:
+        return FeatureNetwork(words, features, hidden, dropout, span_limit)
+    if name == "bidaf":
+        return BiDAF(words, features, hidden, dropout)
+    if name == "match_lstm":
+        return MatchLSTM(words, features, hidden, dropout)
+    return OwnNetwork(name, words, features, hidden, dropout)
+
+
+def _make_encoder(config: Config, subwords: Subwords) -> WindowedEncoder:
+    settings, sizes = config.recipe.network, convert(config.encoder, BertSizes)
+    if settings.lora_rank:  # few weights learn, and on a CPU dropout is a large part of a step
+        sizes = replace(sizes, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0)
+    encoder = WindowedEncoder(sizes, subwords, settings.window, settings.lora_rank)
+    if encoder.window < config.recipe.text.max_q_len + 8:
+        raise UsageError(f"the encoder reads {encoder.window} tokens at once; lower --max_q_len")
+    if settings.freeze_encoder:
+        encoder.freeze()
+    return encoder
+
+
+def _added_heads(stored: Config, config: Config) -> list[str]:
+    has, wants = stored.recipe.network, config.recipe.network
+    added = {
+        "selection": wants.selection_head > has.selection_head,
+        "yesno": wants.yesno_head > has.yesno_head,
+        "no_answer": wants.no_answer > has.no_answer,
+    }
+    return [head for head, is_added in added.items() if is_added]

@@ -4,6 +4,7 @@ Each field is a flag, and its description is that flag's help. The defaults are 
 baseline's. A stored model that lacks a field gets its default, so a default never changes.
 """
 
+import re
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -14,27 +15,27 @@ from dureader.errors import UsageError
 from dureader.preprocess.settings import TextSettings
 
 LARGEST = 1e9  # keeps infinity out
+NETWORKS = ("bidaf", "match_lstm", "features", "encoder")
 
 
 class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     network: Annotated[
-        Literal["bidaf", "features", "encoder"],
-        Meta(
-            description="BiDAF, a small reader of features, or that reader on a pretrained encoder"
-        ),
+        str,
+        Meta(description="bidaf, match_lstm, features, encoder, or your own as module:Class"),
     ] = "bidaf"
     embed_size: Annotated[int, Meta(ge=0, description="size of a word vector")] = 300
     hidden_size: Annotated[
-        int, Meta(ge=0, description="size of an LSTM's state; 0 makes the feature reader linear")
+        int, Meta(ge=0, description="size of an LSTM's state; 0 makes the feature network linear")
     ] = 150
     max_vocab: Annotated[int, Meta(ge=0, description="keep the commonest words; 0 keeps all")] = 0
-    whole_spans: Annotated[
-        bool, Meta(description="the feature reader also scores the tokens inside a span")
-    ] = False
+    whole_spans: Annotated[bool, Meta(description="also score the tokens inside a span")] = False
     selection_head: Annotated[
         bool, Meta(description="also learn which documents people selected")
     ] = False
     yesno_head: Annotated[bool, Meta(description="predict yes/no labels")] = False
+    no_answer: Annotated[
+        bool, Meta(description="learn to decline, and calibrate on a tenth that is held back")
+    ] = False
     encoder: Annotated[
         str, Meta(description="a pretrained encoder: a Hugging Face or PaddleNLP name, or a folder")
     ] = ""
@@ -44,6 +45,12 @@ class NetworkSettings(Struct, frozen=True, forbid_unknown_fields=True):
     freeze_encoder: Annotated[
         bool, Meta(description="do not train the encoder, and cache what it computes")
     ] = False
+    lora_rank: Annotated[
+        int,
+        Meta(
+            ge=0, le=1024, description="train and store only adapters of this rank in the encoder"
+        ),
+    ] = 0
     window: Annotated[
         int, Meta(ge=16, description="tokens that the encoder reads at once, with the question")
     ] = 512
@@ -100,6 +107,10 @@ class TrainingSettings(Struct, frozen=True, forbid_unknown_fields=True):
         int, Meta(ge=0, description="stop after this many passes without a better score; 0 never")
     ] = 0
     multi_answer: Annotated[bool, Meta(description="train on a span for each reference")] = False
+    negatives: Annotated[
+        float,
+        Meta(ge=0, le=1, description="share of the questions that get a copy without the answer"),
+    ] = 0.0
     overlap_share: Annotated[
         float, Meta(ge=0, le=1, description="share of the loss that credits spans by their ROUGE-L")
     ] = 0.0
@@ -138,6 +149,10 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
             raise UsageError(f"--{path.strip('`').split('.')[-1]}: {cause}") from None
 
     @property
+    def has_own_network(self) -> bool:
+        return bool(re.fullmatch(r"\w[\w.]*:\w+", self.network.network))
+
+    @property
     def sees_rank(self) -> bool:
         """Such a model has learnt the prior, and applying it again would count it twice."""
         return self.text.features and self.text.rank_feature
@@ -150,20 +165,29 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
             rewards=self.training.overlap_share > 0,
             limit=self.decoding.max_a_len,
             cut_to_limit=self.network.whole_spans,  # a longer span has no probability there
+            impossible=self.network.no_answer,
         )
 
     def check(self) -> None:
         text, network, training = self.text, self.network, self.training
         has_encoder, has_words = network.network == "encoder", network.embed_size > 0
+        reads_words = network.network in ("bidaf", "match_lstm") or self.has_own_network
         faults = {
-            "BiDAF needs an --embed_size and a --hidden_size above 0": network.network == "bidaf"
-            and not (has_words and network.hidden_size),
-            "--whole_spans is not for BiDAF": network.network == "bidaf" and network.whole_spans,
+            f"--network takes {', '.join(NETWORKS)}, or your own as module:Class": (
+                network.network not in NETWORKS and not self.has_own_network
+            ),
+            f"--network {network.network} needs an --embed_size and a --hidden_size above 0": (
+                reads_words and not (has_words and network.hidden_size)
+            ),
+            f"--whole_spans is not for {network.network}": reads_words and network.whole_spans,
+            "--negatives needs --no_answer": training.negatives and not network.no_answer,
             "--network features needs --features": network.network == "features"
             and not text.features,
             "--encoder goes with --recipe pretrained": has_encoder != bool(network.encoder),
-            "--freeze_encoder and --encoder_layers go with --recipe pretrained": not has_encoder
-            and (network.freeze_encoder or network.encoder_layers),
+            "--freeze_encoder, --encoder_layers and --lora_rank go with --recipe pretrained": (
+                not has_encoder
+                and (network.freeze_encoder or network.encoder_layers or network.lora_rank)
+            ),
             "a pretrained encoder takes no --embed_size or --word_vectors": has_encoder
             and has_words,
             "--window must be at least twice --max_q_len": has_encoder

@@ -7,12 +7,22 @@ of all buckets, one after another, are the batch's *rows*. Scores live on a *gri
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import paddle
 from paddle import Tensor
 
 from dureader.encoding.examples import Example
+
+
+class Slot(NamedTuple):
+    """Where a passage lies among the rows."""
+
+    question: int
+    passage: int
+    first_row: int
+    length: int
 
 
 @dataclass
@@ -29,11 +39,12 @@ class Batch:
     question_lengths: Tensor  # [questions]
     question_mask: Tensor  # [questions, question tokens]
     buckets: list[Bucket]
-    order: list[list[tuple[int, int]]]  # each bucket's (question, passage) pairs
+    slots: list[Slot]  # in the order of the rows, so the longest first
     ids: Tensor  # [rows]
     features: Tensor | None  # [rows, columns], bytes
     grid: Tensor  # [questions, passages, tokens], the row of each cell
     mask: Tensor  # [questions, passages, tokens], true for a real token
+    may_start: Tensor  # like `mask`, without the titles of contexts
     cells: Tensor  # [rows], each row's place in the flat grid
     owners: Tensor  # [rows], each row's question; -1 for padding
 
@@ -46,6 +57,14 @@ class Batch:
             else [rows]
         )
         return [part.reshape([*shape, -1]) for part, shape in zip(parts, shapes, strict=True)]
+
+    def spread(self, tokens: Tensor) -> Tensor:
+        """From the real tokens of the slots, [tokens, size], to [rows, size]."""
+        places, taken = np.zeros(self.ids.shape[0], np.int64), 0
+        for slot in self.slots:
+            places[slot.first_row : slot.first_row + slot.length] = taken + np.arange(slot.length)
+            taken += slot.length
+        return paddle.gather(tokens, paddle.to_tensor(places))
 
     def to_grid(self, rows: Tensor) -> Tensor:
         """From [rows, size] to [questions, passages, tokens, size], in float32."""
@@ -77,7 +96,7 @@ def make_batch(examples: Sequence[Example], buckets: int) -> Batch:
     )
     columns = examples[0].features[0].shape[1] if examples[0].features else 0
     features = np.zeros((size, columns), np.uint8)
-    first = 0
+    first, slots = 0, []
     for keys in order:
         for q, p in keys:
             length = lengths[q, p]
@@ -87,7 +106,12 @@ def make_batch(examples: Sequence[Example], buckets: int) -> Batch:
             cells[rows] = (q * shape[1] + p) * shape[2] + positions
             if columns:
                 features[rows] = examples[q].features[p]
+            slots.append(Slot(q, p, first, length))
             first += lengths[keys[0]]
+    may_start = mask.copy()
+    for q, example in enumerate(examples):
+        for p, title_length in enumerate(example.firsts):
+            may_start[q, p, :title_length] = False
     question_lengths = np.array([len(example.question) for example in examples])
     return Batch(
         examples,
@@ -95,10 +119,10 @@ def make_batch(examples: Sequence[Example], buckets: int) -> Batch:
         paddle.to_tensor(question_lengths),
         _length_mask(question_lengths),
         [_bucket(keys, np.array([lengths[key] for key in keys])) for keys in order],
-        order,
+        slots,
         paddle.to_tensor(ids),
         paddle.to_tensor(features) if columns else None,
-        *map(paddle.to_tensor, (grid, mask, cells, owners)),
+        *map(paddle.to_tensor, (grid, mask, may_start, cells, owners)),
     )
 
 

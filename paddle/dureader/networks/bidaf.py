@@ -4,10 +4,16 @@ import paddle
 from paddle import Tensor, nn
 
 from dureader.networks.batch import Batch, join
-from dureader.networks.layers import BiLSTM, WordVectors, expand_features, masked, masked_softmax
+from dureader.networks.layers import (
+    FEATURE_PROJECTION,
+    BiLSTM,
+    WordVectors,
+    embed,
+    masked,
+    masked_softmax,
+)
 from dureader.networks.pointer import JointPredictor
-
-FEATURE_PROJECTION = 64
+from dureader.networks.protocol import Network, TokenScores
 
 
 def attention_flow(
@@ -25,24 +31,23 @@ def attention_flow(
     )
 
 
-class BiDAF(nn.Layer):
+class BiDAF(Network):
     def __init__(self, words: WordVectors, features: int, hidden: int, dropout: float) -> None:
         super().__init__()
-        embedding = words.weight.shape[1]
         self.output_size = 2 * hidden
         self.words = words
         self.features = nn.Linear(features, FEATURE_PROJECTION) if features else None
-        self.passage_encoder = BiLSTM(embedding + (FEATURE_PROJECTION if features else 0), hidden)
-        self.question_encoder = BiLSTM(embedding, hidden)
+        self.passage_encoder = BiLSTM(words.size + (FEATURE_PROJECTION if features else 0), hidden)
+        self.question_encoder = BiLSTM(words.size, hidden)
         self.fusion = BiLSTM(8 * hidden, hidden)
         self.predictor = JointPredictor(hidden)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        question, passages = self._embed(batch)
+    def forward(self, batch: Batch) -> TokenScores:
+        question, passages = embed(self.words, self.features, batch)
         question = self.dropout(self.question_encoder(question, batch.question_lengths))
         fused = []
-        for bucket, passage in zip(batch.buckets, passages, strict=True):
+        for bucket, passage in zip(batch.buckets, batch.split(passages), strict=True):
             own_question = paddle.gather(question, bucket.owners)
             own_mask = paddle.gather(batch.question_mask, bucket.owners)
             passage = self.dropout(self.passage_encoder(passage, bucket.lengths))
@@ -50,14 +55,4 @@ class BiDAF(nn.Layer):
             fused.append(self.dropout(self.fusion(flow, bucket.lengths)))
         rows = join(fused)  # [rows, 2 * hidden]
         start, end = self.predictor(rows, question, batch)
-        return rows, start, end
-
-    def _embed(self, batch: Batch) -> tuple[Tensor, list[Tensor]]:
-        """One lookup for everything: the gradient of each is as large as the whole table."""
-        question_ids = batch.question_ids.flatten()
-        vectors = self.words(paddle.concat([question_ids, batch.ids]))
-        question, rows = paddle.split(vectors, [question_ids.shape[0], batch.ids.shape[0]])
-        if self.features is not None:
-            projected = self.features(expand_features(batch.features))
-            rows = paddle.concat([rows, projected.astype(rows.dtype)], axis=1)
-        return question.reshape([*batch.question_ids.shape, -1]), batch.split(rows)
+        return TokenScores(rows, start, end)

@@ -1,13 +1,17 @@
 """Layers that the networks share. Every softmax is masked by length, and runs in float32."""
 
+from collections.abc import Callable
+
 import paddle
 import paddle.nn.functional as F
 from paddle import Tensor, nn
 
 from dureader.encoding.features import CATEGORIES
+from dureader.networks.batch import Batch, join
 from dureader.preprocess.vocabulary import RESERVED
 
 IMPOSSIBLE = -1e9  # finite, so that sums and gradients of masked scores stay numbers
+FEATURE_PROJECTION = 64
 
 
 def masked(scores: Tensor, mask: Tensor) -> Tensor:
@@ -36,10 +40,29 @@ def grid_log_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     return (flat - log_sum_exp(flat)).reshape(mask.shape)
 
 
+def over_window(values: Tensor, width: int, combine: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+    """Combines values[..., i : i + width] for every i, from windows that double in size."""
+    total, covered, size = None, 0, 1
+    width = min(width, values.shape[2])
+    while size <= width:
+        if width & size:
+            total = values if total is None else combine(total, _shifted(values, covered))
+            covered += size
+        if 2 * size <= width:
+            values = combine(values, _shifted(values, size))
+        size *= 2
+    return total
+
+
+def _shifted(values: Tensor, shift: int) -> Tensor:
+    beyond = paddle.full([*values.shape[:2], shift], IMPOSSIBLE)
+    return paddle.concat([values[:, :, shift:], beyond], axis=2)
+
+
 class BiLSTM(nn.Layer):
     """The stock LSTM with one bias, as in the baseline: its second stays zero.
 
-    Paddle's kernel wants a gradient for every weight, so `Network.trained` leaves that bias out.
+    Paddle's kernel wants a gradient for every weight, so that bias is marked for the optimiser.
     """
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
@@ -54,23 +77,39 @@ class BiLSTM(nn.Layer):
             bias_ih_attr=paddle.ParamAttr(initializer=zero),
             bias_hh_attr=paddle.ParamAttr(initializer=zero),
         )
+        self.lstm.bias_hh_l0.stays_zero = self.lstm.bias_hh_l0_reverse.stays_zero = True
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        inputs = inputs.astype("float32")  # the GPU's kernel has no half precision
         return self.lstm(inputs, sequence_length=lengths)[0]  # [sequences, tokens, 2 * hidden]
+
+    def over_rows(self, rows: Tensor, batch: Batch) -> Tensor:
+        buckets = zip(batch.split(rows), batch.buckets, strict=True)
+        return join([self(inputs, bucket.lengths) for inputs, bucket in buckets])
 
 
 class WordVectors(nn.Layer):
+    """With `sparse`, the gradient stops at the vectors that were looked up, and the optimiser
+    takes it from `lookups`: neither DataParallel nor loss scaling can handle a sparse one."""
+
     def __init__(self, words: int, size: int, sparse: bool) -> None:
         super().__init__()
-        self.sparse = sparse
+        self.size, self.sparse = size, sparse
+        self.lookups: list[tuple[Tensor, Tensor]] = []  # ids and vectors, since the last step
         self.weight = self.create_parameter(
             [words, size], default_initializer=nn.initializer.Uniform(0.0, 1.0)
         )
+        self.weight.no_sync = sparse  # DataParallel leaves it out
         with paddle.no_grad():
             self.weight[: len(RESERVED)] = 0.0
 
     def forward(self, ids: Tensor) -> Tensor:
-        return F.embedding(ids, self.weight, sparse=self.sparse)
+        if not (self.sparse and self.training):
+            return F.embedding(ids, self.weight)
+        vectors = F.embedding(ids, self.weight.detach())
+        vectors.stop_gradient = False
+        self.lookups.append((ids, vectors))
+        return vectors
 
 
 def feature_size(columns: int) -> int:
@@ -88,3 +127,17 @@ def expand_features(features: Tensor) -> Tensor:
     return paddle.concat(
         [one_hot.reshape([rows, width]), values[:, len(CATEGORIES) :] / 255], axis=1
     )
+
+
+def embed(words: WordVectors, features: nn.Layer | None, batch: Batch) -> tuple[Tensor, Tensor]:
+    """The questions, [questions, tokens, size], and the rows, with their projected features.
+
+    One lookup serves both, because the gradient of each is as large as the whole table.
+    """
+    question_ids = batch.question_ids.flatten()
+    vectors = words(paddle.concat([question_ids, batch.ids]))
+    question, rows = paddle.split(vectors, [question_ids.shape[0], batch.ids.shape[0]])
+    if features is not None:
+        projected = features(expand_features(batch.features))
+        rows = paddle.concat([rows, projected.astype(rows.dtype)], axis=1)
+    return question.reshape([*batch.question_ids.shape, -1]), rows

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dureader.corpus.records import Record
 from dureader.preprocess import lexicon
 from dureader.preprocess.segmentation import segment
 
@@ -57,6 +58,21 @@ class Matcher:
         return np.bincount(
             np.searchsorted(self.ends, places, side="right"), minlength=len(self.ends)
         )
+
+
+def documents_by_match(record: Record) -> list[int]:
+    """The documents' numbers, by their best paragraph. Ties go by text, never by position."""
+    if len(record.documents) == 1:
+        return [0]
+    texts = [[document.title or "", *(document.texts() or [""])] for document in record.documents]
+    owners = [number for number, own in enumerate(texts) for _ in own[1:]]
+    matcher = Matcher([f"{own[0]} {text}" for own in texts for text in own[1:]])
+    best = [-1.0] * len(texts)
+    for number, score in zip(owners, matcher.match(record.question).scores.tolist(), strict=True):
+        best[number] = max(best[number], score)
+    return sorted(
+        range(len(texts)), key=lambda n: (-best[n], not any(map(str.strip, texts[n])), texts[n])
+    )
 
 
 def _terms(question: str) -> tuple[dict[str, float], dict[str, float]]:

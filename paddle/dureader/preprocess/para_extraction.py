@@ -1,152 +1,95 @@
-"""Paragraph extraction: each document becomes one passage, and the answer span moves with it."""
+"""Paragraph extraction, the baseline's first update: each document becomes one passage."""
 
-import logging
-from functools import cache
+from collections import Counter
+from typing import NamedTuple
 
-from dureader.corpus.records import Document, ExtractionNote, Mode, Origin, Record, Tokens
-from dureader.errors import DuReaderError
-from dureader.preprocess.cleaning import clean_tokens
-from dureader.preprocess.labels import label, needs_labels, related_paragraph
-from dureader.preprocess.segmentation import segment_record
-from dureader.preprocess.settings import TextSettings
-from dureader.preprocess.strategies import Choice, choose
-
-log = logging.getLogger(__name__)
+from dureader.corpus.records import Tokens
+from dureader.preprocess.overlap import f1_score
 
 TokenSpan = tuple[int, int]  # the end is inclusive
+Paragraphs = dict[int, Tokens]  # by their numbers in the document
 
 
-def run_stages(record: Record, mode: Mode, settings: TextSettings) -> None:
-    """Runs whichever of segmentation, labelling and extraction the record still needs."""
-    segment_record(record)
-    if record.is_extracted:
-        _check_compatible(record, mode, settings)
-        return
-    if mode != "test" and needs_labels(record):
-        label(record, settings.clean)
-    _extract(record, mode, settings)
+class Joined(NamedTuple):
+    tokens: Tokens
+    places: dict[int | None, range]  # of each paragraph's tokens; None is the title
 
 
-def _extract(record: Record, mode: Mode, settings: TextSettings) -> None:
-    spans = []
-    for number, document in enumerate(record.documents):
-        has_answer = number == record.answer_document
-        span = record.answer_spans[0] if has_answer and record.answer_spans else None
-        question = record.segmented_question or []
-        if moved := _extract_document(document, question, mode, settings, has_answer, span):
-            spans.append(moved)
-    if record.answer_spans is not None:
-        record.answer_spans = spans
-    record.extraction = ExtractionNote(
-        settings.extraction, settings.max_p_len, mode, settings.top_k, settings.clean
-    )
-
-
-def _extract_document(
-    document: Document,
+def extract(
     question: Tokens,
-    mode: Mode,
-    settings: TextSettings,
-    has_answer: bool,
-    span: TokenSpan | None,
-) -> TokenSpan | None:
-    """Rewrites the document, and returns where `span` stands in its passage."""
-    title, paragraphs = document.segmented_title or [], document.segmented_paragraphs or []
-    title_text, texts = document.title or "".join(title), document.paragraphs or []
-    answer_paragraph = related_paragraph(document)
-    if span and not 0 <= span[0] <= span[1] < len(answer_paragraph):
-        span = None
-    related = document.most_related_para if answer_paragraph else None
-    if settings.clean:
-        paragraphs = [clean_tokens(*pair, False) for pair in zip(paragraphs, texts, strict=True)]
-        if span and related is not None:
-            span = _without_empty_tokens(span, paragraphs[related])
-        title = list(filter(None, clean_tokens(title, title_text, True)))
-        paragraphs = [list(filter(None, tokens)) for tokens in paragraphs]
-
-    numbers, first_copy = _deduplicate(paragraphs, related, settings)
-    pieces: list[tuple[int | None, Tokens]] = []
-    if settings.extraction != "single":
-        pieces.append((None, title))
-    if numbers:
-        known = numbers.index(first_copy) if mode == "train" and first_copy in numbers else None
-        distinct = [paragraphs[number] for number in numbers]
-        limits = settings.max_p_len, settings.top_k
-        choice = Choice(question, distinct, len(title), *limits, known, has_answer)
-        kept = choose(settings.extraction, choice)
-        pieces += [(numbers[n], distinct[n][: kept[n]]) for n in sorted(kept)]
-
-    passage: Tokens = []
-    origin: list[Origin] = []
-    moved = None
-    for number, tokens in pieces:
-        if origin:
-            if len(passage) == settings.max_p_len:
+    title: Tokens,
+    all_paragraphs: list[Tokens],
+    answer_paragraph: int | None,
+    max_p_len: int,
+    top_k: int,
+    splitter: str,
+) -> Joined:
+    """`answer_paragraph` is always kept. Only training may name it."""
+    paragraphs = remove_duplicates(all_paragraphs)
+    if passage_length(title, paragraphs) <= max_p_len:
+        kept = paragraphs
+    else:
+        kept = {}
+        if answer_paragraph is not None:
+            number = first_copy(all_paragraphs, answer_paragraph)
+            kept[number] = paragraphs[number]
+        for number in rank_by_f1(question, paragraphs)[:top_k]:
+            if passage_length(title, kept) > max_p_len:
                 break
-            passage.append(settings.splitter)
-        tokens = tokens[: settings.max_p_len - len(passage)]
-        if span and related is not None and number == first_copy:
-            words = slice(span[0], span[1] + 1)
-            if span[1] < len(tokens) and "".join(tokens[words]) == "".join(
-                paragraphs[related][words]
-            ):
-                moved = span[0] + len(passage), span[1] + len(passage)
-        origin.append(Origin(number, title_text if number is None else texts[number], len(tokens)))
-        passage += tokens
-
-    document.segmented_paragraphs, document.paragraphs = [passage], ["".join(passage)]
-    document.paragraphs_length, document.segmented_paragraphs_scores = [len(passage)], [1.0]
-    document.most_related_para, document.origin = 0, origin
-    return moved
+            kept[number] = paragraphs[number]
+    return join(title, kept, max_p_len, splitter)
 
 
-def _deduplicate(
-    paragraphs: list[Tokens], related: int | None, settings: TextSettings
-) -> tuple[list[int], int | None]:
-    """The numbers of the first copies, and the one that stands for the `related` paragraph."""
-    if settings.extraction == "single":  # that strategy is older than deduplication
-        return list(range(len(paragraphs))), related
+def remove_duplicates(paragraphs: list[Tokens]) -> Paragraphs:
+    """The first copy of each text stays."""
     firsts: dict[str, int] = {}
-    for number, text in enumerate(map("".join, paragraphs)):
-        if text or not settings.clean:
-            firsts.setdefault(text, number)
-    first_copy = None if related is None else firsts.get("".join(paragraphs[related]), -1)
-    return list(firsts.values()), first_copy
+    for number, tokens in enumerate(paragraphs):
+        firsts.setdefault("".join(tokens), number)
+    return {number: paragraphs[number] for number in firsts.values()}
 
 
-def _without_empty_tokens(span: TokenSpan, tokens: Tokens) -> TokenSpan | None:
-    start, past = (sum(map(bool, tokens[:stop])) for stop in (span[0], span[1] + 1))
-    return (start, past - 1) if past > start else None
+def first_copy(paragraphs: list[Tokens], number: int) -> int:
+    """The paragraph that stands for this one."""
+    text = "".join(paragraphs[number])
+    return next(n for n, tokens in enumerate(paragraphs) if "".join(tokens) == text)
 
 
-def _check_compatible(record: Record, mode: Mode, settings: TextSettings) -> None:
-    """Extraction cannot be undone, so an extracted record must be what the settings ask for."""
-    note = record.extraction
-    if note is None:  # extracted by the 2019 code
-        note = ExtractionNote("baseline", settings.max_p_len, mode, settings.top_k, False)
-    has = _describe(note.strategy, note.top_k, note.clean)
-    needs = _describe(settings.extraction, settings.top_k, settings.clean)
-    if has == needs and note.length < settings.max_p_len:
-        has, needs = f"--max_p_len {note.length}", f"--max_p_len {settings.max_p_len}"
-    if has != needs:
-        raise DuReaderError(
-            f"the record was extracted with {has}, but {needs} is needed; "
-            "extraction cannot be undone, so use the raw or preprocessed file"
-        )
-    if note.mode == "train" and mode == "dev":
-        raise DuReaderError(
-            "the record was extracted in train mode, which looks at the answers, so it cannot be "
-            "evaluated; use the raw or preprocessed file, or one extracted in dev mode"
-        )
-    if note.length > settings.max_p_len:
-        _warn_of_cut(note.length, settings.max_p_len)
+def passage_length(title: Tokens, paragraphs: Paragraphs) -> int:
+    """Each paragraph comes after a splitter."""
+    return len(title) + len(paragraphs) + sum(map(len, paragraphs.values()))
 
 
-def _describe(strategy: str, top_k: int, clean: bool) -> str:
-    ranks = f" --top_k {top_k}" if strategy in ("baseline", "liu2018") else ""
-    return f"--extraction {strategy}{ranks}{' --clean' if clean else ''}"
+def rank_by_f1(question: Tokens, paragraphs: Paragraphs) -> list[int]:
+    """The best first. Ties go to the shorter, then the earlier."""
+    wanted = Counter(question)
+    return sorted(paragraphs, key=lambda n: (-f1_score(paragraphs[n], wanted), len(paragraphs[n])))
 
 
-@cache
-def _warn_of_cut(has: int, needs: int) -> None:
-    log.warning("of passages that were extracted to %d tokens, the first %d are read", has, needs)
+def join(title: Tokens | None, kept: Paragraphs, max_p_len: int, splitter: str) -> Joined:
+    """In the document's order, and cut to length."""
+    pieces: list[tuple[int | None, Tokens]] = [] if title is None else [(None, title)]
+    pieces += sorted(kept.items())
+    passage = Joined([], {})
+    for number, tokens in pieces:
+        if passage.places:
+            if len(passage.tokens) == max_p_len:
+                break
+            passage.tokens.append(splitter)
+        first = len(passage.tokens)
+        passage.tokens.extend(tokens[: max_p_len - first])
+        passage.places[number] = range(first, len(passage.tokens))
+    return passage
+
+
+def move_span(
+    span: TokenSpan, paragraphs: list[Tokens], number: int, passage: Joined
+) -> TokenSpan | None:
+    """From paragraph `number` to the passage. None where it was dropped or cut off."""
+    start, end = span
+    place = passage.places.get(number, passage.places.get(first_copy(paragraphs, number)))
+    if place is None or end >= len(place):
+        return None
+    # A copy has the same text, but may be segmented otherwise.
+    words = passage.tokens[place[start] : place[end] + 1]
+    is_same = "".join(words) == "".join(paragraphs[number][start : end + 1])
+    return (place[start], place[end]) if is_same else None

@@ -6,6 +6,7 @@ from dureader.preprocess.segmentation import Range
 
 LONGEST = 300  # characters; well inside a passage of 500 tokens
 SENTENCE_END = r"(?:[。！？!?]{1,3}[”’」』）)]{0,3}|\.(?=\s))"
+SENTENCE = re.compile(rf".+?(?:{SENTENCE_END}|\n|\Z)", re.DOTALL)
 
 # A line if it is short; else as many sentences as fit; else clauses; else a plain cut.
 _RUN = f".{{1,{LONGEST}}}"

@@ -1,4 +1,5 @@
-"""The document-rank prior: how often the answer is in the n-th document."""
+"""The document-rank prior, the baseline's second update: how often the answer is in the n-th
+document. `apply_rank_prior`, in model/decoding.py, weighs the spans with it."""
 
 from collections import Counter
 from collections.abc import Sequence

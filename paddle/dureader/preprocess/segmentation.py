@@ -9,6 +9,7 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
+from dureader.corpus.parallel import hold_while_forking
 from dureader.corpus.records import Record, Tokens
 
 Range = tuple[int, int]  # of characters; the end is exclusive
@@ -16,6 +17,7 @@ Range = tuple[int, int]  # of characters; the end is exclusive
 # jieba is quadratic in a run without punctuation, so it gets at most 1,000 characters at once.
 _PIECE = re.compile(r".{1,1000}(?:[\s，。！？；,;!?]|\Z)|.{1000}", re.DOTALL)
 _loading = threading.Lock()
+hold_while_forking(_loading)
 
 
 def jieba_tokenizer() -> Any:

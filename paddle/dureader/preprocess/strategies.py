@@ -1,104 +1,72 @@
-"""Which paragraphs of a document go into its passage.
-
-A strategy returns {paragraph: how many of its first tokens are kept}.
-"""
+"""Other ways than the baseline's to choose a passage's paragraphs."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from operator import neg
+from collections.abc import Iterable
 
 from dureader.corpus.records import Tokens
 from dureader.preprocess.labels import most_related
-from dureader.preprocess.overlap import f1_score
+from dureader.preprocess.para_extraction import (
+    Joined,
+    Paragraphs,
+    join,
+    passage_length,
+    rank_by_f1,
+    remove_duplicates,
+)
+from dureader.preprocess.settings import TextSettings
 
 SENTENCE_ENDS = frozenset("。！？!?")
 _LIU_PARAGRAPHS = 10
 
-Kept = dict[int, int]
+
+def extract_single(
+    question: Tokens, paragraphs: list[Tokens], related: int | None, settings: TextSettings
+) -> Joined:
+    """As before the 2019 update: one paragraph and no title. Only training may name it."""
+    if related is None and paragraphs:
+        related = most_related(paragraphs, [Counter(question)])
+    kept = {} if related is None else {related: paragraphs[related]}
+    return join(None, kept, settings.max_p_len, settings.splitter)
 
 
-@dataclass
-class Choice:
-    question: Tokens
-    paragraphs: list[Tokens]  # at least one, without duplicates
-    title_length: int
-    limit: int
-    top_k: int
-    related: int | None  # the most related paragraph, in training only
-    has_answer: bool
-
-    def whole(self, numbers: Iterable[int]) -> Kept:
-        return {number: len(self.paragraphs[number]) for number in numbers}
-
-    def length(self, kept: Kept) -> int:
-        return self.title_length + len(kept) + sum(kept.values())
-
-    def ranked(self, scores: list[float]) -> list[int]:
-        """Ties go to the shorter, then the earlier."""
-        keys = zip(map(neg, scores), map(len, self.paragraphs), range(len(scores)), strict=True)
-        return [number for _, _, number in sorted(keys)]
-
-    def ranked_by_f1(self) -> list[int]:
-        wanted = Counter(self.question)
-        return self.ranked([f1_score(tokens, wanted) for tokens in self.paragraphs])
+def extract_otherwise(
+    question: Tokens, title: Tokens, all_paragraphs: list[Tokens], settings: TextSettings
+) -> Joined:
+    """`fill`, `lead` or `liu2018`. None of them looks at the labels."""
+    paragraphs, room = remove_duplicates(all_paragraphs), settings.max_p_len - len(title)
+    if passage_length(title, paragraphs) <= settings.max_p_len:
+        kept = paragraphs
+    elif settings.extraction == "fill":
+        kept = _until_full(paragraphs, rank_by_f1(question, paragraphs), room)
+    elif settings.extraction == "lead":
+        kept = _until_full(paragraphs, list(paragraphs), room)
+    else:
+        kept = _liu2018(question, paragraphs, settings.top_k)
+    return join(title, kept, settings.max_p_len, settings.splitter)
 
 
-def choose(strategy: str, choice: Choice) -> Kept:
-    everything = dict(enumerate(map(len, choice.paragraphs)))
-    if strategy != "single" and choice.length(everything) <= choice.limit:
-        return everything
-    return _STRATEGIES[strategy](choice)
-
-
-def _top_k_by_f1(choice: Choice) -> Kept:
-    kept = choice.whole(
-        [choice.related] if choice.has_answer and choice.related is not None else []
-    )
-    for number in choice.ranked_by_f1()[: choice.top_k]:
-        if choice.length(kept) > choice.limit:
-            break
-        kept |= choice.whole([number])
-    return kept
-
-
-def _single(choice: Choice) -> Kept:
-    if choice.related is not None:
-        return choice.whole([choice.related])
-    return choice.whole([most_related(choice.paragraphs, [Counter(choice.question)])])
-
-
-def _fill(choice: Choice) -> Kept:
-    return _until_full(choice, choice.ranked_by_f1())
-
-
-def _lead(choice: Choice) -> Kept:
-    return _until_full(choice, range(len(choice.paragraphs)))
-
-
-def _until_full(choice: Choice, order: Iterable[int]) -> Kept:
+def _until_full(paragraphs: Paragraphs, order: Iterable[int], room: int) -> Paragraphs:
     """The last paragraph taken is the one cut, so that it cannot push out a better one."""
-    kept, room = {}, choice.limit - choice.title_length
+    kept = {}
     for number in order:
         if room <= 1:
             break
-        kept[number] = min(len(choice.paragraphs[number]), room - 1)
-        room -= kept[number] + 1
+        kept[number] = paragraphs[number][: room - 1]
+        room -= len(kept[number]) + 1
     return kept
 
 
-def _liu2018(choice: Choice) -> Kept:
+def _liu2018(question: Tokens, paragraphs: Paragraphs, top_k: int) -> Paragraphs:
     """The earliest of the top K by BLEU-4, the next, and first sentences up to the tenth."""
-    scores = [_smoothed_bleu(tokens, choice.question) for tokens in choice.paragraphs]
-    top = choice.ranked(scores)[: choice.top_k]
+    scores = {number: _smoothed_bleu(tokens, question) for number, tokens in paragraphs.items()}
+    top = sorted(paragraphs, key=lambda n: (-scores[n], len(paragraphs[n])))[:top_k]
     first = min([number for number in top if scores[number] > 0], default=0)
-    numbers = range(first, min(first + _LIU_PARAGRAPHS, len(choice.paragraphs)))
-    kept = choice.whole(numbers[:2])
+    numbers = [number for number in paragraphs if number >= first][:_LIU_PARAGRAPHS]
+    kept = {number: paragraphs[number] for number in numbers}
     for number in numbers[2:]:
-        tokens = choice.paragraphs[number]
-        ends = (n for n, token in enumerate(tokens, 1) if token in SENTENCE_ENDS)
-        kept[number] = next(ends, len(tokens))
+        ends = (n for n, token in enumerate(kept[number], 1) if token in SENTENCE_ENDS)
+        kept[number] = kept[number][: next(ends, None)]
     return kept
 
 
@@ -115,12 +83,3 @@ def _smoothed_bleu(tokens: Tokens, question: Tokens) -> float:
 
 def _grams(tokens: Tokens, n: int) -> Counter[tuple[str, ...]]:
     return Counter(zip(*(tokens[shift:] for shift in range(n)), strict=False))
-
-
-_STRATEGIES: dict[str, Callable[[Choice], Kept]] = {
-    "baseline": _top_k_by_f1,
-    "single": _single,
-    "fill": _fill,
-    "lead": _lead,
-    "liu2018": _liu2018,
-}

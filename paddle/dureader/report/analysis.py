@@ -9,8 +9,8 @@ from dureader.encoding.passages import Passage, Span, passages_of
 from dureader.model.answers import Answer
 from dureader.model.recipes import Recipe
 from dureader.preprocess.labels import label, needs_labels
-from dureader.preprocess.para_extraction import run_stages
 from dureader.preprocess.segmentation import segment_record
+from dureader.preprocess.stages import run_stages
 from dureader.report.ceiling import Reachable, ceiling, reachable, whole_documents
 from dureader.scoring.metrics import rouge_l, squeeze
 

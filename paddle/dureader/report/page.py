@@ -63,7 +63,7 @@ class Page:
         stream = environment.get_template("page.html").generate(
             title=self.title,
             summary=summary,
-            groups=[("all", summary), *summary["by_source"].items(), *summary["by_type"].items()],
+            groups=summary.groups(),
             shares=list(zip(("reached", *LOSSES), 100 * np.mean(self.shares, axis=0), strict=True)),
             ranks=[(n + 1, self.chosen_ranks[n], self.answer_ranks[n]) for n in ranks],
             tallest=max([*self.chosen_ranks.values(), *self.answer_ranks.values()], default=1),

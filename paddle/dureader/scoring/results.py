@@ -5,49 +5,87 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from dureader.corpus.records import Prediction, Reference
 from dureader.errors import DuReaderError
 from dureader.scoring.scorers import SCORERS, Array
 
 RESAMPLES = 1000
+MOST_GROUPS_WITH_INTERVALS = 20
+
+
+class Scores(Struct, kw_only=True, omit_defaults=True):
+    """From 0 to 100. A figure that the scorer does not give is None."""
+
+    scorer: str | None = None
+    questions: int
+    f1: float | None = None
+    exact_match: float | None = None
+    rouge_l: float | None = None
+    bleu_4: float | None = None
+    interval: dict[str, list[float]] | None = None  # 95%, for each figure
+    missing: int | None = None
+    unknown: int | None = None
+    without_reference: int | None = None
+    by_source: "dict[str, Scores] | None" = None
+    by_type: "dict[str, Scores] | None" = None
+    against: str | None = None
+    difference: "Scores | None" = None
+
+    def figures(self) -> dict[str, float]:
+        """Those that it has, the main one first."""
+        names = "f1", "exact_match", "rouge_l", "bleu_4"
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def groups(self) -> "list[tuple[str, Scores]]":
+        """All questions, then each source and type that says something of them."""
+        parts = [*(self.by_source or {}).items(), *(self.by_type or {}).items()]
+        told = [(n, own) for n, own in parts if n != "unknown" or own.questions < self.questions]
+        return [("all", self), *told]
 
 
 @dataclass
 class Result:
     scorer: str
-    references: list[Reference]  # those that have answers
+    references: list[Reference]  # those that are scored
     statistics: Array  # [questions, statistics]
     missing: int
     unknown: int
-    unanswerable: int
+    without_reference: int
 
     def scores(self) -> dict[str, float]:
         """The scorer's main figure comes first."""
         return _floats(SCORERS[self.scorer].scores(self.statistics.sum(0)))
 
-    def summary(self) -> dict[str, Any]:
-        return {
-            "scorer": self.scorer,
-            **self._summarise(self.statistics),
-            "missing": self.missing,
-            "unknown": self.unknown,
-            "without_reference": self.unanswerable,
-            "by_source": self._breakdown([r.source for r in self.references]),
-            "by_type": self._breakdown([r.question_type for r in self.references]),
-        }
+    def of_each_question(self) -> Array:
+        """The main figure, [questions]."""
+        return next(iter(SCORERS[self.scorer].scores(self.statistics).values()))
 
-    def _summarise(self, statistics: Array) -> dict[str, Any]:
+    def summary(self) -> Scores:
+        return replace(
+            self._summarise(self.statistics),
+            scorer=self.scorer,
+            missing=self.missing,
+            unknown=self.unknown,
+            without_reference=self.without_reference,
+            by_source=self._breakdown([r.source for r in self.references]),
+            by_type=self._breakdown([r.question_type or r.category for r in self.references]),
+        )
+
+    def _summarise(self, statistics: Array, intervals: bool = True) -> Scores:
         scores = SCORERS[self.scorer].scores
-        return {
-            "questions": len(statistics),
-            **_floats(scores(statistics.sum(0))),
-            "interval": _intervals(scores(_resampled_sums(statistics))),
-        }
+        interval = _intervals(scores(_resampled_sums(statistics))) if intervals else None
+        figures: dict[str, Any] = _floats(scores(statistics.sum(0)))
+        return Scores(questions=len(statistics), interval=interval, **figures)
 
-    def _breakdown(self, groups: Sequence[str | None]) -> dict[str, Any]:
-        names = np.array([group or "unknown" for group in groups])
-        return {str(n): self._summarise(self.statistics[names == n]) for n in np.unique(names)}
+    def _breakdown(self, groups: Sequence[str | None]) -> dict[str, Scores]:
+        rows: dict[str, list[int]] = {}
+        for number, group in enumerate(groups):
+            rows.setdefault(group or "unknown", []).append(number)
+        intervals = len(rows) <= MOST_GROUPS_WITH_INTERVALS
+        return {n: self._summarise(self.statistics[rows[n]], intervals) for n in sorted(rows)}
 
 
 def score(
@@ -55,7 +93,8 @@ def score(
 ) -> Result:
     """A question without reference answers is left out; a missing prediction counts as empty."""
     given = {str(prediction.question_id): prediction for prediction in predictions}
-    scored = [reference for reference in references if reference.answers]
+    with_impossible = SCORERS[scorer].scores_impossible
+    scored = [r for r in references if r.answers or (r.is_impossible and with_impossible)]
     if not scored:
         raise DuReaderError("no question has reference answers, so there is nothing to score")
     rows = [
@@ -68,7 +107,7 @@ def score(
         np.array(rows, dtype=np.float64),
         missing=sum(str(reference.question_id) not in given for reference in scored),
         unknown=len(given.keys() - {str(reference.question_id) for reference in references}),
-        unanswerable=len(references) - len(scored),
+        without_reference=len(references) - len(scored),
     )
 
 
@@ -78,14 +117,13 @@ def mean_over_runs(results: Sequence[Result]) -> Result:
     return Result(**{**vars(results[0]), "statistics": statistics})
 
 
-def difference(ours: Result, theirs: Result) -> dict[str, Any]:
+def difference(ours: Result, theirs: Result) -> Scores:
     """Paired: both sides are resampled with the same questions."""
     scores = SCORERS[ours.scorer].scores
     first, second = (scores(_resampled_sums(side.statistics)) for side in (ours, theirs))
-    return {
-        **{name: value - theirs.scores()[name] for name, value in ours.scores().items()},
-        "interval": _intervals({name: first[name] - second[name] for name in first}),
-    }
+    gaps: dict[str, Any] = {name: v - theirs.scores()[name] for name, v in ours.scores().items()}
+    interval = _intervals({name: first[name] - second[name] for name in first})
+    return Scores(questions=len(ours.references), interval=interval, **gaps)
 
 
 def _resampled_sums(statistics: Array) -> Array:

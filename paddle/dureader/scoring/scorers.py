@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from dureader.corpus.records import Prediction, Reference
+from dureader.corpus.records import NO_ANSWER, Prediction, Reference
+from dureader.scoring import challenge
 from dureader.scoring.metrics import bleu_4, bleu_statistics, exact_match_and_f1, rouge_l, squeeze
 
 Array = NDArray[np.float64]
@@ -21,6 +22,7 @@ class Scorer:
 
     statistics: Callable[[Prediction, Reference], list[float]]  # the first is always 1
     scores: Callable[[Array], dict[str, Array]]  # from sums along the last axis; 0 to 100
+    scores_impossible: bool = False  # else such a question is left out
 
 
 def first_answer(prediction: Prediction) -> str:
@@ -52,6 +54,9 @@ def _dureader_scores(sums: Array) -> dict[str, Array]:
 
 
 def _squad_statistics(prediction: Prediction, reference: Reference) -> list[float]:
+    if reference.is_impossible:  # it adds nothing to BLEU
+        right = float(bool(prediction.answers) and not first_answer(prediction))
+        return [1, right, *[0] * 10, right, right]
     exact_and_f1 = exact_match_and_f1(first_answer(prediction), reference.answers)
     return [*_dureader_statistics(prediction, reference, squeeze, False), *exact_and_f1]
 
@@ -59,6 +64,19 @@ def _squad_statistics(prediction: Prediction, reference: Reference) -> list[floa
 def _squad_scores(sums: Array) -> dict[str, Array]:
     means = 100 * sums[..., 12:] / sums[..., :1]
     return {"f1": means[..., 1], "exact_match": means[..., 0], **_dureader_scores(sums)}
+
+
+def _challenge_statistics(prediction: Prediction, reference: Reference) -> list[float]:
+    text = NO_ANSWER if prediction.no_answer else first_answer(prediction)
+    if reference.is_impossible or not prediction.answers:
+        right = float(text.lower() == NO_ANSWER)
+        return [1, right, right]
+    return [1, *challenge.f1_and_exact_match(text, reference.answers)]
+
+
+def _challenge_scores(sums: Array) -> dict[str, Array]:
+    means = 100 * sums[..., 1:] / sums[..., :1]
+    return {"f1": means[..., 0], "exact_match": means[..., 1]}
 
 
 def _fold(text: str) -> str:
@@ -74,5 +92,7 @@ SCORERS = {
     "baseline": _dureader_scorer(squeeze, bonuses=False),
     "mrc2018": _dureader_scorer(squeeze, bonuses=True),
     "lic2019": _dureader_scorer(_fold, bonuses=True),
-    "squad": Scorer(_squad_statistics, _squad_scores),
+    "squad": Scorer(_squad_statistics, _squad_scores, scores_impossible=True),
+    "robust": Scorer(_challenge_statistics, _challenge_scores, scores_impossible=True),
+    "checklist": Scorer(_challenge_statistics, _challenge_scores, scores_impossible=True),
 }

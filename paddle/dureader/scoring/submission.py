@@ -1,12 +1,17 @@
-"""Checks predictions against the test set, and packs the zip that the challenge takes."""
+"""Checks predictions against the test set, and writes the files that the challenges take."""
 
 import zipfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from dureader.corpus.records import YESNO_LABELS, Prediction, Reference
+import msgspec
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from dureader.corpus.records import NO_ANSWER, YESNO_LABELS, Prediction, Reference
 from dureader.corpus.writing import json_line, whole_file
 from dureader.errors import DuReaderError
+from dureader.scoring.scorers import first_answer
 
 MEMBER = "result.json"
 _SHOWN = 5
@@ -39,14 +44,36 @@ def checked(predictions: Sequence[Prediction], questions: Sequence[Reference]) -
             given[key].answers or [""],
             given[key].yesno_answers,
             given[key].entity_answers or [[]],
+            given[key].no_answer or UNSET,
         )
         for key, question in asked.items()
     ]
 
 
-def pack(predictions: Sequence[Prediction], path: str) -> None:
-    with whole_file(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(MEMBER, b"".join(map(json_line, predictions)))
+def result_lines(predictions: Iterable[Prediction], result_format: str) -> Iterator[bytes]:
+    """A line to a question. In SQuAD form, together they are one object of {id: answer}."""
+    if result_format == "dureader":
+        yield from map(json_line, predictions)
+        return
+    yield b"{"
+    for number, prediction in enumerate(predictions):
+        text = NO_ANSWER if prediction.no_answer else first_answer(prediction)
+        pair = msgspec.json.encode({str(prediction.question_id): text})[1:-1]
+        yield (b",\n" if number else b"\n") + pair
+    yield b"\n}\n"
+
+
+def pack(predictions: Sequence[Prediction], path: str, result_format: str) -> None:
+    """As a zip, except that SQuAD form is plain unless the name asks for one."""
+    if result_format == "dureader":  # its scorers know no such field
+        predictions = [replace(prediction, no_answer=UNSET) for prediction in predictions]
+    text = b"".join(result_lines(predictions, result_format))
+    with whole_file(path) as file:
+        if result_format == "squad" and not path.lower().endswith(".zip"):
+            file.write(text)
+            return
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(MEMBER, text)
 
 
 def _describe(name: str, cases: list[str]) -> str:

@@ -7,10 +7,9 @@ from dureader.corpus.progress import progress_bar
 from dureader.devices.cluster import Cluster
 from dureader.encoding.cache import EncodedSet
 from dureader.encoding.examples import Example
-from dureader.encoding.vector_cache import VectorCache
+from dureader.encoding.vector_cache import Pair, VectorCache
 from dureader.model.folder import Model
-from dureader.networks.transformer import Pair
-from dureader.training.inference import Questions
+from dureader.model.questions import Questions
 
 
 def fill_cache(
@@ -20,31 +19,29 @@ def fill_cache(
     validation_sets: Iterable[Questions],
     cluster: Cluster,
 ) -> None:
-    """The model reads from that cache from then on."""
-    encoder = model.network.reader.encoder
+    """The model reads from that cache from then on. Each machine may have a cache of its own."""
+    encoder = model.encoder
+    assert encoder is not None
     weights = ((name, weight.numpy()) for name, weight in sorted(encoder.named_parameters()))
-    encoder.cache = cache = VectorCache(cache_dir, weights, encoder.identity)
+    encoder.cache = cache = VectorCache(cache_dir, weights, (encoder.window, encoder.sizes))
     validated = [
         question.examples[0]
         for questions in validation_sets
-        for _, question in questions.encode([model.vectorizer], Cluster(), "encoding")
+        for _, question in questions.read([model.vectorizer], Cluster(), "encoding")
         if question
     ]
     trained: EncodedSet | list[Example] = examples or []
 
-    def pairs() -> Iterator[list[Pair]]:
+    def missing() -> Iterator[list[Pair]]:
         for number in range(len(trained) + len(validated)):
             example = trained[number] if number < len(trained) else validated[number - len(trained)]
-            yield [(example.question, passage) for passage in example.passages]
+            pairs = [(example.question, passage) for passage in example.passages]
+            yield [pair for pair in pairs if cache.get(pair) is None]
 
-    total = new = 0
-    for pair in (pair for own in pairs() for pair in own):
-        size = 2 * encoder.output_size * len(pair[1])  # float16
-        total, new = total + size, new + (0 if cache.path(pair).exists() else size)
-    cache.announce(total, new)
+    tokens = sum(len(passage) for own in missing() for _, passage in own)
+    cache.announce(2 * encoder.sizes.hidden_size * tokens)  # float16
     with progress_bar("running the encoder", len(trained) + len(validated)) as bar:
-        for number, own in enumerate(pairs()):
-            for pair in own if number % cluster.size == cluster.rank else ():
-                if not cache.path(pair).exists():
-                    cache.put(pair, encoder.frozen_vectors([pair])[0])
+        for number, own in enumerate(missing()):
+            for pair in own if number % cluster.local_size == cluster.local_rank else ():
+                cache.put(pair, encoder.frozen_vectors(pair))
             bar.update()

@@ -1,8 +1,9 @@
 """What a training run is asked to do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from dureader.corpus.files import Inputs
 from dureader.corpus.holdout import Holdout
@@ -24,13 +25,14 @@ class Job:
     overwrite: bool = False
     cluster: Cluster = Cluster()
     scorer: str = "baseline"
-    prior: Sequence[float] | None = None  # overrides the model's in evaluation
+    prior: Sequence[float] | None = None  # replaces the counted one; empty for none
     buckets: int = 0
     save_minutes: float = 30
     save_interval: int = 1
     log_interval: int = 50
     dev_interval: int = -1
     para_print: bool = False
+    remembered: dict[str, Any] = field(default_factory=dict)  # the options that `--resume` takes
     fold: Holdout = Holdout()  # left out altogether, for cross-validation
 
     @property

@@ -1,31 +1,45 @@
 """The training loop: steps, evaluation, saving, and stopping."""
 
+import dataclasses
 import logging
 import math
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import paddle
+from msgspec.structs import replace
 
 from dureader.corpus.progress import progress_bar
 from dureader.corpus.writing import whole_folder, write_json
-from dureader.devices.runtime import default_buckets, on_gpu
+from dureader.devices.runtime import default_buckets
 from dureader.encoding.cache import EncodedSet
 from dureader.errors import DuReaderError
 from dureader.model.answering import Answerer
 from dureader.model.config import write_arrays, write_model
 from dureader.model.folder import Model
+from dureader.model.questions import Questions
+from dureader.reader import answer_all
 from dureader.training.curves import Curves
-from dureader.training.inference import Answered, Questions, answer_all, score_answers
 from dureader.training.job import Job
 from dureader.training.optimizer import Updater
-from dureader.training.run_folder import OPTIMIZER_FILE, STATE_FILE, RunFolder, RunState
+from dureader.training.precision import Precision
+from dureader.training.run_folder import (
+    CHECKPOINT_FILES,
+    OPTIMIZER_FILE,
+    STATE_FILE,
+    RunFolder,
+    RunState,
+)
 from dureader.training.steps import Step, add_gradients, pass_order, steps_of
+from dureader.training.validation import validate
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 class Trainer:
@@ -45,9 +59,7 @@ class Trainer:
         self.folder = RunFolder(job.save_dir)
         self.curves = Curves(job.save_dir, state) if job.cluster.is_writer else None
         self.network = job.cluster.wrap(model.network)
-        if self.settings.amp and not on_gpu():
-            log.warning("--amp needs a GPU, so this trains in float32")
-        self.updater = Updater(model.network, self.settings, self.settings.amp and on_gpu())
+        self.updater = Updater(model, Precision.for_device(self.settings.amp), job.cluster)
         self.saved_at = time.monotonic()
         self.unlogged = np.zeros(3)  # loss, questions and seconds since the last line
 
@@ -110,33 +122,44 @@ class Trainer:
         if is_best:
             state.best_score, state.best_pass = score, number
         is_last = number == self.settings.pass_num or self._out_of_patience()
-        if is_last or _every(self.job.save_interval, number):
+        if saves_pass := is_last or _every(self.job.save_interval, number):
             self._save(self.folder.path / str(number))
         if is_best:
             self._save(self.folder.best)
+        if number == 1 and self.cluster.is_writer:  # only now is there a model to replace them
+            self.folder.remove_models(keep=[self.folder.path / "1"] if saves_pass else [])
         self._save_checkpoint()  # last, so that a run killed before it does the saves above again
 
     def _out_of_patience(self) -> bool:
         return 0 < self.settings.patience <= self.state.passes - self.state.best_pass
 
     def _evaluate(self) -> float | None:
-        """The main figure of the first validation set."""
+        """The main figure of the first validation set, which also calibrates the model."""
         self.model.network.eval()
-        answerer = Answerer([self.model], self.job.prior, self.job.buckets)
-        figures = []
+        figures: list[float] = []
         for name, questions in self.validation_sets.items():
+            config = self.model.config
+            if not figures:
+                config = replace(config, yesno_label=None)  # so that the head has its say
+            answerer = Answerer(
+                [dataclasses.replace(self.model, config=config)], None, self.job.buckets
+            )
+            asked = questions.read(answerer.vectorizers, self.cluster)
             with self.updater.averaged():
-                answered = list(self._until_stopped(answer_all(answerer, questions, self.cluster)))
+                answered = list(self._until_stopped(answer_all(answerer, asked, 1, self.cluster)))
             if self._asked_to_stop():
                 self._save_and_stop()
-            scores = score_answers(answered, self.job.scorer).scores()
+            scores, self.model.config = validate(
+                answered, config, self.job.scorer, tune=not figures
+            )
             self._record(name, scores)
             figures.append(next(iter(scores.values())))
         return figures[0] if figures else None
 
-    def _until_stopped(self, answers: Iterable[Answered]) -> Iterator[Answered]:
+    def _until_stopped(self, answers: Iterable[T]) -> Iterator[T]:
+        # Often, because the launcher kills its workers 30 seconds after a signal.
         for number, answered in enumerate(answers):
-            if number % 32 == 0 and self._asked_to_stop():
+            if number % self.settings.batch_size == 0 and self._asked_to_stop():
                 return
             yield answered
 
@@ -165,21 +188,23 @@ class Trainer:
 
     def _save_checkpoint(self) -> None:
         if self.curves:
-            self.state.log_bytes = self.curves.size()
-            self._save(self.folder.checkpoint_path(self.state), resumable=True)
-            self.folder.remove_older_checkpoints()
+            path = self.folder.checkpoint_path(self.state)
+            self.state.log_bytes = self.curves.own_bytes()
+            self._save(path, resumable=True)
+            self.folder.remove_checkpoints(keep=path)
+            self.curves.forget_earlier_run()
         self.saved_at = time.monotonic()
 
     def _save(self, path: Path, resumable: bool = False) -> None:
         if not self.cluster.is_writer:
             return
         with self.updater.averaged():
-            arrays = self.model.network.arrays()
+            arrays = self.model.arrays()
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise DuReaderError(
                 f"the weights are not finite after step {self.state.step}; {self._advice()}"
             )
-        with whole_folder(path) as folder:
+        with whole_folder(path, replaces=CHECKPOINT_FILES) as folder:
             write_model(folder, self.model.config, self.model.vocabulary, arrays)
             del arrays  # a large embedding is hundreds of megabytes
             if resumable:
@@ -202,7 +227,7 @@ class Trainer:
         )
 
     def _advice(self) -> str:
-        checkpoint = self.folder.newest_checkpoint()
+        checkpoint = self.folder.newest_checkpoint() if self.state.log_bytes else None
         kept = (
             f"the last good checkpoint is {checkpoint}"
             if checkpoint

@@ -10,11 +10,12 @@ from paddle import Tensor
 
 from dureader.corpus.records import YESNO_LABELS
 from dureader.encoding.examples import Example
+from dureader.encoding.targets import Target
 from dureader.model.decoding import sampled_spans
-from dureader.model.network import Output
 from dureader.model.recipes import Recipe
 from dureader.networks.batch import Batch, padded
 from dureader.networks.layers import log_sum_exp, masked, masked_softmax
+from dureader.networks.with_heads import Output
 from dureader.scoring.metrics import rouge_l
 
 RISK_SAMPLES = 64
@@ -25,7 +26,7 @@ OVERLAP_TEMPERATURE = 0.2
 class Labels:
     starts: Tensor  # [questions, answers], cells of a question's flat grid
     ends: Tensor
-    weights: Tensor  # [questions, answers]; each row sums to 1
+    weights: Tensor  # [questions, answers]; each row sums to 1, or to 0 without an answer
     selected: Tensor  # [questions, passages]
     present: Tensor  # [questions, passages], 1 where there is a passage
     yesno: Tensor  # [questions, 3], one-hot, or zero without a label
@@ -33,12 +34,12 @@ class Labels:
 
 def make_labels(batch: Batch) -> Labels:
     length, examples = batch.mask.shape[2], batch.examples
-    targets = [example.targets for example in examples]
+    targets = [example.targets or [Target(0, 0, 0, 0.0)] for example in examples]
     matches = padded([[target.match for target in own] for own in targets], np.float32)
     arrays = (
         padded([[t.passage * length + t.start for t in own] for own in targets], np.int64),
         padded([[t.passage * length + t.end for t in own] for own in targets], np.int64),
-        matches / matches.sum(1, keepdims=True),
+        matches / np.maximum(matches.sum(1, keepdims=True), 1e-9),
         padded([example.selected for example in examples], np.float32),
         padded([[1] * len(example.passages) for example in examples], np.float32),
         np.equal.outer([e.yesno for e in examples], range(len(YESNO_LABELS))).astype(np.float32),
@@ -48,15 +49,21 @@ def make_labels(batch: Batch) -> Labels:
 
 def total_loss(output: Output, labels: Labels, batch: Batch, recipe: Recipe) -> Tensor:
     loss = span_loss(output, labels)
+    has_answer = labels.weights.sum(1).round()
     if share := recipe.training.overlap_share:
-        loss = (1 - share) * loss + share * overlap_loss(output, batch.examples)
+        loss = (1 - share) * loss + share * has_answer * overlap_loss(output, batch.examples)
     if output.selection is not None:
         loss = loss + selection_loss(output.selection, labels)
     if output.yesno is not None:
         loss = loss - (F.log_softmax(output.yesno) * labels.yesno).sum(1)
     if recipe.training.risk_weight:
         risk = risk_loss(output, batch, recipe.decoding.max_a_len)
-        loss = loss + recipe.training.risk_weight * risk
+        loss = loss + recipe.training.risk_weight * has_answer * risk
+    if output.answerable is not None:
+        entropy = F.binary_cross_entropy_with_logits(
+            output.answerable, has_answer, reduction="none"
+        )
+        loss = loss + entropy
     return loss
 
 
@@ -76,7 +83,7 @@ def overlap_loss(output: Output, examples: Sequence[Example]) -> Tensor:
 
     References are free text, so many spans are nearly right. This lets the model choose among them.
     """
-    rewards = [example.rewards for example in examples if example.rewards is not None]
+    rewards = [np.zeros((1, 4)) if own.rewards is None else own.rewards for own in examples]
     credit = [(own[:, 3] - own[:, 3].max()) / OVERLAP_TEMPERATURE for own in rewards]
     scores, real = _span_scores(output, [own[:, :3].astype(np.int64) for own in rewards])
     return -log_sum_exp(
@@ -90,7 +97,7 @@ def risk_loss(output: Output, batch: Batch, limit: int) -> Tensor:
     ROUGE-L needs text, so this loss alone copies its candidates' places to the host.
     """
     drawn = sampled_spans(
-        output.start.detach(), output.end.detach(), batch.mask, limit, RISK_SAMPLES
+        output.start.detach(), output.end.detach(), batch.may_start, limit, RISK_SAMPLES
     )
     places = paddle.stack([drawn.passage, drawn.start, drawn.end], axis=-1).tolist()
     candidates = [
@@ -105,6 +112,8 @@ def expected_risk(
 ) -> Tensor:
     risks = [
         [1 - rouge_l("".join(example.texts[p][i : j + 1]), example.references) for p, i, j in own]
+        if example.targets
+        else [0.0] * len(own)
         for example, own in zip(examples, candidates, strict=True)
     ]
     chances = masked_softmax(*_span_scores(output, candidates))

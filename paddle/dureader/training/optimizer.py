@@ -1,4 +1,4 @@
-"""The weights' update: the optimiser, its schedule, loss scaling and the moving average."""
+"""The weights' update: the optimiser, its schedule and the moving average."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 import paddle
+import paddle.nn.functional as F
 from paddle import Tensor
 
-from dureader.model.network import Network, assign_weights
+from dureader.devices.cluster import Cluster
+from dureader.model.folder import Model
 from dureader.model.recipes import TrainingSettings
-
-_PRETRAINED = "reader.encoder."
+from dureader.networks.weights import assign_weights
+from dureader.training.precision import Precision
 
 
 def rate_factor(settings: TrainingSettings, progress: float) -> float:
@@ -22,26 +24,29 @@ def rate_factor(settings: TrainingSettings, progress: float) -> float:
 
 
 class Updater:
-    def __init__(self, network: Network, settings: TrainingSettings, amp: bool) -> None:
-        self.settings = settings
-        self.network, self.weights = network, network.trained()
-        self.optimizer = _make_optimizer(self.weights, settings)
-        self.scaler = paddle.amp.GradScaler(init_loss_scaling=2.0**12) if amp else None
+    def __init__(self, model: Model, precision: Precision, cluster: Cluster) -> None:
+        self.settings = settings = model.config.recipe.training
+        self.model, self.precision, self.cluster = model, precision, cluster
+        self.weights = model.network.trained()
+        self.optimizer = _make_optimizer(model, self.weights)
         self.averages: dict[str, Tensor] = {}
         if settings.average_decay:
             self.averages = {name: weight.detach().clone() for name, weight in self.weights.items()}
 
     def backward(self, loss: Tensor) -> None:
-        (self.scaler.scale(loss) if self.scaler else loss).backward()
+        (loss * self.precision.scale).backward()
 
     def step(self, number: int, progress: float) -> None:
         self.optimizer.set_lr(self.settings.learning_rate * rate_factor(self.settings, progress))
-        if self.scaler:
-            self.scaler.step(self.optimizer)
-            self.scaler.update()
-        else:
+        gradients = [weight.grad for weight in self.weights.values() if weight.grad is not None]
+        looked_up = self._looked_up()
+        if self.precision.unscale(gradients + looked_up[1:]):
+            if looked_up and self.model.words is not None:
+                F.embedding(looked_up[0], self.model.words.weight, sparse=True).backward(
+                    looked_up[1]
+                )
             self.optimizer.step()
-        for weight in self.network.parameters():
+        for weight in self.model.network.parameters():
             weight.clear_gradient(False)  # frees it; zeroing a large table would take longer
         # Early on the average follows more closely, or the random start would linger in it.
         decay = min(self.settings.average_decay, (1 + number) / (10 + number))
@@ -69,8 +74,8 @@ class Updater:
                 arrays[f"optimizer/{paths[name]}/{key[len(name) :]}"] = value.numpy()
         if self.averages:  # the model's own file holds the averages
             arrays |= {f"current/{path}": weight.numpy() for path, weight in self.weights.items()}
-        if self.scaler:
-            arrays["loss_scale"] = np.asarray(self.scaler.state_dict()["scale"], np.float32)
+        if self.precision.is_scaled:
+            arrays["loss_scale"] = np.array([self.precision.scale], np.float32)
         return arrays
 
     def restore(self, arrays: dict[str, np.ndarray], source: object) -> None:
@@ -84,8 +89,18 @@ class Updater:
         self.optimizer.set_state_dict(moments)
         if self.averages:
             assign_weights(self.weights, current, source)
-        if self.scaler and "loss_scale" in arrays:
-            self.scaler.set_init_loss_scaling(arrays["loss_scale"].item())
+        if self.precision.is_scaled and "loss_scale" in arrays:
+            self.precision.scale = arrays["loss_scale"].item()
+
+    def _looked_up(self) -> list[Tensor]:
+        """With sparse updates: the word ids of all processes, and the gradient of each."""
+        words = self.model.words
+        if words is None or not words.lookups:
+            return []
+        ids = paddle.concat([ids for ids, _ in words.lookups])
+        gradients = paddle.concat([vectors.grad for _, vectors in words.lookups])
+        words.lookups.clear()
+        return [self.cluster.concat(ids), self.cluster.concat(gradients / self.cluster.size)]
 
     def _swap(self) -> None:
         with paddle.no_grad():
@@ -94,28 +109,27 @@ class Updater:
                 paddle.assign(other, self.weights[name])
 
 
-def _make_optimizer(weights: dict[str, Tensor], settings: TrainingSettings) -> Any:
+def _make_optimizer(model: Model, weights: dict[str, Tensor]) -> Any:
+    settings = model.config.recipe.training
     clip = paddle.nn.ClipGradByGlobalNorm(settings.clip_norm) if settings.clip_norm else None
     common = {
         "learning_rate": settings.learning_rate,
         "parameters": [*weights.values()],
         "grad_clip": clip,
     }
-    for path, weight in weights.items():
-        if path.startswith(_PRETRAINED):
-            share = settings.encoder_learning_rate / settings.learning_rate
-            weight.optimize_attr = {"learning_rate": share}
+    for weight in [] if model.encoder is None else model.encoder.parameters():
+        share = settings.encoder_learning_rate / settings.learning_rate
+        weight.optimize_attr = {"learning_rate": share}
     if settings.optim == "adamw":
         matrices = {weight.name for weight in weights.values() if len(weight.shape) > 1}
         decay = settings.weight_decay
         return paddle.optimizer.AdamW(
             weight_decay=decay, apply_decay_param_fun=matrices.__contains__, **common
         )
-    for path, weight in weights.items():
-        # L2 on the whole table would make its gradient dense again.
-        if settings.weight_decay and not (
-            settings.sparse_updates and path == "reader.words.weight"
-        ):
+    # L2 on the whole table would make its gradient dense again.
+    sparse = model.words.weight if model.words is not None and settings.sparse_updates else None
+    for weight in weights.values():
+        if settings.weight_decay and weight is not sparse:
             weight.regularizer = paddle.regularizer.L2Decay(settings.weight_decay)
     if settings.optim == "adam":
         return paddle.optimizer.Adam(lazy_mode=settings.sparse_updates, **common)

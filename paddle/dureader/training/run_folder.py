@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from msgspec import Struct
@@ -11,11 +12,14 @@ from msgspec import Struct
 from dureader.corpus.stored import read_json
 from dureader.corpus.writing import remove_folder, remove_leftovers
 from dureader.errors import DuReaderError
+from dureader.model.config import MODEL_FILES, stored_config
 
 STATE_FILE = "run.json"
 OPTIMIZER_FILE = "optimizer.safetensors"
 LOG_FILE = "log.jsonl"
 CURVES_FOLDER = "tensorboard"
+CHECKPOINT_FILES = (*MODEL_FILES, STATE_FILE, OPTIMIZER_FILE)
+_LOCK_FILE = ".lock"
 
 
 class RunState(Struct):
@@ -30,9 +34,12 @@ class RunState(Struct):
     best_score: float | None = None
     best_pass: int = 0
     log_bytes: int = 0
+    options: dict[str, Any] = {}  # those of the run that are no settings of the model
 
 
 class RunFolder:
+    """It deletes only what it can tell that a run wrote."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.best = path / "best"
@@ -43,51 +50,90 @@ class RunFolder:
     def newest_checkpoint(self) -> Path | None:
         return max(self._checkpoints(), key=_position, default=None)
 
-    def remove_older_checkpoints(self) -> None:
-        for folder in sorted(self._checkpoints(), key=_position)[:-1]:
-            remove_folder(folder)
+    def remove_checkpoints(self, keep: Path) -> None:
+        for folder in self._checkpoints():
+            if folder != keep:
+                _remove_model(folder)
 
-    def refuse_if_used(self, resume: bool, overwrite: bool) -> None:
-        # Models without a checkpoint are of a run that was killed early only if its log is there.
-        ours = resume and (self.newest_checkpoint() or (self.path / LOG_FILE).exists())
-        if self._models() and not ours and not overwrite:
-            raise DuReaderError(
-                f"{self.path} holds the models of another run; continue it with --resume, "
-                "replace it with --overwrite, or name another --save_dir"
-            )
+    def remove_models(self, keep: list[Path]) -> None:
+        """The numbered ones."""
+        for folder in self._ours(r"[1-9]\d*"):
+            if folder not in keep:
+                _remove_model(folder)
 
     @contextmanager
-    def claimed(self, fresh: bool) -> Iterator[None]:
-        """Keeps other runs out, and clears away what a killed or replaced run left."""
+    def claimed(self, resume: bool, overwrite: bool, passes: int) -> Iterator[None]:
+        """Keeps other runs out, from before the data is prepared to the end."""
+        is_new = not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock")
+        lock = FileLock(self.path / _LOCK_FILE)
         try:
             lock.acquire(timeout=5)  # the workers of a killed run take a moment to follow it
         except Timeout:
             raise DuReaderError(f"another run is writing to {self.path}") from None
         try:
-            remove_leftovers(self.path)
-            if fresh:
-                for folder in [*self._checkpoints(), *self._models(), self.path / CURVES_FOLDER]:
-                    if folder.exists():
-                        remove_folder(folder)
-            self.remove_older_checkpoints()
+            self._refuse_other_files(passes)
+            self._refuse_other_run(resume, overwrite)
+            remove_leftovers(self.path, locked="")
             yield
         finally:
+            if is_new and [entry.name for entry in self.path.glob("*")] == [_LOCK_FILE]:
+                with suppress(OSError):  # it failed before it wrote anything
+                    (self.path / _LOCK_FILE).unlink()
+                    self.path.rmdir()
             lock.release()
 
+    def _refuse_other_run(self, resume: bool, overwrite: bool) -> None:
+        # Models without a checkpoint are of a run that was killed early only if its log is there.
+        is_ours = resume and (self.newest_checkpoint() or (self.path / LOG_FILE).exists())
+        if self._ours(r"\d+|best|checkpoint-\d+-\d+") and not is_ours and not overwrite:
+            raise DuReaderError(
+                f"{self.path} holds the models of another run; continue it with --resume, "
+                "replace it with --overwrite, or name another --save_dir"
+            )
+
+    def _refuse_other_files(self, passes: int) -> None:
+        """Those that stand where this run would write."""
+        for entry in self.path.iterdir():
+            is_pass = re.fullmatch(r"[1-9]\d*", entry.name) and int(entry.name) <= passes
+            if is_pass or re.fullmatch(r"best|checkpoint-\d+-\d+", entry.name):
+                is_other = not stored_config(entry) and _holds_something(entry)
+            elif entry.name == LOG_FILE:
+                with entry.open("rb") as file:
+                    is_other = not b'{"kind":"'.startswith(file.read(9))
+            else:
+                is_other = entry.name == CURVES_FOLDER and not entry.is_dir()
+            if is_other:
+                raise DuReaderError(
+                    f"{entry} is not of a dureader run, and this run would write there; "
+                    "move it, or name another --save_dir"
+                )
+
     def _checkpoints(self) -> list[Path]:
-        return self._named(r"checkpoint-\d+-\d+")
+        return self._ours(r"checkpoint-\d+-\d+")
 
-    def _models(self) -> list[Path]:
-        return self._named(r"\d+|best|checkpoint-\d+-\d+")
+    def _ours(self, pattern: str) -> list[Path]:
+        found = []
+        for folder in self.path.glob("*"):
+            config = stored_config(folder) if re.fullmatch(pattern, folder.name) else None
+            # A copy that a user named after a date is no pass of the run.
+            number = int(folder.name) if folder.name.isdecimal() else 0
+            if config and number <= config.recipe.training.pass_num:
+                found.append(folder)
+        return found
 
-    def _named(self, pattern: str) -> list[Path]:
-        return [
-            path
-            for path in self.path.glob("*")
-            if path.is_dir() and re.fullmatch(pattern, path.name)
-        ]
+
+def _holds_something(path: Path) -> bool:
+    return path.is_symlink() or not path.is_dir() or any(path.iterdir())
+
+
+def _remove_model(folder: Path) -> None:
+    """Files that someone put beside the model's stay."""
+    if all(entry.name in CHECKPOINT_FILES for entry in folder.iterdir()):
+        remove_folder(folder)
+    else:
+        for name in CHECKPOINT_FILES:
+            (folder / name).unlink(missing_ok=True)
 
 
 def read_state(checkpoint: Path) -> RunState:

@@ -1,71 +1,91 @@
-"""The model that a new run starts from."""
+"""The model that a run starts from."""
 
 import logging
+from pathlib import Path
 
 import paddle
 from filelock import FileLock
+from msgspec.structs import replace
 
 from dureader.encoding.preparation import (
     Prepared,
     limited_key,
-    preparation_key,
+    preparation_keys,
     prepare,
     stored_key,
 )
 from dureader.encoding.word_vectors import read_vectors
 from dureader.errors import UsageError
-from dureader.model.config import Config
+from dureader.model.config import FORMAT_VERSION, Config
 from dureader.model.folder import Model
 from dureader.model.importers.encoders import fetch_encoder
-from dureader.model.network import assign_weights
+from dureader.model.sources import config_of
 from dureader.preprocess import vocabulary
 from dureader.training.job import Job
 
 log = logging.getLogger(__name__)
 
 
-def new_model(job: Job) -> Model:
+def first_model(job: Job, checkpoint: Path | None) -> Model:
+    paddle.seed(job.recipe.training.random_seed + 1)  # to Paddle, 0 means no seed
+    source = checkpoint or job.load_dir
+    if source is None:
+        model = _new_model(job)
+    else:
+        config = config_of(source, job.recipe.network.network)
+        config = replace(config, format_version=FORMAT_VERSION, recipe=job.recipe)
+        if checkpoint is None:  # they were chosen for weights that are about to change
+            config = replace(config, calibration=None, yesno_label=None)
+        model = Model.load(source, config, to_train=True)
+    if job.prior is not None:
+        model.config.rank_prior = list(job.prior) or model.config.rank_prior
+        model.config.apply_prior = bool(job.prior)
+    return model
+
+
+def _new_model(job: Job) -> Model:
     recipe, prepared = job.recipe, _prepared(job)
     config = Config(
         recipe=recipe, rank_prior=prepared.rank_prior.prior, apply_prior=not recipe.sees_rank
     )
     log.info("rank prior: %s", " ".join(f"{share:.3f}" for share in config.rank_prior))
-    paddle.seed(recipe.training.random_seed + 1)  # to Paddle, 0 means no seed
-    if recipe.network.encoder:
-        files = fetch_encoder(recipe.network.encoder, recipe.network.encoder_layers)
-        config.encoder = files.description
+    if name := recipe.network.encoder:
+        files = fetch_encoder(name, recipe.network.encoder_layers)
+        config.encoder, config.strings_are_contexts = files.description, True
         model = Model.create(config, files.subwords)
-        weights = dict(model.network.reader.encoder.named_parameters())
-        assign_weights(weights, files.weights, f"the encoder {recipe.network.encoder}")
+        model.take_encoder(files)
+        config.encoder_checksum = files.checksum() if recipe.network.lora_rank else ""
         return model
     # A network without word vectors needs no words.
-    words = prepared.vocabulary.limited(
-        recipe.network.max_vocab if recipe.network.embed_size else 1
-    )
+    size = recipe.network.embed_size
+    words = prepared.vocabulary.limited(recipe.network.max_vocab if size else 1)
     model = Model.create(config, words)
     if path := recipe.training.word_vectors:
-        if not recipe.network.embed_size:
+        if model.words is None:
             raise UsageError("--word_vectors needs an --embed_size above 0")
-        table = read_vectors(path, job.trainset.encoding, words, recipe.network.embed_size)
-        model.network.reader.words.weight.set_value(table)
+        model.words.weight.set_value(read_vectors(path, job.trainset.encoding, words, size))
     return model
 
 
 def _prepared(job: Job) -> Prepared:
-    """From `vocab_dir` if that is empty or of this data. Other data's is never replaced."""
-    key = preparation_key(job.trainset, job.recipe.text, job.left_out)
+    """From `vocab_dir` if that is of this data, and to it if it is empty. It is never replaced."""
+    keys = preparation_keys(job.trainset, job.recipe.text, job.left_out)
+    keys += [limited_key(key, job.recipe.network.max_vocab) for key in keys]
+    folder = job.vocab_dir
+    if folder and (folder / vocabulary.FILE).exists():
+        if stored_key(folder) in keys:
+            return Prepared.load(folder)
+        if job.trust_vocab_dir:
+            log.warning("using %s, which was prepared from other data or settings", folder)
+            return Prepared.load(folder)
+        log.info("%s was prepared from other data or settings, so this run counts its own", folder)
+        folder = None
+    cached = job.cache_dir / f"prepared-{keys[0]}"
     job.cache_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(job.cache_dir / "prepare.lock"):
-        folder, keys = job.vocab_dir, (key, limited_key(key, job.recipe.network.max_vocab))
-        if folder and (folder / vocabulary.FILE).exists() and stored_key(folder) not in keys:
-            if job.trust_vocab_dir:
-                log.warning("using %s, which was prepared from other data or settings", folder)
-                return Prepared.load(folder)
-            log.info(
-                "%s was prepared from other data or settings, so this run counts its own", folder
-            )
-            folder = None
-        folder = folder or job.cache_dir / f"prepared-{key}"
-        if stored_key(folder) not in keys:
-            prepare(job.trainset, job.recipe.text, job.left_out).save(folder, key)
-        return Prepared.load(folder)
+        if stored_key(cached) != keys[0]:
+            prepare(job.trainset, job.recipe.text, job.left_out).save(cached, keys[0])
+    prepared = Prepared.load(cached)
+    if folder and job.cluster.is_writer:
+        prepared.save(folder, keys[0])
+    return prepared

@@ -80,7 +80,7 @@ def add_gradients(network: Any, step: Step, updater: Updater, recipe: Recipe) ->
     for number, (batch, labels) in enumerate(step.parts, 1):
         unfinished = number < len(step.parts) and isinstance(network, paddle.DataParallel)
         with network.no_sync() if unfinished else nullcontext():
-            with paddle.amp.auto_cast() if updater.scaler else nullcontext():
+            with updater.precision.context():
                 output = network(batch)
             loss = total_loss(output, labels, batch, recipe)
             updater.backward(loss.sum() * step.weight)

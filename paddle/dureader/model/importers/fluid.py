@@ -11,9 +11,8 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 
-from dureader.corpus.writing import whole_folder
 from dureader.errors import DuReaderError
-from dureader.model.config import Config, refuse_replacing_other_files, write_model
+from dureader.model.config import Config, refuse_replacing_other_files, write_new_model
 from dureader.model.importers.fluid_formats import read_tensor, read_vocabulary
 from dureader.model.recipes import RECIPES
 from dureader.preprocess.vocabulary import Vocabulary
@@ -34,7 +33,9 @@ def import_fluid(source: Path, output: Path, vocabulary_file: Path | None = None
         folder = _newest_checkpoint(source, files)
 
         def tensor(name: str) -> np.ndarray:
-            return _read(source, files, folder / name, read_tensor)
+            # Windows forbids ":" in a name, and its tools write "_" or a private character.
+            paths = [folder / name.replace(":", colon) for colon in ":_\uf03a"]
+            return _read(source, files, next(filter(files.get, paths), paths[0]), read_tensor)
 
         def fetch(name: str, shape: tuple[int, ...]) -> np.ndarray:
             values = embedding if name == _EMBEDDING else tensor(name)
@@ -50,8 +51,7 @@ def import_fluid(source: Path, output: Path, vocabulary_file: Path | None = None
         arrays = from_fluid(fetch, len(tokens), embedding.shape[-1], hidden)
     recipe = RECIPES["baseline"].override(embed_size=embedding.shape[-1], hidden_size=hidden)
     config = Config(recipe=recipe, rank_prior=PRIOR_OF_2019, apply_prior=True)
-    with whole_folder(output) as partial_folder:
-        write_model(partial_folder, config, Vocabulary(tokens), arrays)
+    write_new_model(output, config, Vocabulary(tokens), arrays)
     return config
 
 

@@ -1,0 +1,45 @@
+"""What the commands do, typed and without argparse.
+
+The four functions here are public. Their options are keywords with the flags' names, and data is
+a path or a list of paths. The commands call the modules beside this one, with `Options`.
+"""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dureader.api import prediction, scores, training
+from dureader.api.options import parse_options
+from dureader.api.session import session
+from dureader.scoring.results import Scores
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
+
+
+def train(trainset: Paths | None = None, **options: Any) -> Path:
+    """As `dureader train`. Returns the folder of the best model."""
+    with session(parse_options(options | {"trainset": trainset})) as parsed:
+        return training.train(parsed)
+
+
+def evaluate(load_dir: Paths, devset: Paths, **options: Any) -> Scores:
+    """As `dureader evaluate`, which also writes the answers."""
+    with session(parse_options(options | {"load_dir": load_dir, "devset": devset})) as parsed:
+        return prediction.evaluate(parsed)
+
+
+def predict(load_dir: Paths, testset: Paths, **options: Any) -> Path:
+    """As `dureader predict`. Returns the file of the answers."""
+    with session(parse_options(options | {"load_dir": load_dir, "testset": testset})) as parsed:
+        return prediction.predict(parsed).path
+
+
+def score(
+    predictions: Paths, references: Paths, against: Paths | None = None, **options: Any
+) -> Scores:
+    """As `dureader score`. With `against`, the result has the paired `difference` from those."""
+    ours, theirs = (parse_options({"testset": paths}).testset for paths in (predictions, against))
+    with session(parse_options(options | {"devset": references})) as parsed:
+        return scores.score(ours, theirs, parsed)

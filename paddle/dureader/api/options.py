@@ -1,0 +1,176 @@
+"""The options of a command that are no settings of a model. Each field is a flag and a keyword."""
+
+import difflib
+import logging
+import math
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from dureader.corpus.files import Inputs
+from dureader.corpus.parallel import CAN_FORK, own_cores
+from dureader.errors import UsageError
+from dureader.model.recipes import PART_OF, RECIPES
+from dureader.networks.own import name_of
+from dureader.scoring.scorers import SCORERS
+
+log = logging.getLogger(__name__)
+
+# What `--resume` takes from the checkpoint, unless it is given again.
+REMEMBERED = (
+    "encoding skip_bad scorer buckets save_minutes save_interval log_interval dev_interval "
+    "para_print"
+).split()
+
+_FOUND = "(default: the Search file of the downloaded data)"
+_LISTS = ("trainset", "devset", "testset", "load_dir", "rank_prior")
+
+
+def _about(description: str, **limits: Any) -> Any:
+    return Meta(description=description, **limits)
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    trainset: Annotated[list[str], _about(f"training files, at any stage {_FOUND}")] = []
+    devset: Annotated[list[str], _about(f"files with reference answers {_FOUND}")] = []
+    testset: Annotated[list[str], _about(f"files to answer {_FOUND}")] = []
+    encoding: Annotated[str, _about("of the input files (default: UTF-8 or UTF-16)")] = ""
+    skip_bad: Annotated[bool, _about("go on past bad lines and repeated ids, and name them")] = (
+        False
+    )
+    workers: Annotated[int, _about("processes (default: all cores)", ge=1)] = 0
+    vocab_dir: Annotated[str, _about("the vocabulary and the prior (default: data/vocab)")] = ""
+    cache_dir: Annotated[str, _about("safe to delete (default: VOCAB_DIR/cache)")] = ""
+    save_dir: Annotated[str, _about("where training saves (default: data/models)")] = ""
+    load_dir: Annotated[
+        list[str], _about("a model: its folder, or its name; several predict as an ensemble")
+    ] = []
+    result_dir: Annotated[str, _about("where answers are written (default: data/results)")] = ""
+    result_name: Annotated[
+        str, _about("their file, without .json (default: dev_result or test_result)")
+    ] = ""
+    result_format: Annotated[
+        Literal["dureader", "squad"], _about("a line to a question, or {id: answer}")
+    ] = "dureader"
+    log_path: Annotated[str, _about("also append the log to this file")] = ""
+    recipe: Annotated[str, _about("a named set of settings (default: baseline)")] = ""
+    rank_prior: Annotated[
+        list[str | float], _about("`none`, or a weight for each rank (default: as counted)")
+    ] = []
+    scorer: Annotated[str, _about("how answers are scored")] = "baseline"
+    n_best: Annotated[int, _about("also write the N best answers, with spans", ge=1)] = 0
+    min_confidence: Annotated[
+        float | None, _about("decline below this; 0 always answers (default: the model's)")
+    ] = None
+    use_gpu: Annotated[bool | None, _about("(default: where one works)")] = None
+    buckets: Annotated[int, _about("length buckets (default: 8; 1 on a GPU)", ge=1)] = 0
+    resume: Annotated[bool, _about("continue from the newest checkpoint in SAVE_DIR")] = False
+    overwrite: Annotated[bool, _about("replace another run's models in SAVE_DIR")] = False
+    save_minutes: Annotated[float, _about("minutes between checkpoints")] = 30
+    save_interval: Annotated[int, _about("passes between numbered models")] = 1
+    log_interval: Annotated[int, _about("steps between lines of the log")] = 50
+    dev_interval: Annotated[int, _about("steps between extra evaluations; -1 for none")] = -1
+    para_print: Annotated[bool, _about("log statistics of the weights")] = False
+    doc_num: Annotated[int, _about("unused, as in the 2019 code")] = 5
+    # No flags:
+    given: dict[str, Any] = {}  # all that was named, with the settings of the model
+    data_dir: str = "data"  # holds the default folders
+    reported: list[str] = []  # the skipped files that have been named
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: value for name, value in self.given.items() if name in PART_OF}
+
+    def with_defaults(self, defaults: Mapping[str, Any]) -> "Options":
+        return self.changed(**{**defaults, **self.given})
+
+    def changed(self, **changes: Any) -> "Options":
+        options = parse_options(self.given | changes, self.data_dir)
+        return msgspec.structs.replace(options, reported=self.reported)
+
+    def folder(self, name: Literal["vocab_dir", "save_dir", "result_dir", "cache_dir"]) -> Path:
+        if named := getattr(self, name):
+            return Path(named)
+        if name == "cache_dir":
+            return self.folder("vocab_dir") / "cache"
+        defaults = {"vocab_dir": "vocab", "save_dir": "models", "result_dir": "results"}
+        return Path(self.data_dir, defaults[name])
+
+    def inputs(self, paths: list[str]) -> Inputs:
+        """A missing file is reported before any work starts."""
+        workers = self.workers or (own_cores() if CAN_FORK else 1)
+        inputs = Inputs(paths, self.encoding or None, self.skip_bad, workers)
+        inputs.files()
+        for path in inputs.skipped():
+            if path not in self.reported:
+                self.reported.append(path)
+                log.warning("skipped %s: not a JSON, JSON Lines, gzip or zip file", path)
+        return inputs
+
+    def data(self, split: Literal["trainset", "devset", "testset"]) -> Inputs:
+        if not getattr(self, split):
+            raise UsageError(f"name the data with --{split}")
+        return self.inputs(getattr(self, split))
+
+    def prior(self) -> list[float] | None:
+        """None where the model's own is meant, and empty for none."""
+        if "rank_prior" not in self.given:
+            return None
+        words = " ".join(map(str, self.rank_prior)).replace(",", " ").lower().split()
+        if words == ["none"]:
+            return []
+        try:
+            prior = [float(word) for word in words]
+        except ValueError:
+            prior = []
+        if not any(prior) or not all(math.isfinite(share) and share >= 0 for share in prior):
+            raise UsageError(
+                "--rank_prior takes `none`, or weights that are not negative and not all 0"
+            )
+        return prior
+
+
+FLAGS = [
+    name for name in Options.__struct_fields__ if name not in ("given", "data_dir", "reported")
+]
+
+
+def parse_options(keywords: Mapping[str, Any], data_dir: str = "data") -> Options:
+    """Checks names, types and ranges. None stands for the default."""
+    for name in keywords:
+        if name not in FLAGS and name not in PART_OF:
+            [nearest] = difflib.get_close_matches(name, [*FLAGS, *PART_OF], 1, cutoff=0)
+            raise UsageError(f"there is no option {name}; the nearest is {nearest}")
+    given = {name: _plain(value) for name, value in keywords.items() if value is not None}
+    for name in _LISTS:
+        if name in given and not isinstance(given[name], list):
+            given[name] = [given[name]]
+    own = {name: value for name, value in given.items() if name in FLAGS}
+    try:
+        options = msgspec.convert(own | {"given": given, "data_dir": data_dir}, Options)
+    except msgspec.ValidationError as error:
+        cause, _, path = str(error).partition(" - at `$.")
+        raise UsageError(f"--{path.strip('`').split('[')[0]}: {cause}") from None
+    for name, choices in (("recipe", ["", *RECIPES]), ("scorer", list(SCORERS))):
+        if getattr(options, name) not in choices:
+            raise UsageError(f"--{name} takes one of {', '.join(filter(None, choices))}")
+    if not 0 <= (options.min_confidence or 0) <= 1:
+        raise UsageError("--min_confidence takes a number from 0 to 1")
+    options.prior()
+    return options
+
+
+def _plain(value: Any) -> Any:
+    """As a flag would give it."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, list | tuple | Iterator):
+        return [_plain(item) for item in value]
+    return name_of(value)

@@ -1,0 +1,114 @@
+"""`evaluate` and `predict`."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from dureader.api.options import Options
+from dureader.corpus.files import Inputs
+from dureader.corpus.records import Prediction, Reference
+from dureader.corpus.writing import json_line, refuse_overwriting, whole_file
+from dureader.devices.choice import on_device
+from dureader.devices.cluster import Cluster
+from dureader.errors import DuReaderError, UsageError
+from dureader.model.answers import as_prediction
+from dureader.model.overrides import answering_config
+from dureader.model.questions import Questions
+from dureader.model.sources import locate
+from dureader.reader import answer_all
+from dureader.scoring.results import Scores, score
+from dureader.scoring.submission import result_lines
+
+if TYPE_CHECKING:
+    from dureader.model.answering import Answerer
+
+log = logging.getLogger(__name__)
+
+
+class Written(NamedTuple):
+    path: Path
+    questions: int
+
+
+def evaluate(options: Options) -> Scores:
+    path = options.folder("result_dir") / f"{options.result_name or 'dev_result'}.json"
+    inputs = options.data("devset")
+    with _answered(options, Questions(inputs, "dev"), path) as (references, predictions):
+        try:
+            result = score(predictions, references, options.scorer)
+        except DuReaderError as error:
+            raise DuReaderError(f"{inputs}: {error}") from None
+    log.info("wrote %d answers to %s", len(predictions), path)
+    return result.summary()
+
+
+def predict(options: Options) -> Written:
+    path = options.folder("result_dir") / f"{options.result_name or 'test_result'}.json"
+    inputs = options.data("testset")
+    with _answered(options, Questions(inputs, "test"), path) as (_, predictions):
+        if not predictions:
+            raise DuReaderError(f"{inputs}: there are no questions")
+    return Written(path, len(predictions))
+
+
+@contextmanager
+def loaded(options: Options) -> Iterator["Answerer"]:
+    """The models of `load_dir`, on their device for as long as this block runs."""
+    if not options.load_dir:
+        raise UsageError("name a model with --load_dir, such as data/models/best")
+    folders = [locate(name) for name in options.load_dir]
+    configs = [answering_config(folder, options.settings) for folder in folders]
+    if configs[0].recipe.sees_rank and len(set(options.prior() or [])) > 1:
+        log.warning("%s sees the documents' ranks, so --rank_prior counts them twice", folders[0])
+    with on_device(options.use_gpu):
+        from dureader.model.answering import Answerer
+        from dureader.model.folder import Model
+
+        models = [Model.load(*pair) for pair in zip(folders, configs, strict=True)]
+        yield Answerer(models, options.prior(), options.buckets)
+
+
+@contextmanager
+def _answered(
+    options: Options, questions: Questions, path: Path
+) -> Iterator[tuple[list[Reference], list[Prediction]]]:
+    """The files appear when this block ends without an error."""
+    cluster, n_best_path = Cluster.from_environment(), path.with_suffix(".n_best.json")
+    named = Inputs([*options.trainset, *options.devset, *options.testset]).files()
+    for output in (path, n_best_path):
+        refuse_overwriting(output, named)
+    references, predictions = [], []
+    with loaded(options) as answerer, ExitStack() as files:
+        results = files.enter_context(whole_file(path)) if cluster.is_writer else None
+        n_best = (
+            files.enter_context(whole_file(n_best_path)) if results and options.n_best else None
+        )
+        threshold = answerer.threshold(options.min_confidence)
+        asked = questions.read(answerer.vectorizers, cluster)
+        for reference, reading in answer_all(answerer, asked, options.n_best or 1, cluster):
+            references.append(reference)
+            predictions.append(as_prediction(reference, reading.answers, threshold))
+            if n_best:
+                line = {"question_id": reference.question_id, "answers": reading.answers}
+                n_best.write(json_line(line))
+        if results:
+            results.writelines(result_lines(predictions, options.result_format))
+        yield references, predictions
+    if cluster.is_writer and not options.n_best:
+        _remove_earlier_n_best(n_best_path)
+
+
+def _remove_earlier_n_best(path: Path) -> None:
+    """It would pass for that of the new answers."""
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        first = file.readline(1 << 20)
+    if re.match(rb'\{"question_id":.*,"answers":\[(\]|\{"text":.*"spans":)', first):
+        path.unlink()
+        log.info("removed %s, which was of earlier answers", path)
+    else:
+        log.warning("%s is not of these answers", path)

@@ -1,0 +1,115 @@
+"""`prepare` and `train`."""
+
+import os
+from pathlib import Path
+
+from dureader.api.options import REMEMBERED, Options
+from dureader.corpus.fingerprint import fingerprint
+from dureader.corpus.holdout import Holdout
+from dureader.devices.choice import on_device
+from dureader.devices.cluster import Cluster
+from dureader.encoding import preparation
+from dureader.encoding.word_vectors import vector_size
+from dureader.errors import UsageError
+from dureader.model.overrides import continued_recipe, new_recipe
+from dureader.model.recipes import Recipe
+from dureader.model.sources import locate
+
+
+def prepare(options: Options, recipe: Recipe) -> preparation.Prepared:
+    folder, inputs = options.folder("vocab_dir"), options.data("trainset")
+    preparation.refuse_replacing_other_files(folder)
+    holdout = Holdout(0.0, recipe.training.holdout)
+    prepared = preparation.prepare(inputs, recipe.text, holdout)
+    is_rereadable = all(map(os.path.isfile, inputs.files()))
+    key = preparation.preparation_keys(inputs, recipe.text, holdout)[0] if is_rereadable else ""
+    if 0 < recipe.network.max_vocab < len(prepared.vocabulary):
+        prepared.vocabulary = prepared.vocabulary.limited(recipe.network.max_vocab)
+        key = preparation.limited_key(key, recipe.network.max_vocab)
+    prepared.save(folder, key)
+    return prepared
+
+
+def train(options: Options, trust_vocab_dir: bool = True) -> Path:
+    """A `vocab_dir` that is named and trusted is used even if other data was counted for it."""
+    from dureader.training.job import Job
+
+    options = resumed(options)
+    is_new = not _checkpoint(options)
+    job = Job(
+        training_recipe(options),
+        options.data("trainset"),
+        options.folder("save_dir"),
+        options.folder("cache_dir"),
+        options.folder("vocab_dir"),
+        trust_vocab_dir=trust_vocab_dir and bool(options.vocab_dir),
+        devset=options.data("devset") if options.devset else None,
+        load_dir=locate(options.load_dir[0]) if options.load_dir and is_new else None,
+        resume=options.resume,
+        overwrite=options.overwrite,
+        cluster=Cluster.from_environment(),
+        scorer=options.scorer,
+        prior=options.prior(),
+        buckets=options.buckets,
+        save_minutes=options.save_minutes,
+        save_interval=options.save_interval,
+        log_interval=options.log_interval,
+        dev_interval=options.dev_interval,
+        para_print=options.para_print,
+        remembered={
+            name: value
+            for name in REMEMBERED
+            if (value := getattr(options, name)) or name in options.given
+        },
+    )
+    job.recipe.check()
+    with on_device(options.use_gpu):
+        from dureader.training.run import train
+
+        return train(job)
+
+
+def resumed(options: Options) -> Options:
+    """With the data and the options of the checkpoint, where none are given."""
+    if not (checkpoint := _checkpoint(options)):
+        return options
+    from dureader.training.run_folder import read_state
+
+    state = read_state(checkpoint)
+    data = {"trainset": state.trainset, "devset": state.devset or None}
+    options = options.with_defaults(data | state.options)
+    if state.options or fingerprint(options.data("trainset")) == state.data_key:
+        return options
+    # Format 1 kept these two only inside the key.
+    for encoding in (None, "gbk", "gb18030", "gb2312", "utf-8", "utf-16", "big5"):
+        for skip_bad in (False, True):
+            guess = options.with_defaults({"encoding": encoding, "skip_bad": skip_bad})
+            if fingerprint(guess.data("trainset")) == state.data_key:
+                return guess
+    return options
+
+
+def training_recipe(options: Options) -> Recipe:
+    if checkpoint := _checkpoint(options):
+        return continued_recipe(checkpoint, options.recipe, options.settings, resuming=True)
+    vectors = options.settings.get("word_vectors")
+    if options.load_dir:
+        if len(options.load_dir) > 1 or vectors:
+            raise UsageError("training starts from one --load_dir, and keeps its word vectors")
+        folder = locate(options.load_dir[0])
+        return continued_recipe(folder, options.recipe, options.settings, resuming=False)
+    recipe = new_recipe(options.recipe, options.settings)
+    if not vectors:
+        return recipe
+    size = vector_size(vectors, options.encoding or None)
+    if (wanted := options.settings.get("embed_size", size)) != size:
+        raise UsageError(f"{vectors} has vectors of size {size}, not {wanted}")
+    return recipe.override(embed_size=size)
+
+
+def _checkpoint(options: Options) -> Path | None:
+    if not options.resume:
+        return None
+    from dureader.training.run_folder import RunFolder
+
+    return RunFolder(options.folder("save_dir")).newest_checkpoint()

@@ -1,0 +1,40 @@
+"""The commands that write a model folder: import-fluid and export."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from dureader.api.options import Options
+from dureader.api.prediction import loaded
+from dureader.cli.options import Parser
+from dureader.cli.printing import say
+from dureader.model.config import refuse_replacing_other_files
+from dureader.model.importers import fluid
+
+_NEW_FOLDER = {"required": True, "type": Path, "help": "the new model folder"}
+
+
+def declare_import_fluid(parser: Parser) -> None:
+    parser.positional("source", "TAR_OR_DIR", "an archive or folder with a checkpoint", type=Path)
+    where = "the checkpoint's vocab.data (default: the one in TAR_OR_DIR, or in ../../vocab)"
+    parser.add_argument("--vocab", type=Path, metavar="FILE", help=where)
+    parser.options(["output"], output=_NEW_FOLDER)
+
+
+def import_fluid(args: Namespace, options: Options) -> None:
+    sizes = fluid.import_fluid(args.source, args.output, args.vocab).recipe.network
+    say(f"{args.output}: embedding size {sizes.embed_size}, hidden size {sizes.hidden_size}")
+
+
+def declare_export(parser: Parser) -> None:
+    moved = {"help": "where the encoder that it names is now (default: as it names it)"}
+    model = {"nargs": 1, "required": True, "help": "a model: its folder, or its name"}
+    parser.options(
+        ["load_dir", "encoder", "output"], load_dir=model, encoder=moved, output=_NEW_FOLDER
+    )
+
+
+def export(args: Namespace, options: Options) -> None:
+    refuse_replacing_other_files(args.output)
+    with loaded(options.changed(use_gpu=False)) as answerer:
+        answerer.models[0].export(args.output)
+    say(f"{args.output} holds the whole model")

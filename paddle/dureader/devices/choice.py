@@ -1,0 +1,57 @@
+"""Chooses the device: a card that has passed its trial, or else the CPU."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dureader.devices import trial
+from dureader.devices.cards import find_cards, remedy
+from dureader.devices.runtime import load_paddle
+
+log = logging.getLogger(__name__)
+
+
+def choose_device(use_gpu: bool | None) -> str:
+    """None means a GPU where one works. Returns `cpu` or `gpu:N`."""
+    paddle = load_paddle()
+    card = os.environ.get("FLAGS_selected_gpus", "0").split(",")[0]  # noqa: SIM112 (the launcher's)
+    device = "cpu"
+    if use_gpu is not False:
+        if paddle.is_compiled_with_cuda() and paddle.device.cuda.device_count() > 0:
+            device = _if_it_works(f"gpu:{card}")
+        elif cards := find_cards():
+            log.warning("there is an NVIDIA card, but this Paddle cannot use it; %s", remedy(cards))
+        elif use_gpu:
+            log.warning("--use_gpu: Paddle finds no GPU, so this runs on the CPU")
+    paddle.set_device(device)
+    log.info("device: %s (Paddle %s)", device, paddle.__version__)
+    return device
+
+
+@contextmanager
+def on_device(use_gpu: bool | None) -> Iterator[None]:
+    """Afterwards the device is again the host program's, unless that is a card that fails."""
+    before = load_paddle().get_device()
+    device = choose_device(use_gpu)
+    try:
+        yield
+    finally:
+        if before != device and (device != "cpu" or use_gpu is False):
+            load_paddle().set_device(before)
+
+
+def leave_a_broken_card() -> None:
+    """A GPU build of Paddle starts on the first card that it counts."""
+    paddle = load_paddle()
+    if paddle.get_device().startswith("gpu"):
+        paddle.set_device(_if_it_works(paddle.get_device()))
+
+
+def _if_it_works(device: str) -> str:
+    if fault := trial.fault_of(device):
+        log.warning(
+            "%s fails, so this runs on the CPU: %s; %s", device, fault, remedy(find_cards())
+        )
+        return "cpu"
+    return device

@@ -1,0 +1,68 @@
+"""Which of a recipe's settings the user's may change, and when."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from dureader.errors import UsageError
+from dureader.model.config import Config
+from dureader.model.recipes import PART_OF, RECIPES, Recipe
+from dureader.model.sources import config_of
+
+HOLDOUT_FOR_NO_ANSWER = 0.1
+
+# What a model's weights were shaped by.
+_SHAPING = [
+    *(name for name, part in PART_OF.items() if part == "network"),
+    "features",
+    "rank_feature",
+]
+_FREE_WHEN_TRAINING_ON = ["freeze_encoder", "window"]
+_HEADS = ["selection_head", "yesno_head", "no_answer"]  # training on may add them
+_FREE_ON_RESUME = "pass_num patience batch_size accumulate learning_rate clip_norm amp".split()
+
+
+def new_recipe(name: str, settings: dict[str, Any]) -> Recipe:
+    return _with(RECIPES[name or "baseline"], settings)
+
+
+def continued_recipe(folder: Path, name: str, settings: dict[str, Any], resuming: bool) -> Recipe:
+    """The settings stored in `folder`, with those that may change."""
+    stored = config_of(folder, settings.get("network")).recipe
+    recipe = _with(stored if name in ("", stored.name) else RECIPES[name], settings)
+    if resuming:
+        fixed = [name for name in PART_OF if name not in _FREE_ON_RESUME]
+    else:
+        free = _FREE_WHEN_TRAINING_ON + [head for head in _HEADS if recipe.flat()[head]]
+        fixed = [name for name in _SHAPING if name not in free]
+    _refuse_changes(folder, stored, recipe, fixed)
+    return recipe
+
+
+def answering_config(folder: Path, settings: dict[str, Any]) -> Config:
+    config = config_of(folder, settings.get("network"))
+    recipe = config.recipe.override(**settings)
+    _refuse_changes(folder, config.recipe, recipe, _SHAPING)
+    return replace(config, recipe=recipe)
+
+
+def _with(recipe: Recipe, settings: dict[str, Any]) -> Recipe:
+    """Also what the settings imply, unless they say otherwise."""
+    implied: dict[str, Any] = {"no_answer": True} if settings.get("negatives") else {}
+    if (implied | settings).get("no_answer") and not recipe.network.no_answer:
+        implied["holdout"] = recipe.training.holdout or HOLDOUT_FOR_NO_ANSWER
+    encoder = settings.get("encoder")
+    if settings.get("lora_rank") and isinstance(encoder, str) and Path(encoder).is_dir():
+        settings = settings | {"encoder": str(Path(encoder).absolute())}  # the folder will name it
+    return recipe.override(**implied | settings)
+
+
+def _refuse_changes(folder: Path, stored: Recipe, asked: Recipe, names: list[str]) -> None:
+    has, wants = stored.flat(), asked.flat()
+    for name in names:
+        # An encoder that is only named may have moved. Its checksum says whether it is the same.
+        if has[name] != wants[name] and not (name == "encoder" and has["lora_rank"]):
+            raise UsageError(
+                f"{folder} has --{name} {has[name]}, which cannot change to {wants[name]}"
+            )

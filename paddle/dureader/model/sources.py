@@ -1,0 +1,47 @@
+"""From what a user names to a model: a folder, a reader in the package, or one on Hugging Face."""
+
+import os
+import re
+from pathlib import Path
+
+from dureader.errors import DuReaderError, UsageError
+from dureader.model.config import Config, read_config
+from dureader.model.importers.downloads import from_hugging_face
+from dureader.model.importers.ready_made import is_ready_made, ready_made_config
+from dureader.model.recipes import NETWORKS
+
+PACKAGED = Path(__file__).parents[1] / "readers"
+STARTER = PACKAGED / "starter"
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*)/\w[\w.-]*", re.ASCII)
+_NAME_IN_A_RUN = re.compile(r"best|\d+|checkpoint-.*")
+
+
+def locate(name: str | os.PathLike[str]) -> Path:
+    """A local folder comes first."""
+    path = Path(name)
+    if path.is_dir():
+        return path
+    if os.fspath(name) in os.listdir(PACKAGED):
+        return PACKAGED / name
+    on_hub = _HUB_NAME.fullmatch(name) if isinstance(name, str) else None
+    if not on_hub or os.path.exists(on_hub[1]) or _NAME_IN_A_RUN.fullmatch(path.name):
+        return path  # a path, which `read_config` will explain
+    try:
+        return from_hugging_face(on_hub[0])
+    except DuReaderError as error:
+        raise DuReaderError(
+            f"{name}: no such model folder; and as a name on Hugging Face: {error}"
+        ) from None
+
+
+def config_of(folder: Path, network: str | None = None) -> Config:
+    """A folder never runs code by itself: the user must name its own `network` again."""
+    config = ready_made_config(folder) if is_ready_made(folder) else read_config(folder)
+    stored = config.recipe.network.network
+    if stored not in NETWORKS and network != stored:
+        raise UsageError(
+            f"{folder} has a network of its own, and loading it runs that module. If you trust "
+            f"it, give --network {stored}, or network={stored!r} in Python"
+        )
+    return config
