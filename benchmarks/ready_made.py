@@ -67,7 +67,8 @@ def largest_gap(reader: Reader, records: list[dict[str, str]], logits: list[Any]
 
 def encoder_flops(reader: Reader, answer: Any) -> tuple[Any, float]:
     """What `answer()` returns, and the matrix products that the encoder needed for it."""
-    encoder, lengths = reader._answerer.models[0].encoder, []
+    encoder = reader._answerer.models[0].encoder
+    lengths: list[int] = []
     assert encoder is not None
     hook = encoder.register_forward_pre_hook(
         lambda _, given: lengths.extend(len(w.ids) for w in given[0])

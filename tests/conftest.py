@@ -2,6 +2,8 @@ import os
 
 os.environ.setdefault("MKL_NUM_THREADS", "1")  # the tests run in parallel
 
+import shutil
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -59,3 +61,39 @@ def model(sample, tmp_path_factory):
     paths = "--vocab_dir", folder / "vocab", "--save_dir", folder
     dureader("train", "--trainset", sample / "search.train.json", *paths, *TINY, "--pass_num", 2)
     return folder / "best"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    api = pytest.importorskip("playwright.sync_api")
+    names = "chromium", "chromium-browser", "google-chrome"
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        assert not os.environ.get("CI"), "CI installs Chromium"
+        pytest.skip("no Chromium")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens an address. The test fails if the page throws, or asks another host for anything."""
+    faults, contexts = [], []
+
+    def note(request):
+        if not request.url.startswith(("file:", "data:", "http://127.0.0.1:")):
+            faults.append(request.url)
+
+    def opened(url, width=1200, locale="en-US"):
+        contexts.append(
+            browser.new_context(viewport={"width": width, "height": 800}, locale=locale)
+        )
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", note)
+        page.goto(url)
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert not faults

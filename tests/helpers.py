@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = ROOT / "data" / "sample"
 SHARED = (ROOT / os.environ.get("DUREADER_SHARED", "../shared")).resolve()
 TINY = ["--embed_size", 8, "--hidden_size", 6, "--batch_size", 4, "--learning_rate", 0.01]
+HOSTILE = '</script><img src=x onerror="document.title=1"><!--😀'
 COMMAND = [sys.executable, "-m", "dureader"]
 ENVIRONMENT = {
     "PYTHONPATH": os.pathsep.join(

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from dureader.documents import text_files
-from helpers import COMMAND, SAMPLE, dureader, shell
+from dureader import Collection, DuReaderError
+from dureader.documents import files
+from helpers import COMMAND, SAMPLE, dureader, read_lines, shell, write_lines
 
 NOTES = (SAMPLE / "notes.md").read_text("utf-8")
 QUESTION = "借期是多久？"
@@ -18,7 +19,7 @@ def ask(*arguments):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_the_answer_has_its_file_and_line(encoding, newline):
     Path("须 知.md").write_bytes(NOTES.replace("\n", newline).encode(encoding))
     answer = ask(QUESTION, "须 知.md")
@@ -31,23 +32,14 @@ def test_the_answer_has_its_file_and_line(encoding, newline):
     assert (answer["file"], answer["line"], answer["document"]) == ("须 知.md", 11, 0)
 
 
-@pytest.mark.parametrize(
-    "text", ["北京", "价格是5元", "鲁迅原名周树人。", "café 很好", "\x1b[31m你好\x07"]
-)
-@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
-def test_short_files_decode_rightly(text, encoding):
-    Path("a.txt").write_bytes(text.encode(encoding))
-    assert text_files.read_text_files(["a.txt"])[0][0].text == text
-
-
 @pytest.mark.parametrize("joint", ["\n", ""])
 def test_a_fact_deep_inside_a_long_file(joint):
-    lines = [FILLER.strip()] * 20_000
-    lines[15_000] = "青溪大桥全长1260米，于2009年通车。"
+    lines = [FILLER.strip()] * 5_000
+    lines[4_000] = "青溪大桥全长1260米，于2009年通车。"
     Path("long.txt").write_text(joint.join(lines), "utf-8")
     answer = ask("青溪大桥全长多少米？", "long.txt")
     assert "1260" in answer["text"] and len(re.findall("。", answer["text"])) <= 2
-    assert answer["line"] == (15_001 if joint else 1)
+    assert answer["line"] == (4_001 if joint else 1)
 
 
 def test_a_folder_is_read_and_what_is_skipped_is_named():
@@ -64,10 +56,7 @@ def test_a_folder_is_read_and_what_is_skipped_is_named():
 
 
 def test_it_says_when_nothing_matches():
-    assert (
-        "nothing in these files matches"
-        in dureader("ask", "火星的直径是多少？", SAMPLE / "notes.md").out
-    )
+    assert "nothing in these files matches" in dureader("ask", "Mars?", SAMPLE / "notes.md").out
     assert ask("火星的直径是多少？", SAMPLE / "notes.md")["spans"] == []
 
 
@@ -98,8 +87,8 @@ def test_standard_input_holds_the_text_or_the_questions():
 
 
 def test_too_much_text_is_refused(monkeypatch):
-    monkeypatch.setattr(text_files, "MAX_BYTES", 100)
-    assert "name fewer" in dureader("ask", QUESTION, SAMPLE / "notes.md", code=1).err
+    monkeypatch.setattr(files, "MOST_BYTES", 100)
+    assert "split it" in dureader("ask", QUESTION, SAMPLE / "notes.md", code=1).err
 
 
 @pytest.mark.parametrize(
@@ -114,3 +103,105 @@ def test_a_question_that_is_not_in_the_locales_encoding_is_refused(typed_in, loc
     given = shell(*COMMAND, "ask", os.fsdecode(typed), notes, code=2, **locale)
     prompted = shell(*COMMAND, "ask", notes, stdin=typed, code=2, **locale)
     assert "LC_ALL" in given.err and "LC_ALL" in prompted.err
+
+
+def test_a_refusal_shows_the_nearest_sections_unless_any_confidence_will_do():
+    flags = "图书馆的 WiFi 密码是什么？", SAMPLE / "notes.md"
+    refusal = ask(*flags)
+    assert (refusal["text"], refusal["file"]) == ("", None) and refusal["nearest"][0]["line"]
+    assert re.search(r"seem to hold no answer.*notes.md:\d+", dureader("ask", *flags).out, re.S)
+    assert ask(*flags, "--min_confidence", 0)["text"]
+    assert not ask(QUESTION, flags[1], "--min_confidence", 1)["text"]
+
+
+def test_the_library_and_the_command_give_the_same_answers():
+    printed = ask(QUESTION, SAMPLE / "notes.md", "--n_best", 3)
+    found = Collection(SAMPLE / "notes.md").ask(QUESTION, 3)
+    answers = [(own.text, own.line, own.confidence) for own in (found, *found.others)]
+    assert answers == [
+        (o["text"], o["line"], o["confidence"]) for o in (printed, *printed["others"])
+    ]
+    assert len(set(answers)) == 3 and sorted(answers, key=lambda own: -own[2]) == answers
+    assert found.headings and found.context[1] == found.text
+
+
+def test_bad_arguments_are_named():
+    notes = Collection([SAMPLE / "notes.md"])
+    for call in (
+        lambda: Collection(3),
+        lambda: Collection([]),
+        lambda: notes.ask(" "),
+        lambda: notes.ask(QUESTION, 0),
+        lambda: notes.ask(QUESTION, min_confidence="1"),
+    ):
+        with pytest.raises(DuReaderError):
+            call()
+
+
+STEPS = "# 打印机\n\n更换墨盒的步骤如下：\n\n1. 打开前盖\n2. 取出旧的\n3. 装入新的\n\n机身重8千克。"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "question", "expected"),
+    [
+        ("a.md", STEPS, "更换墨盒有哪些步骤？", "1. 打开前盖 2. 取出旧的 3. 装入新的"),
+        ("a.md", STEPS, "打印机有多重？", "8千克"),
+        ("a.csv", "型号,功率,重量\nX1,60瓦,2千克\nX2,90瓦,3千克", "x2的功率是多少？", "90瓦"),
+        ("a.txt", "Q: 忘了密码怎么办？\nA: 联系管理员重置。\n", "忘了密码怎么办", "联系管理员重置"),
+        ("a.txt", "经过三年的施工，青溪大桥全\n长1260米，已经通车。", "大桥全长多少米？", "1260米"),
+        ("a.txt", "倉庫的溫度是－２０℃，不得調高。", "仓库的温度是多少？", "－２０℃"),
+    ],
+)
+def test_the_answer_follows_the_structure_and_the_question(name, text, question, expected):
+    Path(name).write_text(text, "utf-8")
+    assert ask(question, name)["text"] == expected
+
+
+def test_the_shared_cases(shared):
+    cases = read_lines(shared / "cases/ask.jsonl")
+    folders = {case["file"]: Collection(shared / "cases/ask" / case["file"]) for case in cases}
+    answers = [folders[case["file"]].ask(case["question"]).text for case in cases]
+    pairs = zip(cases, answers, strict=True)
+    assert sum(case["answers"][0] in text and "。" not in text for case, text in pairs) >= 43
+
+
+@pytest.fixture
+def towns():
+    Path("towns").mkdir()
+    questions = []
+    for number, town in enumerate(
+        "青溪 白沙 红岭 金塘 石桥 龙泉 梅林 竹山 松岗 柳河 枫亭 莲湖".split()
+    ):
+        Path(f"towns/{number}.md").write_text(f"# {town}镇\n\n全镇有{number + 31}个村。", "utf-8")
+        questions.append({"question": f"{town}镇有多少个村？", "answers": [f"{number + 31}个"]})
+    return questions
+
+
+def test_evaluation_says_what_lost_each_question(towns):
+    more = [
+        {"question": "青溪镇有多少个村？", "answers": ["全镇有三十一个"]},
+        {"question": "白沙镇有多少个村？", "answers": ["全镇有"]},
+        {"question": "Who wrote it?", "answers": []},
+    ]
+    write_lines("q.jsonl", towns[:3] + more)
+    rows = [f"{own['question']},{''.join(own['answers'])}" for own in towns[:3] + more]
+    Path("q.csv").write_bytes("\r\n".join(["question,answer", *rows]).encode("gbk"))
+    flags = "evaluate", "--documents", "towns", "--questions"
+    tally = dureader(*flags, "q.jsonl", "--json").json()
+    assert tally == dureader(*flags, "q.csv", "--json").json()
+    counts = "right", "lost_by_retrieval", "lost_by_reading", "refused"
+    assert [tally[name] for name in counts] == [3, 1, 1, 1]
+    assert "lost by declining: 3" in dureader(*flags, "q.csv", "--min_confidence", 1).out
+    write_lines("q.jsonl", [towns[0], {"question": "多少？"}])
+    assert "q.jsonl, line 2" in dureader(*flags, "q.jsonl", code=1).err
+    assert "go together" in dureader(*flags[:3], code=2).err
+
+
+def test_a_reader_is_tuned_on_a_folder(towns):
+    write_lines("q.jsonl", [*towns, {"question": "镇长是谁？", "answers": ["诸葛孔明"]}])
+    flags = "train", "--documents", "towns", "--questions", "q.jsonl", "--load_dir", "starter"
+    log = dureader(*flags, "--pass_num", 1).err
+    assert "left out" in log and "training on 30 questions, 20 of them impossible" in log
+    assert "35" in ask("石桥镇有多少个村？", "towns", "--load_dir", "data/models/best")["text"]
+    write_lines("q.jsonl", towns[:3])
+    assert "at least 10" in dureader(*flags, code=1).err

@@ -1,8 +1,4 @@
-import html
-import json
-import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -10,16 +6,15 @@ import pytest
 from dureader import Answer, Span
 from dureader.corpus.records import Place, Prediction
 from dureader.model.recipes import RECIPES
-from dureader.report.analysis import examine, losses, marked_documents
+from dureader.report.analysis import cause, examine, losses, placed
+from dureader.report.marking import PREDICTED, marked_documents
 from dureader.report.page import Page
-from helpers import dureader, read_lines, shell, spaced, write_lines
-
-HOSTILE = '</script><img src=x onerror="document.title=1"><!--😀'
+from helpers import HOSTILE, dureader, read_lines, spaced, write_lines
 
 
-def case_of(*documents):
-    recipe = RECIPES["baseline"].override(extraction="lead", max_p_len=6)
-    return examine(spaced("问", *documents, answers=["答 案"]), Place("search.json", 1), recipe)
+def case_of(*documents, answer="答 案", length=6):
+    recipe = RECIPES["baseline"].override(extraction="lead", max_p_len=length)
+    return examine(spaced("问", *documents, answers=[answer]), Place("search.json", 1), recipe)
 
 
 @pytest.mark.parametrize(
@@ -33,88 +28,136 @@ def case_of(*documents):
     ],
 )
 def test_the_lost_rouge_is_split_by_its_cause(documents, text, expected):
-    assert losses(case_of(*documents), Answer(text, 1, 0, ())) == pytest.approx(expected)
+    assert losses(case_of(*documents), text, 0) == pytest.approx(expected)
+
+
+def test_a_small_loss_has_no_cause():
+    reference = case_of().reference
+    assert cause(reference, "x", [0.92, 0, 0, 0.08, 0]) == "none"
+    assert cause(reference, "x", [0.88, 0, 0, 0.12, 0]) == "wrong document"
 
 
 def test_prediction_and_reference_are_marked():
-    [document] = marked_documents(case_of(["", "😀 答 案 y"]), Answer("", 1, 0, (Span(0, 0, 3),)))
+    answers = {PREDICTED: Answer("", 1, 0, (Span(0, 0, 3),))}
+    [document] = marked_documents(case_of(["", "😀 答 案 y"]), answers)
     assert document["paragraphs"][1]["parts"] == [("😀 ", 1), ("答", 3), (" 案", 2), (" y", 0)]
 
 
-def in_chromium(page, script):
-    """Runs the script in the page, and returns its value."""
-    browser = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    if not browser:
-        assert not os.environ.get("CI"), "CI installs Chromium"
-        pytest.skip("no Chromium")
-    probe = f"<script>document.body.textContent = JSON.stringify((() => {{ {script} }})())</script>"
-    Path("probe.html").write_text(
-        Path(page).read_text("utf-8").replace("</body>", probe + "</body>"), "utf-8"
-    )
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --user-data-dir=profile --dump-dom"
-    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-    dom = shell(browser, *flags.split(), *as_root, Path("probe.html").resolve().as_uri()).out
-    return json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
+def test_a_bare_answer_is_placed_through_tidying_and_across_paragraphs():
+    case = case_of(["", "别的"], ["", "先这样,再", "那样做完"], length=50)
+    found = placed(case, "这样，再那样")
+    assert (found.document, found.spans) == (1, (Span(0, 1, 5), Span(1, 0, 2)))
+    assert placed(case, "毫不相干") is None
 
 
-def test_the_page_scores_sorts_filters_and_keeps_text_as_text(model, sample):
+@pytest.fixture
+def show(open_page):
+    def shown(cases, **more):
+        report = Page("test", "baseline")
+        for number, case in enumerate(cases):
+            case.reference.question_id = number
+            report.add(case, Prediction(number, answers=["答案" if number % 2 else "x"]))
+        with open("report.html", "wb") as file:
+            report.write(file)
+        return open_page(Path("report.html").resolve().as_uri(), **more)
+
+    return shown
+
+
+def many(count=120):
+    return [case_of(["", "x 答 案"]) for _ in range(count)]
+
+
+def test_the_keyboard_reaches_every_row_and_then_the_pager(show):
+    page = show(many())
+    page.locator(".row").first.focus()
+    for key in ("Enter", "Tab", "Space"):
+        page.keyboard.press(key)
+    assert page.locator(".row[role=button][aria-expanded=true]").count() == 2
+    page.locator(".row").last.focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.locator(".count").first.inner_text() == "51–100 of 120"
+    assert page.locator(".row:focus .id").inner_text() == "50"
+
+
+def test_a_view_is_a_link_and_back_undoes_a_step(show):
+    page = show(many())
+    page.select_option("#loss", "wrong span")
+    page.click("th[data-key=id]")
+    page.click("th[data-key=id]")
+    page.locator(".row").nth(1).click()
+    before = page.inner_text("#questions")
+    page.reload()
+    assert page.inner_text("#questions") == before and page.locator(".detail").count() == 1
+    assert page.locator(".row .id").first.inner_text() == "118"
+    for _ in range(4):
+        page.go_back()
+    assert page.input_value("#loss") == "" and "of 120" in page.locator(".count").first.inner_text()
+
+
+def test_a_phone_needs_no_sideways_scrolling(show):
+    page = show([case_of(["", "x" * 300 + " 答 案"])], width=390)
+    page.click(".row")
+    edges = "own => own.map((element) => element.getBoundingClientRect().right)"
+    assert max(page.locator("#questions td, #questions p").evaluate_all(edges)) <= 390
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.is_visible(".row .score")
+
+
+def test_cuts_and_gaps_are_shown_with_the_losses(show):
+    page = show([case_of(["", "x x", "y y 答 案", "z", "z"])])
+    page.click(".row")
+    assert re.search(r"y y\s*cut by extraction:\s*答 案", page.inner_text(".detail"))
+    assert page.inner_text(".gap") == "2 paragraphs left out by extraction"
+    assert "cut by extraction 100.0 · wrong document 0.0" in page.inner_text(".lost-to")
+
+
+def test_a_reference_is_marked_on_its_own_characters(show):
+    page = show([case_of(["", "前 文 。 甲 乙 丙 。 后"], answer="甲 乙 丙 。", length=50)])
+    page.click(".row")
+    assert page.inner_text(".detail .m2") == "甲 乙 丙 。"
+
+
+def test_the_page_scores_sorts_filters_and_keeps_text_as_text(model, sample, open_page):
     records = read_lines(sample / "search.dev.json")
     hostile = {"question_id": HOSTILE, "question": HOSTILE, "answers": [HOSTILE], "source": HOSTILE}
-    write_lines(
-        "dev.json",
-        [*records, hostile | {"documents": [HOSTILE]}, {"question": "空", "documents": []}],
-    )
-    dureader("report", "--load_dir", model, "--devset", "dev.json")
-    score = dureader("evaluate", "--load_dir", model, "--devset", "dev.json", "--json").json()[
-        "rouge_l"
-    ]
-    assert not re.search(r'(src|href)="http', Path("report.html").read_text("utf-8"))
-    found = in_chromium(
-        "report.html",
-        """
-        const all = (selector) => [...document.querySelectorAll(selector)];
-        const column = (n) => all(`.row td:nth-child(${n})`).map((cell) => cell.textContent);
-        const choose = (id, value, event) => {
-          byId(id).value = value;
-          byId(id).dispatchEvent(new Event(event));
-        };
-        all("th[data-key=rouge]")[0].click();
-        const sorted = column(6);
-        choose("type", "YES_NO", "change");
-        const types = column(3);
-        choose("type", "", "change");
-        choose("search", "onerror", "input");
-        all(".row")[0].click();
-        return {sorted, types, questions: column(2), images: all("img").length,
-          title: document.title,
-          marked: all(".detail mark").map((mark) => mark.textContent).join(""),
-          scores: byId("scores").textContent, bars: all("#ranks .m1, #ranks .m2").length};
-        """,
-    )
-    assert (
-        found["sorted"] == [*sorted(found["sorted"][:-1], key=float), ""]
-        and len(found["sorted"]) == 14
-    )
-    assert (
-        found["types"] == ["YES_NO"] * 4
-        and f"{score:.2f}" in found["scores"]
-        and found["bars"] >= 4
-    )
-    assert found["questions"] == [HOSTILE] and found["marked"] == HOSTILE
-    assert found["images"] == 0 and found["title"] != "1"
+    more = [hostile | {"documents": [HOSTILE]}, {"question": "空", "documents": []}]
+    flags = "--load_dir", model, "--devset", write_lines("dev.json", records + more)
+    dureader("report", *flags)
+    page = open_page(Path("report.html").resolve().as_uri())
+    score = dureader("evaluate", *flags, "--json").json()["rouge_l"]
+    assert f"{score:.2f}" in page.inner_text("#scores")
+    page.click("th[data-key=score]")
+    scores = page.locator(".row .score").all_inner_texts()
+    assert scores == [*sorted(scores[:-1], key=float), ""] and len(scores) == 14
+    page.select_option("#type", "YES_NO")
+    assert page.locator(".row .type").all_inner_texts() == ["YES_NO"] * 4
+    page.select_option("#type", "")
+    page.fill("#search", "onerror")
+    page.click(".row")
+    assert "".join(page.locator(".detail mark").all_text_contents()) == HOSTILE
+    assert page.locator("img").count() == 0 and page.title() != "1"
 
 
-def test_ten_thousand_questions_are_shown_a_page_at_a_time():
-    page, case = Page("many", "baseline"), case_of(["", "x 答 案"])
-    for _ in range(10_000):
-        page.add(case, Answer("x", 1, 0, ()), Prediction(1, answers=["x"]))
-    with open("report.html", "wb") as file:
-        page.write(file)
-    script = """byId("next").click();
-        return [byId("count").textContent, document.querySelectorAll(".row").length]"""
-    assert in_chromium("report.html", script) == ["51–100 of 10000", 50]
+def test_two_prediction_files_are_compared_as_score_does(sample, open_page):
+    devset = sample / "search.dev.json"
+    records = read_lines(devset)
+    for name, right in (("ours.json", range(5)), ("theirs.json", range(3, 7))):
+        lines = [
+            {"question_id": r["question_id"], "answers": r["fake_answers"] if n in right else [""]}
+            for n, r in enumerate(records[:-1])
+        ]
+        write_lines(name, lines)
+    flags = "ours.json", devset, "--against", "theirs.json"
+    gap = dureader("score", *flags, "--json").json()["difference"]
+    dureader("report", *flags)
+    page = open_page(Path("report.html").resolve().as_uri())
+    low, high = gap["interval"]["rouge_l"]
+    assert f"{gap['rouge_l']:+.2f} {low:+.1f} to {high:+.1f}" in page.inner_text("#difference")
+    assert "3 won · 2 lost" in page.inner_text("#difference") and page.is_visible("#missing")
+    page.click("text=2 lost")
+    page.wait_for_selector(".count:text('1–2 of 2')")
+    page.locator(".row").first.click()
+    assert page.locator(".detail .other").count()
+    assert "either" in dureader("report", "--devset", devset, code=2).err

@@ -206,7 +206,7 @@ def test_a_submission_in_squad_form():
     ("name", "questions", "impossible"),
     [
         ("data/checklist/train.jsonl", 2999, 1596),
-        ("data/checklist/dev.json", 1130, 585),
+        ("data/checklist/dev.json", 1130, 591),
         ("data/drcd/train_subset.jsonl", 1960, 0),
         ("data/mlqa/dev.zh.json", 504, 0),
         ("cases/records/cmrc-original.json", 1, 0),

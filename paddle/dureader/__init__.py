@@ -4,6 +4,8 @@ What is exported here keeps working in later releases. The modules inside may ch
 """
 
 from dureader.api import evaluate, predict, score, train
+from dureader.documents.collection import Collection
+from dureader.documents.finding import Finding
 from dureader.encoding.passages import Span
 from dureader.errors import DuReaderError
 from dureader.model.answers import Answer
@@ -13,7 +15,9 @@ from dureader.scoring.results import Scores
 
 __all__ = [
     "Answer",
+    "Collection",
     "DuReaderError",
+    "Finding",
     "NetworkInput",
     "NetworkSizes",
     "Reader",

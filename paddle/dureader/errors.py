@@ -7,3 +7,12 @@ class DuReaderError(Exception):
 
 class UsageError(DuReaderError):
     """Options that are wrong, or wrong together."""
+
+
+class MissingExtra(DuReaderError):
+    """An optional part of the package is not installed."""
+
+    @classmethod
+    def of(cls, purpose: str, extra: str) -> "MissingExtra":
+        command = f'pip install ".[{extra}]"'
+        return cls(f"{purpose} needs the extra `{extra}`; in the dureader checkout, run: {command}")

@@ -91,8 +91,7 @@ class Reader:
         question best are read. With `decline`, answers below the model's threshold are left out;
         with `min_confidence`, those below that.
         """
-        if not isinstance(question, str) or not question.strip():
-            raise DuReaderError("the question must be a string with some text")
+        check_question(question)
         _expect("documents", documents, Iterable, "a list of strings or dictionaries")
         given = [documents] if isinstance(documents, str | Mapping) else list(documents)
         config = self._answerer.config
@@ -114,12 +113,7 @@ class Reader:
     ) -> list[list[Answer]]:
         """The answers to each record, DuReader's or in flat SQuAD form, computed in batches."""
         _expect("records", records, Iterable, "a list of dictionaries")
-        _expect("top_k", top_k, Integral, "a whole number")
-        _expect("min_confidence", min_confidence, Real | None, "a number")
-        if top_k < 1:
-            raise DuReaderError(f"top_k must be at least 1, not {top_k}")
-        if min_confidence is not None and not 0 <= min_confidence <= 1:
-            raise DuReaderError(f"min_confidence must be from 0 to 1, not {min_confidence}")
+        check_request("top_k", top_k, min_confidence)
         threshold = self._answerer.threshold(min_confidence) if decline else min_confidence or 0
         questions = (self._prepare(n, fields, ranked) for n, fields in enumerate(records))
         return [
@@ -145,6 +139,21 @@ class Reader:
             return read, make_question(vectorizers, record, ranked=ranked)
         except DuReaderError as error:
             raise DuReaderError(f"record {number}: {error}") from None
+
+
+def check_question(question: str) -> None:
+    if not isinstance(question, str) or not question.strip():
+        raise DuReaderError("the question must be a string with some text")
+
+
+def check_request(name: str, count: int, min_confidence: float | None) -> None:
+    """`name` is that of the argument that gives the `count` of answers."""
+    _expect(name, count, Integral, "a whole number")
+    _expect("min_confidence", min_confidence, Real | None, "a number")
+    if count < 1:
+        raise DuReaderError(f"{name} must be at least 1, not {count}")
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
+        raise DuReaderError(f"min_confidence must be from 0 to 1, not {min_confidence}")
 
 
 def _expect(name: str, value: object, kind: Any, description: str) -> None:

@@ -7,11 +7,12 @@ a path or a list of paths. The commands call the modules beside this one, with `
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
-from dureader.api import prediction, scores, training
+from dureader.api import documents, prediction, scores, training
 from dureader.api.options import parse_options
 from dureader.api.session import session
+from dureader.documents.evaluation import Tally
 from dureader.scoring.results import Scores
 
 PathLike = str | os.PathLike[str]
@@ -21,13 +22,23 @@ Paths = PathLike | Sequence[PathLike]
 def train(trainset: Paths | None = None, **options: Any) -> Path:
     """As `dureader train`. Returns the folder of the best model."""
     with session(parse_options(options | {"trainset": trainset})) as parsed:
-        return training.train(parsed)
+        return documents.train(parsed) if documents.is_wanted(parsed) else training.train(parsed)
 
 
-def evaluate(load_dir: Paths, devset: Paths, **options: Any) -> Scores:
+@overload
+def evaluate(load_dir: Paths, devset: Paths, **options: Any) -> Scores: ...
+@overload
+def evaluate(
+    load_dir: Paths, *, documents: Paths, questions: PathLike, **options: Any
+) -> Tally: ...
+def evaluate(load_dir: Paths, devset: Paths | None = None, **options: Any) -> Scores | Tally:
     """As `dureader evaluate`, which also writes the answers."""
     with session(parse_options(options | {"load_dir": load_dir, "devset": devset})) as parsed:
-        return prediction.evaluate(parsed)
+        return (
+            documents.evaluate(parsed)
+            if documents.is_wanted(parsed)
+            else prediction.evaluate(parsed)
+        )
 
 
 def predict(load_dir: Paths, testset: Paths, **options: Any) -> Path:

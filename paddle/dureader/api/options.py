@@ -28,7 +28,7 @@ REMEMBERED = (
 ).split()
 
 _FOUND = "(default: the Search file of the downloaded data)"
-_LISTS = ("trainset", "devset", "testset", "load_dir", "rank_prior")
+_LISTS = ("trainset", "devset", "testset", "documents", "load_dir", "rank_prior")
 
 
 def _about(description: str, **limits: Any) -> Any:
@@ -39,6 +39,8 @@ class Options(Struct, frozen=True, kw_only=True):
     trainset: Annotated[list[str], _about(f"training files, at any stage {_FOUND}")] = []
     devset: Annotated[list[str], _about(f"files with reference answers {_FOUND}")] = []
     testset: Annotated[list[str], _about(f"files to answer {_FOUND}")] = []
+    documents: Annotated[list[str], _about("in place of records: your files or folders")] = []
+    questions: Annotated[str, _about("on those documents, as JSON Lines or CSV")] = ""
     encoding: Annotated[str, _about("of the input files (default: UTF-8 or UTF-16)")] = ""
     skip_bad: Annotated[bool, _about("go on past bad lines and repeated ids, and name them")] = (
         False

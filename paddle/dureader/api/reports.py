@@ -1,16 +1,18 @@
 """`report`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from dureader.api.options import Options
 from dureader.api.prediction import loaded
-from dureader.corpus.reading import map_records
-from dureader.corpus.records import Place, Record
+from dureader.corpus.files import Inputs
+from dureader.corpus.reading import map_records, read_predictions
+from dureader.corpus.records import Place, Prediction, Record
 from dureader.corpus.writing import refuse_overwriting, whole_file
 from dureader.encoding.examples import Vectorizer
-from dureader.model.answers import as_prediction
+from dureader.errors import UsageError
+from dureader.model.answers import Answer, as_prediction
 from dureader.model.questions import Question, make_question
 from dureader.model.recipes import Recipe
 from dureader.reader import answer_all
@@ -18,24 +20,43 @@ from dureader.report.analysis import Case, examine
 from dureader.report.page import Page
 
 
-def write_report(output: str, options: Options) -> int:
-    """Returns the number of questions."""
-    inputs = options.data("devset")
-    refuse_overwriting(output, inputs.files())
-    page = Page(
-        ", ".join("/".join(Path(name).parts[-2:]) for name in options.load_dir), options.scorer
+def write_report(predictions: list[str], against: list[str], output: str, options: Options) -> int:
+    """Of the `predictions`, or else of the model. Returns the number of questions."""
+    if bool(predictions) == bool(options.load_dir):
+        raise UsageError("name either a prediction file, or a model with --load_dir")
+    inputs, ours, theirs = (
+        options.data("devset"),
+        options.inputs(predictions),
+        options.inputs(against),
     )
+    refuse_overwriting(output, [*inputs.files(), *ours.files(), *theirs.files()])
+    page = Page(_short(predictions or options.load_dir), options.scorer)
+    if against:
+        page.compare_with(_short(against), read_predictions(theirs))
+    if predictions:
+        given = {str(own.question_id): own for own in read_predictions(ours)}
+        for case in map_records(inputs, partial(examine, recipe=None), "examining"):
+            page.add(case, given.pop(str(case.reference.question_id), None))
+        page.predictions += given.values()  # they are counted as unknown
+    else:
+        for case, line, answer in _answered(inputs, options):
+            page.add(case, line, answer)
+    with whole_file(output) as file:
+        page.write(file)
+    return len(page.rows)
+
+
+def _short(names: list[str]) -> str:
+    return ", ".join("/".join(Path(name).parts[-2:]) for name in names)
+
+
+def _answered(inputs: Inputs, options: Options) -> Iterator[tuple[Case, Prediction, Answer | None]]:
     with loaded(options) as answerer:
         threshold = answerer.threshold(options.min_confidence)
         work = partial(_examine, answerer.recipe, answerer.vectorizers)
         for case, reading in answer_all(answerer, map_records(inputs, work, "answering")):
             line = as_prediction(case.reference, reading.answers, threshold)
-            page.add(
-                case, reading.answers[0] if reading.answers and not line.no_answer else None, line
-            )
-    with whole_file(output) as file:
-        page.write(file)
-    return len(page.rows)
+            yield case, line, reading.answers[0] if line.answers[0] else None
 
 
 def _examine(

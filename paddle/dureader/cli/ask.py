@@ -1,40 +1,36 @@
 """`dureader ask`: answers from the user's own files."""
 
 import io
-import logging
 import os
 import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import asdict
 
-import msgspec
-
+from dureader.api.documents import opened
 from dureader.api.options import Options
-from dureader.api.prediction import loaded
 from dureader.cli.options import Parser
+from dureader.cli.printing import print_json
 from dureader.corpus.streams import STDIN
-from dureader.documents.search import Finding, Search
-from dureader.documents.text_files import read_text_files
-from dureader.errors import DuReaderError, UsageError
-from dureader.model.sources import STARTER
-from dureader.reader import Reader
-from dureader.terminal import escape_controls, printable
+from dureader.documents.finding import Finding
+from dureader.errors import UsageError
+from dureader.terminal import printable
 
-log = logging.getLogger(__name__)
-
+MODEL = {"nargs": 1, "help": "starter, base, or a model folder or name (default: starter)"}
 _CONTEXT = 50  # characters on either side
 
 
 def declare(parser: Parser) -> None:
     prompts = "leave it out to be prompted for one question after another"
     parser.positional("question", "QUESTION", prompts, nargs="?")
-    sources = "text or Markdown files, or folders of them (default: standard input)"
+    sources = "files, or folders of them (default: standard input)"
     parser.positional("files", "FILE", sources, nargs="*")
     parser.add_argument("--ranked", action="store_true", help="trust earlier files more")
-    model = {"nargs": 1, "help": "a model folder (default: the starter model)"}
-    parser.options(["load_dir", "json", "min_confidence", "network", "use_gpu"], load_dir=model)
+    parser.options(
+        ["load_dir", "n_best", "min_confidence", "json", "network", "use_gpu"],
+        load_dir=MODEL,
+        n_best={"help": "give up to N answers (default: 1)"},
+    )
     parser.set_defaults(quiet=True)
 
 
@@ -48,18 +44,20 @@ def run(args: Namespace, options: Options) -> None:
         raise UsageError("name the files or folders to read, or pipe their text in")
     if question is None and STDIN in paths:
         raise UsageError("standard input cannot hold both the text and the questions")
-    files, skipped = read_text_files(paths or [STDIN])
-    for note in skipped:
-        log.warning("skipped %s", note)
-    if not files:
-        raise DuReaderError(f"there is no text to read in {', '.join(paths) or 'standard input'}")
-    with loaded(options.with_defaults({"load_dir": STARTER})) as answerer:
-        search = Search(files, Reader(answerer))
+    with opened(paths or [STDIN], options) as collection:
         for asked in _prompted() if question is None else [question]:
-            finding = search.ask(_readable(asked), args.ranked)
-            if finding and finding.answer.confidence < answerer.threshold(options.min_confidence):
-                finding = None
-            print(_as_json(finding) if args.json else _as_text(finding), flush=True)
+            found = collection.ask(
+                _readable(asked),
+                options.n_best or 1,
+                min_confidence=options.min_confidence,
+                ranked=args.ranked,
+            )
+            if args.json:
+                print_json(found)
+                continue
+            print(_as_text(found), flush=True)
+            if not found.text and sys.stdout.isatty() and options.load_dir in ([], ["starter"]):
+                print("The reader `base` finds more: add --load_dir base.", file=sys.stderr)
 
 
 def _readable(question: str) -> str:
@@ -68,7 +66,7 @@ def _readable(question: str) -> str:
             f"the question is not in this locale's encoding, {sys.getfilesystemencoding()}; "
             "set the terminal to UTF-8, and LC_ALL to C.UTF-8"
         )
-    return printable(question)
+    return question
 
 
 def _prompted() -> Iterator[str]:
@@ -83,25 +81,32 @@ def _prompted() -> Iterator[str]:
             yield line.strip()
 
 
-def _as_json(finding: Finding | None) -> str:
-    fields = {"text": "", "score": 0.0, "document": None, "spans": [], "file": None, "line": None}
-    if finding:
-        name = os.fsencode(finding.file.name).decode(errors="replace")  # a name may be any bytes
-        fields = {**asdict(finding.answer), "file": name, "line": finding.line}
-        del fields["yesno"]
-    else:
-        log.warning("nothing in these files matches the question")
-    return escape_controls(msgspec.json.encode(fields).decode())
-
-
-def _as_text(finding: Finding | None) -> str:
-    if finding is None:
+def _as_text(found: Finding) -> str:
+    if found.text:
+        return "\n\n".join(map(_answer, [found, *found.others]))
+    if not found.nearest:
         return "No answer: nothing in these files matches the question."
-    text, start, end = finding.file.text, finding.start, finding.end
-    before = text[max(start - _CONTEXT, 0) : start].rpartition("\n")[2]
-    after = text[end : end + _CONTEXT].partition("\n")[0].rstrip()
+    lines = ["No answer: the files seem to hold no answer. The nearest sections are:"]
+    for own in found.nearest:
+        lines += ["", f"{_place(own)}: {printable(own.text[: 2 * _CONTEXT])}", *_headings(own)]
+    return "\n".join(lines)
+
+
+def _answer(found: Finding) -> str:
+    before, answer, after = found.context
+    before = printable(before[-_CONTEXT:].rpartition("\n")[2])
+    after = printable(after[:_CONTEXT].partition("\n")[0])
     in_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     opening, closing = ("\x1b[1;33m", "\x1b[0m") if in_colour else ("【", "】")
-    context = printable(before) + opening + printable(text[start:end]) + closing + printable(after)
-    place = f"{printable(finding.file.name)}:{finding.line}"
-    return f"{printable(finding.answer.text)}\n\n{place}: {context}"
+    text = "\n".join(map(printable, answer.split("\n")))  # a list keeps its lines
+    marked = f"{_place(found)}: {before}{opening}{printable(answer)}{closing}{after}"
+    return "\n".join([text, "", marked, *_headings(found), f"  confidence {found.confidence:.2f}"])
+
+
+def _place(found: Finding) -> str:
+    where = f":{found.line}" if found.line else f", page {found.page}" if found.page else ""
+    return printable(f"{found.file}{where}")
+
+
+def _headings(found: Finding) -> list[str]:
+    return [f"  {printable(' > '.join(found.headings))}"] if found.headings else []

@@ -13,7 +13,11 @@ from dureader.devices.trial import run_trial
 from dureader.errors import DuReaderError
 from dureader.terminal import printable
 
-EXTRAS = {"pretrained": ["tokenizers", "huggingface_hub"]}
+EXTRAS = {
+    "pretrained": ["tokenizers", "huggingface_hub"],
+    "documents": ["markitdown", "pypdfium2"],
+    "serve": ["fastapi", "uvicorn"],
+}
 
 
 def declare(parser: Parser) -> None:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from dureader import __version__
 from dureader.api.options import FLAGS, Options, parse_options
 from dureader.api.session import logging_to, session
-from dureader.cli import ask, doctor, filters, models, modes, report, scores
+from dureader.cli import ask, doctor, filters, models, modes, report, scores, serve
 from dureader.cli.options import Parser
 from dureader.devices.cluster import Cluster
 from dureader.devices.runtime import reuse_freed_memory
@@ -86,14 +86,17 @@ COMMANDS = {
         models.import_fluid,
     ),
     "ask": Command(
-        "Answer a question from your own text files.",
+        "Answer a question from your own files.",
         '"退货期限是多少天？" notes/ faq.md',
         ask.declare,
         ask.run,
     ),
+    "serve": Command(
+        "Answer over HTTP, with a page for people.", "notes/ --port 8000", serve.declare, serve.run
+    ),
     "report": Command(
         "Write a page for error analysis.",
-        "--load_dir data/models/best --devset dev.json -o report.html",
+        "dev_result.json --devset dev.json --against earlier.json -o report.html",
         report.declare,
         report.run,
     ),

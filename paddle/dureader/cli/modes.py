@@ -3,11 +3,11 @@
 import logging
 from argparse import Namespace
 
-from dureader.api import prediction, training
+from dureader.api import documents, prediction, training
 from dureader.api.options import Options
 from dureader.cli.data_paths import with_default_data
 from dureader.cli.options import ANSWERING, EVERY_MODE, EXTRACTING, READING, Parser
-from dureader.cli.printing import print_summary, say
+from dureader.cli.printing import print_summary, print_tally, say
 from dureader.devices.cluster import Cluster
 from dureader.errors import UsageError
 from dureader.model.overrides import new_recipe
@@ -29,7 +29,7 @@ _SHOWN = {
         *READING,
     ],
     "train": [name for name in EVERY_MODE if name not in _NOT_FOR_TRAINING],
-    "evaluate": ["devset", "scorer", "json", *_RESULTS],
+    "evaluate": ["devset", "documents", "questions", "scorer", "json", *_RESULTS],
     "predict": ["testset", *_RESULTS],
 }
 
@@ -47,6 +47,9 @@ def declare(mode: str | None, parser: Parser) -> None:
 def run(args: Namespace, options: Options) -> None:
     if not any(getattr(args, mode) for mode in MODES):
         raise UsageError("name at least one of --prepare, --train, --evaluate and --predict")
+    if documents.is_wanted(options):
+        _run_on_documents(args, options)
+        return
     options = with_default_data(training.resumed(options))
     # Missing data is reported before hours of training, not after them.
     if args.prepare or args.train:
@@ -79,3 +82,12 @@ def run(args: Namespace, options: Options) -> None:
     if args.predict:
         written = prediction.predict(options)
         tell(f"wrote {written.questions} answers to {written.path}")
+
+
+def _run_on_documents(args: Namespace, options: Options) -> None:
+    if args.prepare or args.predict or (args.train and args.evaluate):
+        raise UsageError("--documents goes with train or evaluate, each on its own questions")
+    if args.train:
+        documents.train(options)
+    else:
+        print_tally(documents.evaluate(options), args.json)

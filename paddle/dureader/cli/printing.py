@@ -5,6 +5,7 @@ import sys
 
 import msgspec
 
+from dureader.documents.evaluation import Tally
 from dureader.scoring.results import Scores
 from dureader.terminal import escape_controls, printable
 
@@ -37,6 +38,24 @@ def print_summary(scores: Scores, as_json: bool) -> None:
     )
     if scores.difference:
         say(f"paired difference from {scores.against}: {_figures(scores.difference, '+')}")
+
+
+def print_tally(tally: Tally, as_json: bool) -> None:
+    if as_json:
+        print_json(tally)
+        return
+    ranges = {name: f"[{low:.0f}, {high:.0f}]" for name, (low, high) in tally.interval.items()}
+    say("95% bootstrap intervals in brackets, in per cent")
+    if tally.answerable:
+        say(f"right: {tally.right} of {tally.answerable} answerable questions {ranges['right']}")
+        say(f"  lost by retrieval: {tally.lost_by_retrieval} (no section read holds the answer)")
+        say(f"  lost by reading: {tally.lost_by_reading}")
+        say(f"  lost by declining: {tally.lost_by_declining} (right, but below the threshold)")
+        say(f"character F1, with refusals as 0: {tally.f1:.1f} {ranges['f1']}")
+    if tally.unanswerable:
+        say(f"refused: {tally.refused} of {tally.unanswerable} unanswerable {ranges['refused']}")
+    for kind, own in (tally.by_kind or {}).items():
+        say(f"{kind}: {own.right + own.refused} of {own.questions}")
 
 
 def _figures(scores: Scores, sign: str = "") -> str:

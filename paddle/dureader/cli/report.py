@@ -1,4 +1,4 @@
-"""`dureader report`: predicts, and writes the page for error analysis."""
+"""`dureader report`: the page for error analysis."""
 
 from argparse import Namespace
 
@@ -9,14 +9,21 @@ from dureader.cli.printing import say
 
 
 def declare(parser: Parser) -> None:
+    # Not `parser.positional`, after which --tidy would take no value.
+    files = "prediction files of any system, in place of --load_dir; or as in `score`, PRED REF..."
+    parser.add_argument("files", metavar="PRED", nargs="*", help=files)
+    parser.add_argument("--against", metavar="OTHER", help="a prediction file to compare with")
     parser.options(
         ["devset", "output", "scorer", *ANSWERING, *READING],
-        devset={"required": True, "help": "files with reference answers; best not extracted"},
+        devset={"help": "files with documents and reference answers; best not extracted"},
         output={"default": "report.html", "help": "the page to write (default: report.html)"},
     )
 
 
 def run(args: Namespace, options: Options) -> None:
-    count = write_report(args.output, options)
+    predictions = args.files
+    if not options.devset:
+        predictions, options = args.files[:1], options.changed(devset=args.files[1:])
+    count = write_report(predictions, [args.against] if args.against else [], args.output, options)
     if args.output != "-":
         say(f"{args.output}: {count} questions")

@@ -1,1 +1,1 @@
-"""A user's own files: loading, sections and search."""
+"""A user's own files: loading, sections, the index, and answers from them."""

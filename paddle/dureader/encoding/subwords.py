@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dureader.encoding.passages import Passage, Piece
-from dureader.errors import DuReaderError
+from dureader.errors import DuReaderError, MissingExtra
 from dureader.preprocess.segmentation import Range
 
 FILE = "tokenizer.json"
@@ -25,10 +25,7 @@ def naming_the_extra() -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise DuReaderError(
-            f"a pretrained encoder needs the extra `pretrained` ({error}); "
-            'in the dureader checkout, run: pip install ".[pretrained]"'
-        ) from None
+        raise MissingExtra.of(f"a pretrained encoder ({error})", "pretrained") from None
 
 
 def require_tokenizers() -> None:

@@ -10,6 +10,8 @@ from dureader.preprocess.labels import SEARCHED_TOKENS
 from dureader.preprocess.overlap import best_span
 from dureader.scoring.metrics import rouge_l, squeeze
 
+_NUDGES = (0, 1, -1, 2, -2)  # tokens
+
 
 @dataclass(frozen=True)
 class Reachable:
@@ -20,7 +22,7 @@ class Reachable:
 
 
 def reachable(record: Record, passages: Iterable[Passage], tidied: bool = False) -> list[Reachable]:
-    """In each passage, the span of the best token F1 for each reference, with its ROUGE-L."""
+    """In each passage, the span closest to each reference, with its ROUGE-L."""
     references = [squeeze(answer) for answer in record.answers or []]
     answers = [narrow(answer) for answer in record.segmented_answers or []]
     found = []
@@ -33,10 +35,24 @@ def reachable(record: Record, passages: Iterable[Passage], tidied: bool = False)
                 if (match := best_span(tokens[first : first + SEARCHED_TOKENS], answer))
             ]
             if matches:
-                text, spans = passage.cut(*max(matches, key=lambda match: match[0])[1:])
+                _, start, end = max(matches, key=lambda match: match[0])
+                text, spans = _nudged(passage, start, end, references[number])
                 score = rouge_l(squeeze(tidy(text) if tidied else text), references)
                 found.append(Reachable(score, number, passage.document, spans))
     return found
+
+
+def _nudged(passage: Passage, start: int, end: int, reference: str) -> tuple[str, tuple[Span, ...]]:
+    """Token F1 ignores order, so its span may take the full stop before an answer for its last."""
+    [wanted] = narrow([reference])
+    near = [(start + a, end + b) for a in _NUDGES for b in _NUDGES if 0 <= start + a <= end + b]
+    cuts = [passage.cut(*pair) for pair in near]
+    return max(cuts, key=lambda cut: rouge_l(squeeze(narrow([cut[0]])[0]), [wanted]))
+
+
+def best_of_each(found: list[Reachable]) -> list[Reachable]:
+    """One for each reference; the later of equals."""
+    return list({item.reference: item for item in sorted(found, key=lambda i: i.rouge_l)}.values())
 
 
 def ceiling(found: Iterable[Reachable]) -> float:

@@ -1,11 +1,16 @@
 "use strict";
 // Text from the data goes into the page through textContent alone, so it stays text.
+// The view lives in the address: every control writes there, and `draw` reads from there.
 const PAGE_SIZE = 50;
-const FILTERS = ["source", "type", "loss"];
+const [PREDICTED, REFERENCE, OTHER, UNREAD] = [1, 2, 4, 8];
 const byId = (id) => document.getElementById(id);
+const all = (selector) => [...document.querySelectorAll(selector)];
 const rows = JSON.parse(byId("rows").textContent);
+const filters = all(".controls select").map((select) => select.id);
+const columns = all("th[data-key]").map((header) => header.dataset.key);
+const causes = all("#losses th").slice(1).map((header) => header.textContent);
 const collator = new Intl.Collator("zh", { numeric: true });
-let shown = rows, page = 0, sortKey = null, direction = 1;
+const view = () => new URLSearchParams(location.hash.slice(1));
 
 function add(parent, tag, text = "", className = "") {
   const element = parent.appendChild(document.createElement(tag));
@@ -14,79 +19,137 @@ function add(parent, tag, text = "", className = "") {
   return element;
 }
 
-function toggleDetail(line, row) {
-  if (line.nextSibling?.className === "detail") return line.nextSibling.remove();
+function change(values, replace = false) {
+  const next = view();
+  for (const [key, value] of Object.entries(values)) value ? next.set(key, value) : next.delete(key);
+  history[replace ? "replaceState" : "pushState"](null, "", `#${next}`);
+}
+
+function addParagraph(cell, { kind, parts, count }) {
+  if (kind === "gap") return add(cell, "p", `${count} paragraph${count > 1 ? "s" : ""} left out by extraction`, kind);
+  const paragraph = add(cell, "p", "", kind);
+  let isCut = false;
+  for (const [text, mark] of parts) {
+    if (mark & UNREAD && !isCut) add(paragraph, "span", "cut by extraction:", "cut");
+    isCut = Boolean(mark & UNREAD);
+    const part = add(paragraph, mark & ~UNREAD ? "mark" : "span", text, `m${mark & (PREDICTED | REFERENCE)}`);
+    part.classList.toggle("other", Boolean(mark & OTHER));
+    part.classList.toggle("unread", isCut);
+  }
+}
+
+function open(line, row) {
   const detail = add(line.parentNode, "tr", "", "detail");
   line.after(detail);
+  line.setAttribute("aria-expanded", true);
   const cell = add(detail, "td");
-  cell.colSpan = line.children.length;
+  cell.colSpan = columns.length;
   cell.lang = "zh";
+  if (row.lost) {
+    add(cell, "h3", "ROUGE-L lost");
+    add(cell, "p", causes.map((name, n) => `${name} ${row.lost[n].toFixed(1)}`).join(" · "), "lost-to");
+  }
   add(cell, "h3", "Prediction");
-  add(cell, "p", row.prediction);
+  add(cell, "p", row.prediction || "(none)");
+  if ("other" in row) {
+    add(cell, "h3", "The other prediction");
+    add(cell, "p", row.other || "(none)");
+  }
   add(cell, "h3", "References");
-  for (const reference of row.references) add(cell, "p", reference);
+  for (const reference of row.references.length ? row.references : ["(none)"]) add(cell, "p", reference);
   for (const { rank, paragraphs } of JSON.parse(byId(`documents-${row.number}`).textContent)) {
     add(cell, "h3", `Document ${rank}`);
-    for (const { kind, parts } of paragraphs) {
-      const paragraph = add(cell, "p", "", kind);
-      for (const [text, mark] of parts) add(paragraph, mark ? "mark" : "span", text, `m${mark}`);
-    }
+    for (const paragraph of paragraphs) addParagraph(cell, paragraph);
   }
+}
+
+function toggle(line, row) {
+  if (line.nextSibling?.className === "detail") {
+    line.nextSibling.remove();
+    line.setAttribute("aria-expanded", false);
+  } else open(line, row);
+  change({ open: all(".row[aria-expanded=true]").map((own) => own.dataset.number).join("-") });
+}
+
+function cellText(row, key) {
+  const value = row[key] ?? "";
+  if (key === "prediction") return [...value].slice(0, 40).join("") + ([...value].length > 40 ? "…" : "");
+  if (typeof value !== "number" || key === "rank") return value;
+  return (key === "difference" && value > 0 ? "+" : "") + value.toFixed(1);
+}
+
+function addRow(body, row, isOpen) {
+  const line = add(body, "tr", "", "row");
+  for (const key of columns) add(line, "td", cellText(row, key), key).lang = "zh";
+  line.dataset.number = row.number;
+  line.tabIndex = 0;
+  line.setAttribute("role", "button");
+  line.setAttribute("aria-expanded", false);
+  line.onclick = () => toggle(line, row);
+  line.onkeydown = (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    toggle(line, row);
+  };
+  if (isOpen) open(line, row);
+}
+
+function selected(state) {
+  const sought = (state.get("search") ?? "").trim().toLowerCase();
+  const chosen = filters.filter((key) => byId(key).value);
+  const shown = rows.filter((row) => row.text.includes(sought) && chosen.every((key) => row[key] === byId(key).value));
+  const key = state.get("sort"), direction = state.has("descending") ? -1 : 1;
+  if (!columns.includes(key)) return shown;
+  return shown.sort(({ [key]: a }, { [key]: b }) => {
+    if (a === null || b === null) return (a === null) - (b === null);
+    return direction * (typeof a === "number" ? a - b : collator.compare(a, b));
+  });
 }
 
 function draw() {
-  const body = document.querySelector("#questions tbody");
-  const first = page * PAGE_SIZE, last = Math.min(first + PAGE_SIZE, shown.length);
-  body.replaceChildren();
-  for (const row of shown.slice(first, last)) {
-    const line = add(body, "tr", "", "row");
-    const letters = [...row.prediction];
-    const opening = letters.slice(0, 40).join("") + (letters.length > 40 ? "…" : "");
-    for (const value of [row.id, row.question, row.type, opening, row.rank, row.rouge?.toFixed(1), row.loss]) {
-      add(line, "td", value ?? "").lang = "zh";
-    }
-    line.tabIndex = 0;
-    line.onclick = () => toggleDetail(line, row);
-    line.onkeydown = (event) => event.key === "Enter" && line.click();
+  const state = view();
+  for (const key of ["search", ...filters]) byId(key).value = state.get(key) ?? "";
+  for (const header of all("th[data-key]")) {
+    const order = state.has("descending") ? "descending" : "ascending";
+    header.setAttribute("aria-sort", header.dataset.key === state.get("sort") ? order : "none");
   }
-  byId("count").textContent = `${last ? first + 1 : 0}–${last} of ${shown.length}`;
-  byId("previous").disabled = page === 0;
-  byId("next").disabled = last === shown.length;
+  const shown = selected(state), opened = (state.get("open") ?? "").split("-");
+  const pages = Math.max(Math.ceil(shown.length / PAGE_SIZE), 1);
+  const page = Math.min(Math.max(parseInt(state.get("page")) || 1, 1), pages);
+  const first = (page - 1) * PAGE_SIZE, last = Math.min(first + PAGE_SIZE, shown.length);
+  const body = document.querySelector("#questions tbody");
+  body.replaceChildren();
+  for (const row of shown.slice(first, last)) addRow(body, row, opened.includes(String(row.number)));
+  for (const count of all(".count")) count.textContent = `${last ? first + 1 : 0}–${last} of ${shown.length}`;
+  for (const button of all("button[data-step]")) {
+    const target = page + Number(button.dataset.step);
+    button.disabled = target < 1 || target > pages;
+    button.onclick = () => {
+      select({ page: target });
+      document.querySelector(".row").focus();
+    };
+  }
 }
 
-function compare(first, second) {
-  const [a, b] = [first[sortKey], second[sortKey]];
-  if (a === null || b === null) return (a === null) - (b === null);
-  return direction * (typeof a === "number" ? a - b : collator.compare(a, b));
-}
-
-function select() {
-  const sought = byId("search").value.trim().toLowerCase();
-  const chosen = FILTERS.map((key) => [key, byId(key).value]).filter(([, value]) => value);
-  shown = rows.filter((row) => row.text.includes(sought) && chosen.every(([key, value]) => row[key] === value));
-  if (sortKey) shown.sort(compare);
-  page = 0;
+function select(values, replace = false) {
+  change({ page: null, open: null, ...values }, replace);
   draw();
 }
 
 rows.forEach((row, number) => {
   row.number = number;
-  row.text = [row.id, row.question, row.prediction, ...row.references].join("\n").toLowerCase();
+  row.text = [row.id, row.question, row.prediction, row.other, ...row.references].join("\n").toLowerCase();
 });
-for (const key of FILTERS) {
-  for (const value of [...new Set(rows.map((row) => row[key]))].sort()) add(byId(key), "option", value).value = value;
-  byId(key).onchange = select;
+for (const key of filters) {
+  const values = new Set(rows.map((row) => row[key]));
+  for (const value of [...values].sort()) add(byId(key), "option", value).value = value;
+  byId(key).onchange = () => select({ [key]: byId(key).value });
 }
-for (const header of document.querySelectorAll("th[data-key]")) {
-  header.onclick = () => {
-    direction = sortKey === header.dataset.key ? -direction : 1;
-    sortKey = header.dataset.key;
-    document.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
-    header.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
-    select();
-  };
+for (const header of all("th[data-key]")) {
+  header.onclick = () => select({ sort: header.dataset.key, descending: header.ariaSort === "ascending" && 1 });
 }
-byId("search").oninput = select;
-byId("previous").onclick = () => { page -= 1; draw(); };
-byId("next").onclick = () => { page += 1; draw(); };
+// One step of the history for a search, not one for each letter.
+byId("search").oninput = () => select({ search: byId("search").value }, view().has("search"));
+addEventListener("popstate", draw);
 draw();
+document.querySelector(".row[aria-expanded=true]")?.scrollIntoView();

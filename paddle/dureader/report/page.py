@@ -10,13 +10,17 @@ from markupsafe import Markup
 
 from dureader.corpus.records import Prediction, Reference
 from dureader.model.answers import Answer
-from dureader.report.analysis import LOSSES, Case, losses, marked_documents
-from dureader.scoring.results import score
+from dureader.report.analysis import LOSSES, NO_CAUSE_FROM, Case, cause, losses, placed
+from dureader.report.marking import OTHER, PREDICTED, marked_documents
+from dureader.scoring.results import Result, Scores, difference, score
+from dureader.scoring.scorers import first_answer
 
 
 class Page:
     def __init__(self, title: str, scorer: str) -> None:
         self.title, self.scorer = title, scorer
+        self.against = ""
+        self.others: dict[str, Prediction] = {}
         self.rows: list[dict[str, Any]] = []
         self.documents: list[Markup] = []  # parsed by the browser only when a question is opened
         self.predictions: list[Prediction] = []
@@ -25,37 +29,59 @@ class Page:
         self.chosen_ranks: Counter[int] = Counter()
         self.answer_ranks: Counter[int] = Counter()
 
-    def add(self, case: Case, answer: Answer | None, prediction: Prediction) -> None:
-        reference, shares = case.reference, losses(case, answer)
-        self.predictions.append(prediction)
+    def compare_with(self, name: str, predictions: list[Prediction]) -> None:
+        self.against, self.others = name, {str(own.question_id): own for own in predictions}
+
+    def add(self, case: Case, prediction: Prediction | None, answer: Answer | None = None) -> None:
+        """Without `answer`, the prediction's text is sought in the documents."""
+        reference, text = case.reference, _text(prediction)
+        answer = answer or placed(case, text)
+        shares = losses(case, text, answer.document if answer else None)
+        self.predictions += [prediction] if prediction else []
         self.references.append(reference)
         if reference.answers:
             self.shares.append(shares)
         if answer and case.answer_document is not None:
             self.chosen_ranks[answer.document] += 1
             self.answer_ranks[case.answer_document] += 1
-        worst = int(np.argmax(shares[1:]))
-        self.rows.append(
-            {
-                "id": str(reference.question_id),
-                "question": case.question,
-                "source": reference.source,
-                "type": reference.question_type or "unknown",
-                "prediction": prediction.answers[0],
-                "references": reference.answers,
-                "rouge": round(100 * shares[0], 1) if reference.answers else None,
-                "loss": "no reference"
-                if not reference.answers
-                else LOSSES[worst]
-                if shares[0] < 1
-                else "none",
-                "rank": answer.document + 1 if answer else None,
-            }
-        )
-        self.documents.append(_embedded(marked_documents(case, answer)))
+        row = {
+            "id": str(reference.question_id),
+            "question": case.question,
+            "source": reference.source,
+            "type": reference.question_type or reference.category or "unknown",
+            "prediction": text,
+            "references": reference.answers,
+            "score": None,
+            "lost": [round(100 * share, 1) for share in shares[1:]] if reference.answers else None,
+            "loss": cause(reference, text, shares),
+            "rank": answer.document + 1 if answer else None,
+        }
+        other = _text(self.others.get(str(reference.question_id)))
+        if self.against:
+            row |= {"other": other, "difference": None, "outcome": "not scored"}
+        self.rows.append(row)
+        marked = marked_documents(case, {PREDICTED: answer, OTHER: placed(case, other)})
+        self.documents.append(_embedded(marked))
+
+    def _score(self) -> Scores:
+        """Also gives each row its score."""
+        ours = score(self.predictions, self.references, self.scorer)
+        summary, own = ours.summary(), _by_question(ours)
+        theirs = score(self.others.values(), self.references, self.scorer)
+        other = _by_question(theirs)
+        if self.against:
+            summary.against, summary.difference = self.against, difference(ours, theirs)
+        for row in self.rows:
+            if row["id"] in own:
+                row["score"], gap = round(own[row["id"]], 1), own[row["id"]] - other[row["id"]]
+                if self.against:
+                    outcome = "won" if gap > 0 else "lost" if gap < 0 else "tied"
+                    row |= {"difference": round(gap, 1), "outcome": outcome}
+        return summary
 
     def write(self, file: BinaryIO) -> None:
-        summary = score(self.predictions, self.references, self.scorer).summary()
+        summary = self._score()
+        shares = 100 * np.mean(self.shares or [[0] * 5], axis=0)
         ranks = range(max([*self.chosen_ranks, *self.answer_ranks], default=-1) + 1)
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader("dureader.report", "."), autoescape=True
@@ -64,13 +90,24 @@ class Page:
             title=self.title,
             summary=summary,
             groups=summary.groups(),
-            shares=list(zip(("reached", *LOSSES), 100 * np.mean(self.shares, axis=0), strict=True)),
+            shares=list(zip(("reached", *LOSSES), shares, strict=True)),
+            no_cause_from=NO_CAUSE_FROM,
+            outcomes=Counter(row.get("outcome") for row in self.rows),
             ranks=[(n + 1, self.chosen_ranks[n], self.answer_ranks[n]) for n in ranks],
             tallest=max([*self.chosen_ranks.values(), *self.answer_ranks.values()], default=1),
             rows=_embedded(self.rows),
             documents=self.documents,
         )
         file.writelines(part.encode(errors="replace") for part in stream)
+
+
+def _text(prediction: Prediction | None) -> str:
+    return "" if prediction is None or prediction.no_answer else first_answer(prediction)
+
+
+def _by_question(result: Result) -> dict[str, float]:
+    ids = (str(reference.question_id) for reference in result.references)
+    return dict(zip(ids, result.of_each_question().tolist(), strict=True))
 
 
 def _embedded(value: Any) -> Markup:

@@ -126,6 +126,11 @@ def difference(ours: Result, theirs: Result) -> Scores:
     return Scores(questions=len(ours.references), interval=interval, **gaps)
 
 
+def interval_of_mean(values: Sequence[float]) -> list[float]:
+    means = _resampled_sums(np.array(values)) / len(values)
+    return _intervals({"mean": means})["mean"]
+
+
 def _resampled_sums(statistics: Array) -> Array:
     """[resamples, statistics]. The seed is fixed, so equal sizes get equal resamples."""
     random, size = np.random.default_rng(0), len(statistics)

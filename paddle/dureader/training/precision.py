@@ -40,8 +40,9 @@ class Precision:
         """In place. False means that they overflowed, and the step must be left out."""
         if not self.is_scaled:
             return True
-        for gradient in gradients:
-            gradient.scale_(1 / self.scale)
+        with paddle.no_grad():
+            for gradient in gradients:
+                gradient.scale_(1 / self.scale)
         if not paddle.isfinite(paddle.add_n([gradient.sum() for gradient in gradients])).item():
             self.scale, self.good_steps = self.scale / 2, 0
             log.info("the gradients overflowed, so the loss scale falls to %g", self.scale)

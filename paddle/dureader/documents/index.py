@@ -1,0 +1,112 @@
+"""Sections in SQLite's full-text index. Each file goes in whole or not at all."""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from dureader.documents.sections import Section
+from dureader.documents.terms import terms_of
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (name BLOB PRIMARY KEY, stamp, digest, sections, note);
+CREATE TABLE IF NOT EXISTS sections (id INTEGER PRIMARY KEY, file BLOB, section BLOB);
+CREATE INDEX IF NOT EXISTS by_file ON sections (file);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms, content='', tokenize='ascii');
+CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab (words, 'row');
+"""
+DAMAGE = (sqlite3.DatabaseError, zlib.error, msgspec.DecodeError, UnicodeError)
+
+
+class Entry(NamedTuple):
+    """What is known of a file."""
+
+    stamp: str  # of its size and times; empty where they cannot be trusted
+    digest: str
+    sections: int
+    note: str  # on what could not be read
+
+
+class Index:
+    """Use it as a context manager, in one thread. Changes last from `commit` on."""
+
+    def __init__(self, path: Path) -> None:
+        path.touch(0o600)  # SQLite gives its journal the same mode
+        self.database = sqlite3.connect(path)
+
+    def __enter__(self) -> "Index":
+        self.database.executescript(_SCHEMA)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    def commit(self) -> None:
+        self.database.commit()
+
+    def entries(self) -> dict[str, Entry]:
+        rows = self.database.execute("SELECT * FROM files")
+        return {os.fsdecode(name): Entry(*fields) for name, *fields in rows}
+
+    def record(self, name: str, entry: Entry) -> None:
+        self.database.execute("REPLACE INTO files VALUES (?,?,?,?,?)", (os.fsencode(name), *entry))
+
+    def add(self, name: str, sections: Iterable[Section]) -> int:
+        count = 0
+        for section in sections:
+            stored = zlib.compress(msgspec.msgpack.encode(section), 1)  # it has a checksum too
+            added = self.database.execute(
+                "INSERT INTO sections VALUES (NULL,?,?)", (os.fsencode(name), stored)
+            )
+            self.database.execute(
+                "INSERT INTO words (rowid, terms) VALUES (?,?)",
+                (added.lastrowid, _searchable(name, section)),
+            )
+            count += 1
+        return count
+
+    def remove(self, name: str) -> None:
+        key = (os.fsencode(name),)
+        rows = self.database.execute("SELECT id, section FROM sections WHERE file = ?", key)
+        for number, stored in rows:  # a table that keeps no text must be told what to forget
+            self.database.execute(
+                "INSERT INTO words (words, rowid, terms) VALUES ('delete',?,?)",
+                (number, _searchable(name, _section(stored))),
+            )
+        self.database.execute("DELETE FROM sections WHERE file = ?", key)
+        self.database.execute("DELETE FROM files WHERE name = ?", key)
+
+    def size(self) -> int:
+        return int(self.database.execute("SELECT total(sections) FROM files").fetchone()[0])
+
+    def holders(self, term: str) -> int:
+        """The number of sections that have it."""
+        row = self.database.execute("SELECT doc FROM vocabulary WHERE term = ?", (term,)).fetchone()
+        return row[0] if row else 0
+
+    def search(self, terms: Sequence[str], count: int) -> list[tuple[str, Section]]:
+        """The best by BM25, each with its file's name."""
+        rows = self.database.execute(
+            "SELECT file, section FROM sections WHERE id IN "
+            "(SELECT rowid FROM words WHERE words MATCH ? ORDER BY bm25(words) LIMIT ?)",
+            (" OR ".join(f'"{term}"' for term in terms), count),
+        )
+        return [(os.fsdecode(name), _section(stored)) for name, stored in rows]
+
+
+def context_of(name: str, section: Section) -> str:
+    """What a section is about, beyond its own text: the file's name and folder too."""
+    place = os.fsencode(" ".join(Path(name).with_suffix("").parts[-2:])).decode(errors="replace")
+    return " ".join([place, *section.headings, section.lead])
+
+
+def _searchable(name: str, section: Section) -> str:
+    return " ".join(terms_of(f"{context_of(name, section)} {section.text}"))
+
+
+def _section(stored: bytes) -> Section:
+    return msgspec.msgpack.decode(zlib.decompress(stored), type=Section)

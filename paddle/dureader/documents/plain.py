@@ -1,0 +1,114 @@
+"""Plain text and CSV. Structure is guessed from how the lines look."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+
+from dureader.documents.blocks import Block, Piece, cleaned, cut, row, stripped, text_of
+from dureader.documents.forms import WIDE
+
+_NUMERAL = "[一二三四五六七八九十百零〇]+"
+_ITEM = re.compile(
+    rf"[-*+]\s|[•·●▪◆■①-⑳]|[（(](?:{_NUMERAL}|\d{{1,2}})[）)]|\d{{1,2}}(?:[.．](?!\d)|[、)）])"
+    rf"|第{_NUMERAL}步|步骤\s*(?:\d|{_NUMERAL})"
+)
+_HEADINGS = [  # with their levels, which lie below Markdown's
+    (re.compile(rf"第{_NUMERAL}[编章].{{0,30}}"), 7),
+    (re.compile(rf"(?:第{_NUMERAL}节|{_NUMERAL}、).{{1,30}}"), 8),
+]
+_FAQ_LEVEL = 9
+_HASHES = re.compile(r"(#{1,6})\s+(?=.{1,100}$)")
+_TITLE = re.compile(r"\s*([^\s#。，；：？！?]{4,60})(?<![.!,:])\s+\S")
+_ASKED = re.compile(r"(?:[问問]题?|Q|Ｑ)\s*\d*\s*[：:.、]\s*", re.IGNORECASE)
+_ANSWERED = re.compile(r"(?:答案?|回答|A|Ａ)\s*\d*\s*[：:]\s*", re.IGNORECASE)
+_OPENS = re.compile(rf"第{_NUMERAL}[编章节条]\s|{_NUMERAL}、|#{{1,6}}\s|\w{{1,8}}[：:](?!//|\d\d)")
+_CLOSES = re.compile(r"[。！？!?；;：:][”’」）)]?$")
+_IS_WIDE = re.compile(f"[{WIDE}]")
+_NARROWEST_WRAP = 16  # columns
+
+
+def parse_text(text: str) -> Iterator[Block]:
+    """A title stays in the text as well, since it is only a guess."""
+    if (title := _TITLE.match(text)) and not _ASKED.match(title[1]):
+        yield Block("heading", cleaned(title[1], text.count("\n", 0, title.start(1))))
+    yield from parse_plain(text)
+
+
+def parse_plain(text: str) -> Iterator[Block]:
+    lines = enumerate(found[0] for found in re.finditer("^.*", text, re.MULTILINE))
+    return paragraphs(stripped(cleaned(line, number)) for number, line in lines)
+
+
+def parse_csv(text: str, delimiter: str) -> Iterator[Block]:
+    """The first row names the columns."""
+    lines, rows = text.split("\n"), csv.reader(io.StringIO(text), delimiter=delimiter)
+    names, line = [name.strip() for name in next(filter(any, rows), [])], rows.line_num
+    for values in rows:
+        cells, column = [], 0
+        for value in values:
+            pieces = []
+            for number, part in enumerate(value.split("\n")):
+                if number:
+                    line, column = line + 1, 0
+                    pieces.append(Piece(" "))
+                for word in re.split('(")', part):  # a quote is doubled in the file
+                    column = max(lines[line].find(word, column), column)
+                    pieces += cleaned(word, line, column)
+                    column += len(word)
+            cells.append(pieces)
+        yield row(names, cells)
+        line = rows.line_num
+
+
+def paragraphs(lines: Iterable[list[Piece]], always_wrapped: bool = False) -> Iterator[Block]:
+    """Joins the lines that were wrapped inside a sentence."""
+    pieces: list[Piece] = []
+    width_before = 0
+    for line, following in pairwise(chain(lines, [[]])):
+        pieces += line
+        text, after = text_of(line), text_of(following)
+        width = _width(text)
+        is_full = width >= max(0.7 * width_before, 0.7 * _width(after), _NARROWEST_WRAP)
+        if (always_wrapped or is_full) and _runs_on(text, after):
+            is_spaced = not (_IS_WIDE.match(text[-1]) or _IS_WIDE.match(after))
+            is_number = text[-1].isdigit() and after[0].isdigit()
+            pieces += [Piece(" ")] if is_spaced and not is_number else []
+            width_before = width
+        elif pieces:
+            yield from _classified(pieces)
+            pieces, width_before = [], 0
+
+
+def _width(text: str) -> int:
+    return len(text[:500].encode("gb18030", "replace"))  # Chinese takes two bytes, and two columns
+
+
+def _runs_on(text: str, after: str) -> bool:
+    if not text or not after or _CLOSES.search(text[-2:]) or _HASHES.match(text):
+        return False
+    return not any(mark.match(after) for mark in (_ITEM, _OPENS, _ASKED, _ANSWERED))
+
+
+def _classified(pieces: list[Piece]) -> Iterator[Block]:
+    text = text_of(pieces)
+    if found := _HASHES.match(text):
+        yield Block("heading", _part(pieces, found.end()), len(found[1]))
+    elif (found := _ASKED.match(text)) and len(text) < 500:
+        answer = _ANSWERED.search(text, found.end())
+        yield Block("heading", _part(pieces, found.end(), answer and answer.start()), _FAQ_LEVEL)
+        if answer:
+            yield Block("paragraph", _part(pieces, answer.end()))
+    elif found := _ANSWERED.match(text):
+        yield Block("paragraph", _part(pieces, found.end()))
+    elif len(text) < 50 and text[-1] in "?？" and "。" not in text and not _ITEM.match(text):
+        yield Block("heading", pieces, _FAQ_LEVEL)
+    elif levels := [n for mark, n in _HEADINGS if mark.fullmatch(text) and "。" not in text]:
+        yield Block("heading", pieces, levels[0])
+    else:
+        yield Block("item" if _ITEM.match(text) else "paragraph", pieces)
+
+
+def _part(pieces: list[Piece], start: int, end: int | None = None) -> list[Piece]:
+    return stripped(next(cut(pieces, [(start, end or len(text_of(pieces)))])))
