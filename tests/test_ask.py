@@ -115,14 +115,21 @@ def test_a_refusal_shows_the_nearest_sections_unless_any_confidence_will_do():
 
 
 def test_the_library_and_the_command_give_the_same_answers():
-    printed = ask(QUESTION, SAMPLE / "notes.md", "--n_best", 3)
-    found = Collection(SAMPLE / "notes.md").ask(QUESTION, 3)
+    printed = ask("图书馆几点开门？", SAMPLE / "notes.md", "--n_best", 3)
+    found = Collection(SAMPLE / "notes.md").ask("图书馆几点开门？", 3)
     answers = [(own.text, own.line, own.confidence) for own in (found, *found.others)]
     assert answers == [
         (o["text"], o["line"], o["confidence"]) for o in (printed, *printed["others"])
     ]
     assert len(set(answers)) == 3 and sorted(answers, key=lambda own: -own[2]) == answers
     assert found.headings and found.context[1] == found.text
+
+
+def test_an_answer_is_of_the_kind_that_is_asked_for():
+    notes = Collection(SAMPLE / "notes.md")
+    place = notes.ask("读书会在哪里举办？").text
+    assert "报告厅" in place and "周六" not in place
+    assert notes.ask("可以借几本书").text == "八本"
 
 
 def test_bad_arguments_are_named():

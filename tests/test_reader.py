@@ -36,8 +36,8 @@ def reader():
 def test_the_public_surface():
     assert (
         dureader.__all__
-        == "Answer DuReaderError NetworkInput NetworkSizes Reader Scores Span __version__ "
-        "evaluate predict score train".split()
+        == "Answer Collection DuReaderError Finding NetworkInput NetworkSizes Reader Scores Span "
+        "__version__ evaluate predict score train".split()
     )
     assert sum(file.stat().st_size for file in STARTER.iterdir()) < 1_000_000
 

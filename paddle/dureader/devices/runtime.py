@@ -60,14 +60,14 @@ def load_paddle() -> Any:
 def quiet_import() -> Iterator[None]:
     """Paddle and PaddleNLP warn of tools that we do not use, and take over logging and signals."""
     root = logging.getLogger()
-    level, handlers = root.level, list(root.handlers)
+    level, handlers, propagate = root.level, list(root.handlers), root.propagate
     try:
         with warnings.catch_warnings(), keeping_handlers():
             warnings.simplefilter("ignore")
             yield
     finally:
         root.setLevel(level)
-        root.handlers[:] = handlers
+        root.handlers[:], root.propagate = handlers, propagate
 
 
 def on_gpu() -> bool:

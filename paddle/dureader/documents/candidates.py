@@ -11,7 +11,8 @@ from dureader.documents.forms import for_reading
 from dureader.documents.ranking import Hit, Retrieval
 from dureader.documents.terms import question_terms, terms_of
 from dureader.model.answers import Answer
-from dureader.preprocess.segmentation import Range
+from dureader.preprocess.lexicon import may_name
+from dureader.preprocess.segmentation import Range, segment
 
 
 class Evidence(NamedTuple):
@@ -28,7 +29,7 @@ class Evidence(NamedTuple):
 
 _WEIGHTS = Evidence(0.62, 3.5, 1.7, 1.4, -3.0, -0.5, -4.3)  # docs/ask.md says what chose them
 _RESTATES, _SAME_QUESTION = 0.4, 0.6  # shares of a text that the question has
-_LONGEST_VALUE = 20  # characters
+_AROUND_A_VALUE = 6  # characters, such as a unit or a limit that no pattern knows
 _CLAUSE = re.compile("[^，；。\n]+")
 _LEAST = 1e-4
 
@@ -115,6 +116,8 @@ class Proposer:
                 return extent.shortened(text, cell.start, cell.end)
         if self.wanted == "value":
             return self._value(text, start, end)
+        if self.wanted == "name":
+            start, end = self._from_a_name(text, start, end)
         if extent.asks_for_prose(self.question):
             start, end = extent.sentences(text, start, end)
             # After a colon, or a sentence that mostly restates the question, the answer follows.
@@ -125,6 +128,13 @@ class Proposer:
                 end = max(extent.sentences(text, end + 1, end + 2)[1], end + 1)
         return extent.whole(text, *extent.shortened(text, start, end))
 
+    def _from_a_name(self, text: str, start: int, end: int) -> Range:
+        """From the first clause with a noun that the question lacks; empty if there is none."""
+        for clause in _CLAUSE.finditer(text, start, end):
+            if any(may_name(word) and word not in self.question for word in segment(clause[0])):
+                return clause.start(), end
+        return 0, 0
+
     def _value(self, text: str, start: int, end: int) -> Range:
         """The quantities in the range that the question does not give itself."""
 
@@ -132,21 +142,30 @@ class Proposer:
             found = extent.QUANTITY.finditer(text, low, high)
             return [own.span() for own in found if own[0] not in self.question]
 
-        if end - start > _LONGEST_VALUE and len(new(start, end)) > 1:
+        if len(new(start, end)) > 1:
             clauses = [own.span() for own in _CLAUSE.finditer(text, start, end) if new(*own.span())]
             shares = {own: self.retrieval.share_in(text[slice(*own)]) for own in clauses}
-            if max(shares.values(), default=0) > 0:  # the clause that speaks of what is asked
+            if len(set(shares.values())) > 1:  # one clause speaks more of what is asked
                 start, end = max(shares, key=shares.__getitem__)
         inside, around = new(start, end), new(*extent.sentences(text, start, end))
         if unit := re.search("(?:多少|几)(?![钱时])(.)", self.question):
-            counted = [span for span in around if unit[1] in text[slice(*span)]]
-            if counted and not set(counted) & set(inside):
-                inside, around = [], counted
-        if len(inside) == 1 and end - start > inside[0][1] - inside[0][0] + 6:
-            start, end = inside[0]
+            if counted := [span for span in around if unit[1] in text[slice(*span)]]:
+                inside, around = [span for span in inside if span in counted], counted
+        if len(inside) == 1:
+            start, end = self._without_echo(text, start, end, *inside[0])
         elif not inside and around:
             start, end = min(around, key=lambda span: abs(span[0] - start))
         return extent.whole(text, *extent.shortened(text, start, end))
+
+    def _without_echo(self, text: str, start: int, end: int, low: int, high: int) -> Range:
+        """The value from `low` to `high`, with those words around it that add to it."""
+        before = re.split(f"[{re.escape(self.question)}为是有，；。：\n]", text[start:low])[-1]
+        if len(before) <= _AROUND_A_VALUE:
+            low -= len(before)
+        after = re.split("[，；。\n]", text[high:end])[0]
+        if len(after) <= _AROUND_A_VALUE and (after.isascii() or after not in self.question):
+            high += len(after)
+        return low, high
 
     def _is_echo(self, hit: Hit, answer: str) -> bool:
         own = set(terms_of(answer))

@@ -85,7 +85,8 @@ def _to_markdown(data: bytes, converter: str) -> str:
             raise DuReaderError(f"it is damaged ({type(error).__name__})") from None
     title = " ".join((result.title or "").split())
     front_matter = f"---\ntitle: {title}\n---\n" if title else ""
-    return front_matter + re.sub("\r\n?", "\n", str(result.markdown))
+    text = re.sub("\r\n?", "\n", str(result.markdown))
+    return front_matter + text.removeprefix(f"{title}\n")  # a page without <body> repeats it
 
 
 def _check_unpacked(size: int) -> None:

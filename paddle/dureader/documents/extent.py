@@ -10,7 +10,7 @@ from dureader.documents.sections import LONGEST_LIST, Section
 from dureader.preprocess.paragraphs import SENTENCE_END
 from dureader.preprocess.segmentation import Range
 
-Wanted = Literal["value", "list", "statement", "phrase"]
+Wanted = Literal["value", "list", "statement", "name", "phrase"]
 
 LONGEST_ANSWER = 150  # characters, of any but a list
 
@@ -24,6 +24,7 @@ _WANTS: list[tuple[Wanted, re.Pattern[str]]] = [
     ("value", re.compile("多[少久长大高重远宽深]|(?<!第)几|何时|什么时[候间]|哪一?[年天月日]")),
     ("statement", re.compile(f"(?:什么|有何|哪些).{{0,6}}{_TOPIC}|{_TOPIC}.{{0,4}}(?:什么|哪些)")),
     ("value", re.compile("(?:时间|日期|期限|有效期|价格|费用|电话|端口)(?:是什么)?[?？]?$")),
+    ("name", re.compile("谁|哪[里儿]|什么地方")),
 ]
 _NUMERAL = "[零〇一二两三四五六七八九十百千万亿半]"
 _UNIT = (
