@@ -3,10 +3,10 @@
     python benchmarks/ablate.py --trainset data/preprocessed/trainset --seeds 3 \\
         -- small lead200 "small --consensus 0" "small --extraction lead"
 
-A variant is a recipe with flags of `dureader train`, or one of two readers without a model:
-`lead200` (the tidied first 200 tokens of the first document) and `sentence` (the sentence that
-matches the question best). Each is compared with the first. Every question's score is its mean
-over the seeds, and the intervals resample questions. The files must not be extracted.
+A variant is a recipe with flags of `dureader train`, `--load_dir` among them, or one of two readers
+without a model: `lead200` (the tidied first 200 tokens of the first document) and `sentence` (the
+sentence that matches the question best). Each is compared with the first. A question's score is
+its mean over the seeds, and the intervals resample questions. The files must not be extracted.
 """
 
 import argparse
@@ -18,6 +18,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from dureader.api.options import Options, parse_options
+from dureader.api.training import training_recipe
 from dureader.cli.options import Parser
 from dureader.corpus.files import Inputs
 from dureader.corpus.holdout import Holdout
@@ -30,9 +32,9 @@ from dureader.devices.cluster import Cluster
 from dureader.encoding.passages import passages_of
 from dureader.errors import DuReaderError
 from dureader.model.answers import as_prediction
-from dureader.model.overrides import new_recipe
 from dureader.model.questions import Questions
 from dureader.model.recipes import PART_OF, Recipe
+from dureader.model.sources import locate
 from dureader.preprocess.cleaning import tidy
 from dureader.preprocess.overlap import overlap
 from dureader.preprocess.settings import TextSettings
@@ -68,14 +70,13 @@ def sentence(record: Record) -> str:
 WITHOUT_A_MODEL: dict[str, Callable[[Record], str]] = {"lead200": lead200, "sentence": sentence}
 
 
-def recipe_of(variant: str) -> Recipe:
+def options_of(variant: str) -> Options:
     parser = Parser("a variant", "", "")
-    parser.options(["recipe", *PART_OF])
-    given = vars(parser.parse(["--recipe", *shlex.split(variant)]))
-    return new_recipe(given.pop("recipe"), {k: v for k, v in given.items() if v is not None})
+    parser.options(["recipe", "load_dir", "rank_prior", *PART_OF])
+    return parse_options(vars(parser.parse(["--recipe", *shlex.split(variant)])))
 
 
-def predictions(recipe: Recipe, args: argparse.Namespace) -> Iterator[Prediction]:
+def predictions(options: Options, recipe: Recipe, args: argparse.Namespace) -> Iterator[Prediction]:
     """Of each fold by a model that has not seen it; or of the test set by one that saw all."""
     from dureader.model.answering import Answerer
     from dureader.model.folder import Model
@@ -85,18 +86,17 @@ def predictions(recipe: Recipe, args: argparse.Namespace) -> Iterator[Prediction
     folds = [Holdout(n / args.folds, (n + 1) / args.folds) for n in range(args.folds)]
     for fold in [Holdout()] if args.devset else folds:
         with tempfile.TemporaryDirectory(dir=args.cache_dir) as folder:
-            model = Model.load(
-                train(
-                    Job(
-                        recipe,
-                        args.trainset,
-                        Path(folder),
-                        args.cache_dir,
-                        save_interval=0,
-                        fold=fold,
-                    )
-                )
+            job = Job(
+                recipe,
+                args.trainset,
+                Path(folder),
+                args.cache_dir,
+                load_dir=locate(options.load_dir[0]) if options.load_dir else None,
+                prior=options.prior(),
+                save_interval=0,
+                fold=fold,
             )
+            model = Model.load(train(job))
         questions = Questions(args.devset or args.trainset, "dev", fold or None)
         if recipe.network.freeze_encoder:
             fill_cache(model, args.cache_dir, None, [questions], Cluster())
@@ -113,9 +113,10 @@ def runs_of(variant: str, args: argparse.Namespace) -> list[list[Prediction]]:
         return [
             [Prediction(place.identify(r.question_id), answers=[read(r)]) for r, place in records]
         ]
-    recipe = recipe_of(variant)
+    options = options_of(variant)
+    recipe = training_recipe(options)
     seeds = range(recipe.training.random_seed, recipe.training.random_seed + args.seeds)
-    return [list(predictions(recipe.override(random_seed=seed), args)) for seed in seeds]
+    return [list(predictions(options, recipe.override(random_seed=seed), args)) for seed in seeds]
 
 
 def describe(runs: list[Result], first: Result | None) -> str:
@@ -168,7 +169,7 @@ def main(arguments: list[str]) -> None:
     if args.folds < 2 or args.seeds < 1:
         parser.error("it takes at least two folds and one seed")
     for variant in set(args.variants) - set(WITHOUT_A_MODEL):
-        recipe_of(variant).check()  # before hours of training
+        training_recipe(options_of(variant)).check()  # before hours of training
     args.trainset, args.devset = (
         paths and Inputs(paths, workers=all_cores()) for paths in (args.trainset, args.devset)
     )

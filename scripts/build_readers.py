@@ -22,6 +22,7 @@ from dureader.corpus.records import Document, Record, to_json_line
 from dureader.corpus.writing import whole_file
 from dureader.devices.cluster import Cluster
 from dureader.devices.runtime import reuse_freed_memory
+from dureader.model.importers.fluid import PRIOR_OF_2019
 from dureader.model.sources import PACKAGED
 from reader_data import Maker, Source, read_sources
 
@@ -49,6 +50,8 @@ SETTINGS: dict[str, dict[str, Any]] = {
         "max_q_len": 48,
         "max_a_len": 150,
         "rank_feature": False,
+        # Its own sections have no rank. With 1 for the first, a lone document keeps its score.
+        "rank_prior": [round(share / PRIOR_OF_2019[0], 2) for share in PRIOR_OF_2019],
         "batch_size": 8 // Cluster.from_environment().size or 1,
         "accumulate": 1,
         "pass_num": 1,

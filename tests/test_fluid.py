@@ -190,7 +190,6 @@ def test_27_steps_of_training_follow_the_original(shared):
         np.sqrt(sum(((own[name] - final[name]) ** 2).sum() for name in final))
         for own in (ours, initial)
     )
-    print("PARITY", error / moved, np.abs(np.array(losses) - theirs).max())
     assert error / moved < 0.02
 
     dureader("evaluate", "--load_dir", "run/3", "--devset", mini / "devset/zhidao.dev.json")
@@ -198,4 +197,4 @@ def test_27_steps_of_training_follow_the_original(shared):
         bare_answers(path)
         for path in ("data/results/dev_result.json", expected / "dev_predictions.json")
     )
-    print("SAME", sum(a == b for a, b in zip(found, wanted, strict=True)))
+    assert sum(a == b for a, b in zip(found, wanted, strict=True)) >= 43  # of 45

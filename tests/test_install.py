@@ -1,7 +1,9 @@
 """Slow: these install packages. Run them with `bash scripts/test.sh -m install`."""
 
 import os
+import subprocess
 import sys
+import urllib.request
 import zipfile
 from pathlib import Path
 
@@ -13,6 +15,7 @@ pytestmark = pytest.mark.install
 
 QUESTION = "图书馆建于哪一年？", SAMPLE / "notes.md"
 EXTRA = os.environ.get("DUREADER_EXTRA", "cpu")
+OTHERS = "documents,pretrained,serve"
 
 
 def outside(program, *arguments, code=0):
@@ -24,15 +27,17 @@ def test_the_wheel_and_a_git_url_work_outside_the_checkout():
     shell(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", ROOT)
     [wheel] = Path("dist").iterdir()
     names = zipfile.ZipFile(wheel).namelist()
+    assert "dureader/readers/base/weights.safetensors" in names
     assert "dureader/py.typed" in names and all(name.startswith("dureader") for name in names)
     shell(sys.executable, "-m", "venv", "env")
 
     outside("pip", "install", wheel)
     assert "pip install paddlepaddle" in outside("dureader", "ask", *QUESTION, code=1).err
+    assert "[serve]" in outside("dureader", "serve", code=1).err
     outside("dureader", "extract", "dev", SAMPLE / "devset", "-o", "dev.json")
 
     for number, source in enumerate(
-        [f"{wheel}[{EXTRA}]", f"dureader[{EXTRA}] @ git+file://localhost{ROOT}"]
+        [f"{wheel}[{EXTRA}]", f"dureader[{EXTRA},{OTHERS}] @ git+file://localhost{ROOT}"]
     ):
         outside("pip", "uninstall", "--yes", "dureader")
         outside("pip", "install", source)
@@ -47,6 +52,19 @@ def test_the_wheel_and_a_git_url_work_outside_the_checkout():
             "dureader", "submit", "data/results/test_result.json", *testset, "-o", f"{number}.zip"
         )
         assert len(read_lines(zipfile.ZipFile(f"{number}.zip").extract("result.json"))) == 24
+
+    Path("page.html").write_text("<p>The bridge was built in 1987.</p>")
+    reader = "--load_dir", ROOT / "tests/fixtures/ready-made/bert"
+    command = ["env/bin/dureader", "serve", "page.html", "--port", "0", *reader]
+    environment = os.environ | {"PYTHONPATH": ""}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            url, asked = server.stdout.readline().split()[-1], b'{"question": "bridge"}'
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            assert b"page.js" in direct.open(url).read()
+            assert b"page.html" in direct.open(f"{url}/ask", asked).read()
+        finally:
+            server.terminate()
 
 
 def test_the_demo_uses_the_active_paddle_and_ends_with_an_answer(tmp_path):

@@ -10,11 +10,17 @@ from dureader.cli.main import COMMANDS
 from dureader.cli.options import Parser
 from helpers import ROOT, SAMPLE, dureader, shell
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+READMES = [ROOT / "README.md", ROOT / "README.zh.md"]
+PAGES = [*READMES, *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("paddle/**/README.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall("^#+ (.+)", page.read_text("utf-8").lower(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
 def commands(page):
@@ -22,22 +28,27 @@ def commands(page):
     return [words for line in lines if (words := shlex.split(line, comments=True))]
 
 
-def test_the_examples_of_the_readme_run():
-    """The scripts that it names have tests of their own."""
+@pytest.mark.parametrize("page", READMES, ids=lambda page: page.name)
+def test_the_examples_of_the_readme_run(page):
+    """`serve` and the scripts that it names have tests of their own."""
     Path("data").mkdir()
     Path("data/sample").symlink_to(SAMPLE)
-    printed = [dureader(*words[1:]).out for words in commands(PAGES[0]) if words[0] == "dureader"]
-    assert len(printed) >= 5 and printed[0] == blocks(PAGES[0], "text")[0]
-    [program] = blocks(PAGES[0], "python")
+    ours = [words[1:] for words in commands(page) if words[0] == "dureader" and words[1] != "serve"]
+    printed = {words[0]: dureader(*words).out for words in ours}
+    assert len(printed) >= 5 and printed["ask"] == blocks(page, "text")[0]
+    [program] = blocks(page, "python")
     assert shell(sys.executable, "-c", program).out.strip() == program.split("# ")[-1].strip()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_scripts_and_flags_exist(page):
     text = page.read_text("utf-8")
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
-    for path in re.findall(r"\b(?:scripts|paddle|data)/[\w/]+\.(?:sh|py)\b", text):
+    for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / link if link else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (link, anchor)
+    for path in re.findall(r"`(\w+/\w+\.py)`", text):
+        assert (ROOT / path).exists() or (ROOT / "paddle/dureader" / path).exists(), path
+    for path in re.findall(r"\b(?:benchmarks|scripts|paddle|data)/[\w/]+\.(?:sh|py)\b", text):
         assert (ROOT / path).exists(), path
     for words in commands(page):
         parser = Parser(page.name, "", "")

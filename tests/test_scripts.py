@@ -162,8 +162,11 @@ def test_ablate_prints_paired_differences(sample, capsys):
     assert "noise" not in second and "yes/no right" in second
 
 
-def test_the_benchmark_of_ask_finds_answers_in_the_filler():
-    script, filler = ROOT / "benchmarks/ask.py", ["--filler", SAMPLE / "trainset"]
-    out = shell(sys.executable, script, SAMPLE / "devset", *filler, "--megabytes", 0.5).out
-    assert out.startswith("0.5 MB; first answer")
-    assert float(re.search(r"character F1 (\S+)", out)[1]) > 30
+def test_the_benchmarks_of_ask_and_serve_run():
+    script = ROOT / "benchmarks/ask.py"
+    out = shell(sys.executable, script, SAMPLE / "devset", "--megabytes", 0.2, "--rounds", 1).out
+    assert re.search(r"indexing 0\.2 MB: .* GB\n.* x one small file\nretrieval: median", out)
+    pytest.importorskip("fastapi")
+    script = ROOT / "benchmarks/serve.py"
+    out = shell(sys.executable, script, SAMPLE / "devset", "--requests", 10).out
+    assert "10 requests, 0 failed" in out

@@ -8,29 +8,36 @@ import pytest
 
 from helpers import ROOT, dureader, largest_gap, read_lines
 
-STORED = ROOT / "tests/fixtures/format-1"
+STORED, SECOND = (ROOT / f"tests/fixtures/format-{number}" for number in (1, 2))
+CHECKPOINT = "run/checkpoint-1-3"
+
+
+def check_answers(model, questions, answers):
+    dureader("predict", "--load_dir", model, "--testset", questions, "--n_best", 1)
+    expected = read_lines(answers)
+    for line in expected:
+        [answer] = line["answers"]
+        answer.setdefault("confidence", answer["score"])
+        answer |= {name: pytest.approx(answer[name], rel=1e-3) for name in ("score", "confidence")}
+    assert read_lines("data/results/test_result.n_best.json") == expected
 
 
 @pytest.mark.parametrize("name", ["baseline", "small", "plus", "pretrained"])
 def test_a_model_folder_gives_its_answers_on_extracted_data(name):
-    dureader(
-        "predict",
-        "--load_dir",
-        STORED / name,
-        "--testset",
-        STORED / f"{name}.extracted.json",
-        "--n_best",
-        1,
-    )
-    found, expected = (
-        read_lines("data/results/test_result.n_best.json"),
-        read_lines(STORED / f"{name}.answers.json"),
-    )
-    for line in expected:
-        [answer] = line["answers"]
-        answer["score"] = pytest.approx(answer["score"], rel=1e-3)
-        answer.setdefault("confidence", answer["score"])
-    assert found == expected
+    check_answers(STORED / name, STORED / f"{name}.extracted.json", STORED / f"{name}.answers.json")
+
+
+@pytest.mark.parametrize("name", ["match_lstm", "small", "adapters"])
+def test_a_folder_of_format_2_answers_and_declines_as_it_did(name):
+    shutil.copytree(SECOND, ".", dirs_exist_ok=True)  # the adapters name their encoder
+    check_answers(name, "questions.extracted.json", f"{name}.answers.json")
+    assert read_lines("data/results/test_result.json") == read_lines(f"{name}.result.json")
+
+
+def test_a_checkpoint_of_format_2_resumes_to_the_same_weights():
+    shutil.copytree(SECOND, ".", dirs_exist_ok=True)
+    dureader("train", "--resume", "--save_dir", "run", "--pass_num", 2)
+    assert largest_gap("run/2", "adapters") < 2e-3 < largest_gap("adapters", SECOND / CHECKPOINT)
 
 
 def test_a_checkpoint_resumes_to_the_same_weights():
@@ -46,9 +53,7 @@ def test_a_checkpoint_resumes_to_the_same_weights():
         2,
     )
     assert (
-        largest_gap("run/2", STORED / "baseline")
-        < 2e-3
-        < largest_gap("run/2", STORED / "run/checkpoint-1-3")
+        largest_gap("run/2", STORED / "baseline") < 2e-3 < largest_gap("run/2", STORED / CHECKPOINT)
     )
 
 

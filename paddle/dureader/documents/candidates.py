@@ -148,9 +148,9 @@ class Proposer:
             if len(set(shares.values())) > 1:  # one clause speaks more of what is asked
                 start, end = max(shares, key=shares.__getitem__)
         inside, around = new(start, end), new(*extent.sentences(text, start, end))
-        if unit := re.search("(?:多少|几)(?![钱时])(.)", self.question):
-            if counted := [span for span in around if unit[1] in text[slice(*span)]]:
-                inside, around = [span for span in inside if span in counted], counted
+        unit = re.search("(?:多少|几)(?![钱时])(.)", self.question)
+        if counted := [span for span in around if unit and unit[1] in text[slice(*span)]]:
+            inside, around = [span for span in inside if span in counted], counted
         if len(inside) == 1:
             start, end = self._without_echo(text, start, end, *inside[0])
         elif not inside and around:

@@ -1,0 +1,84 @@
+"""Compares `dureader serve`, asked by eight clients on loopback, with the library. Linux only.
+
+    python benchmarks/serve.py RECORDS... [--requests 5000]
+
+The two take turns at the same questions over the records' documents, so that a busy moment does
+not fall on one of them alone. The library gets every fifth question.
+"""
+
+import argparse
+import http.client
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from ask import questions_and_texts, write_files
+from dureader import Collection
+from dureader.devices.runtime import reuse_freed_memory
+from scale import memory
+
+CLIENTS, TURNS = 8, 5
+
+
+def status_of(address: str, question: str) -> int:
+    connection = http.client.HTTPConnection(address, timeout=120)
+    connection.request("POST", "/ask", json.dumps({"question": question}))
+    with connection.getresponse() as reply:
+        reply.read()
+        return reply.status
+
+
+def compare(folder: Path, questions: list[str], address: str, pid: int) -> None:
+    collection, failed, sizes = Collection(folder), 0, []
+    collection.ask(questions[0])
+    status_of(address, questions[0])
+    served = direct = 0.0
+    for turn in range(TURNS):
+        began = time.perf_counter()
+        with ThreadPoolExecutor(CLIENTS) as clients:
+            statuses = clients.map(partial(status_of, address), questions[turn::TURNS])
+            failed += sum(status != 200 for status in statuses)
+        between, own = time.perf_counter(), questions[turn::TURNS][::5]
+        for question in own:
+            collection.ask(question)
+        served += (between - began) / len(questions)
+        direct += (time.perf_counter() - between) / len(own) / TURNS
+        sizes.append(f"{memory(pid) / 1e6:.0f}")
+    print(f"{len(questions)} requests, {failed} failed")
+    print(f"{1 / served:.1f} questions/s, {direct / served:.0%} of the library's")
+    print(f"MB after each fifth of them: {', '.join(sizes)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("records", nargs="+", metavar="RECORDS")
+    parser.add_argument("--requests", type=int, default=5000, help="default: 5000")
+    args = parser.parse_args()
+    reuse_freed_memory()
+    questions, texts = questions_and_texts(args.records)
+    with tempfile.TemporaryDirectory() as work:
+        os.environ["XDG_CACHE_HOME"] = work
+        size = sum(len(text.encode()) for text in texts) / 1e6
+        folder = write_files(Path(work, "files"), texts, size)
+        command = [sys.executable, "-m", "dureader", "serve", str(folder), "--port", "0"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                assert server.stdout
+                address = server.stdout.readline().split("http://")[1].strip()
+                asked = list(itertools.islice(itertools.cycle(questions), args.requests))
+                compare(folder, asked, address, server.pid)
+            finally:
+                server.terminate()
+
+
+if __name__ == "__main__":
+    main()
