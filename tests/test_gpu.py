@@ -87,7 +87,9 @@ class Work:
         self.gradients()
         self.updater.step(0, 0.5)
         self.model.network.eval()
-        return self.answerer.decode(self.questions, *self.answerer.scores(self.questions), 3)
+        scores = self.answerer.scores(self.questions)
+        self.answerer.decode(self.questions, *scores, 1)  # it has operators of its own
+        return self.answerer.decode(self.questions, *scores, 3)
 
 
 @pytest.mark.skipif(

@@ -47,7 +47,7 @@ def test_links_scripts_and_flags_exist(page):
         target = page.parent / link if link else page
         assert target.exists() and (not anchor or anchor in anchors(target)), (link, anchor)
     for path in re.findall(r"`(\w+/\w+\.py)`", text):
-        assert (ROOT / path).exists() or (ROOT / "paddle/dureader" / path).exists(), path
+        assert any((ROOT / up / path).exists() for up in ("", "paddle", "paddle/dureader")), path
     for path in re.findall(r"\b(?:benchmarks|scripts|paddle|data)/[\w/]+\.(?:sh|py)\b", text):
         assert (ROOT / path).exists(), path
     for words in commands(page):

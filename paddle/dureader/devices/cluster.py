@@ -36,7 +36,14 @@ class Cluster:
         if self.size == 1:
             return network
         _connect()
-        return load_paddle().DataParallel(network)
+        # Paddle 2.6.2 miscounts a weight that is trainable and marked `no_sync`.
+        apart = [w for w in network.parameters() if getattr(w, "no_sync", False) and w.trainable]
+        for weight in apart:
+            weight.trainable = False
+        wrapped = load_paddle().DataParallel(network)
+        for weight in apart:
+            weight.trainable = True
+        return wrapped
 
     def sum(self, values: list[float]) -> list[float]:
         if self.size == 1:

@@ -13,7 +13,6 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from dureader import __version__
 from dureader.documents.collection import Collection
 from dureader.documents.finding import Finding
 from dureader.errors import DuReaderError
@@ -93,7 +92,7 @@ class Service:
 
 def make_app(service: Service) -> FastAPI:
     # FastAPI's pages for the description load scripts from elsewhere.
-    app = FastAPI(title="dureader", version=__version__, docs_url=None, redoc_url=None)
+    app = FastAPI(title="dureader", version="1", docs_url=None, redoc_url=None)
     faults: dict[int | str, Any] = {c: {"model": Fault} for c in (400, 401, 403, 413, 422, 503)}
 
     @app.get("/health", responses={503: {"model": Fault}})
