@@ -38,6 +38,7 @@ KERNEL_OF = {
     "flatten_contiguous_range": "flatten",
     "lookup_table_v2": "embedding",
     "range": "arange",
+    "top_k_v2": "topk",
     "transfer_dtype": "cast",
 }
 
