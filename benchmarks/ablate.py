@@ -96,7 +96,7 @@ def predictions(options: Options, recipe: Recipe, args: argparse.Namespace) -> I
                 save_interval=0,
                 fold=fold,
             )
-            model = Model.load(train(job))
+            model = Model.load(train(job), to_train=True)  # merged adapters would miss the cache
         questions = Questions(args.devset or args.trainset, "dev", fold or None)
         if recipe.network.freeze_encoder:
             fill_cache(model, args.cache_dir, None, [questions], Cluster())

@@ -157,3 +157,16 @@ def test_a_stored_label_is_given_to_yes_no_questions_alone(sample):
     dureader("evaluate", "--load_dir", "run/best", "--devset", "dev.json")
     given = [line["yesno_answers"] for line in read_lines("data/results/dev_result.json")]
     assert given == [record["yesno_answers"] for record in records] and ["Depends"] in given
+
+
+def test_training_on_from_a_reader_that_declines(sample):
+    def config(folder):
+        return json.loads(Path(folder, "best/config.json").read_bytes())
+
+    start = "train", "--load_dir", "starter", "--trainset", sample / "search.train.json"
+    dureader(*start, "--pass_num", 1, "--save_dir", "plain")
+    dureader(*start, "--pass_num", 2, "--save_dir", "plain", "--resume")
+    assert not config("plain")["recipe"]["network"]["no_answer"]
+    assert "has none" in dureader(*start, "--no_answer", "--save_dir", "refused", code=2).err
+    dureader(*start, "--pass_num", 1, "--save_dir", "declining", "--negatives", 0.5)
+    assert config("declining")["calibration"]

@@ -45,6 +45,7 @@ def train(options: Options, trust_vocab_dir: bool = True) -> Path:
         trust_vocab_dir=trust_vocab_dir and bool(options.vocab_dir),
         devset=options.data("devset") if options.devset else None,
         load_dir=locate(options.load_dir[0]) if options.load_dir and is_new else None,
+        must_decline=any(options.settings.get(name) for name in ("no_answer", "negatives")),
         resume=options.resume,
         overwrite=options.overwrite,
         cluster=Cluster.from_environment(),

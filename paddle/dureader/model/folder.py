@@ -58,7 +58,7 @@ class Model:
 
     @classmethod
     def load(cls, folder: Path, config: Config | None = None, to_train: bool = False) -> "Model":
-        """`config` is the stored one with some settings overridden, or with heads added."""
+        """`config` is the stored one with some settings overridden, or with other heads."""
         stored = config_of(folder, config.recipe.network.network if config else None)
         config = config or stored
         if is_ready_made(folder):
@@ -68,7 +68,9 @@ class Model:
                 require_tokenizers()
             model = cls.create(config, (Subwords if config.encoder else Vocabulary).load(folder))
             weights = model.network.stored_weights(leave_out=_added_heads(stored, config))
-            assign_weights(weights, read_arrays(folder / WEIGHTS_FILE), folder / WEIGHTS_FILE)
+            dropped = _added_heads(config, stored)
+            arrays = read_arrays(folder / WEIGHTS_FILE, lambda n: n.split(".")[0] not in dropped)
+            assign_weights(weights, arrays, folder / WEIGHTS_FILE)
         if config.encoder_checksum and model.encoder is not None:
             sizes = config.recipe.network
             model.take_encoder(fetch_encoder(sizes.encoder, model.encoder.sizes.num_hidden_layers))

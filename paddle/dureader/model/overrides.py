@@ -30,7 +30,7 @@ def new_recipe(name: str, settings: dict[str, Any]) -> Recipe:
 def continued_recipe(folder: Path, name: str, settings: dict[str, Any], resuming: bool) -> Recipe:
     """The settings stored in `folder`, with those that may change."""
     stored = config_of(folder, settings.get("network")).recipe
-    recipe = _with(stored if name in ("", stored.name) else RECIPES[name], settings)
+    recipe = _with(stored if name in ("", stored.name) else RECIPES[name], settings, resuming)
     if resuming:
         fixed = [name for name in PART_OF if name not in _FREE_ON_RESUME]
     else:
@@ -47,10 +47,10 @@ def answering_config(folder: Path, settings: dict[str, Any]) -> Config:
     return replace(config, recipe=recipe)
 
 
-def _with(recipe: Recipe, settings: dict[str, Any]) -> Recipe:
+def _with(recipe: Recipe, settings: dict[str, Any], resuming: bool = False) -> Recipe:
     """Also what the settings imply, unless they say otherwise."""
     implied: dict[str, Any] = {"no_answer": True} if settings.get("negatives") else {}
-    if (implied | settings).get("no_answer") and not recipe.network.no_answer:
+    if (implied | settings).get("no_answer") and not resuming:
         implied["holdout"] = recipe.training.holdout or HOLDOUT_FOR_NO_ANSWER
     encoder = settings.get("encoder")
     if settings.get("lora_rank") and isinstance(encoder, str) and Path(encoder).is_dir():

@@ -21,6 +21,7 @@ class Job:
     trust_vocab_dir: bool = False  # use its vocabulary even if other data was counted for it
     devset: Inputs | None = None
     load_dir: Path | None = None
+    must_decline: bool = False  # `no_answer` was asked for, and does not only come with `load_dir`
     resume: bool = False
     overwrite: bool = False
     cluster: Cluster = Cluster()

@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -56,10 +57,15 @@ def _train(job: Job, checkpoint: Path | None) -> None:
         recipe.training.negatives,
     )
     if recipe.network.no_answer and not examples.impossible:
+        if job.load_dir and not job.must_decline:  # the head would learn to accept everything
+            log.info("no question is impossible, so the new model will not decline")
+            return _train(replace(job, recipe=recipe.override(no_answer=False)), checkpoint)
         raise UsageError(
             f"--no_answer learns from impossible questions, and {job.trainset} has none; "
             "make some with --negatives 0.5"
         )
+    if recipe.network.no_answer and not validation_sets:
+        log.warning("without --devset or --holdout, the model gets no threshold to decline at")
     if recipe.network.freeze_encoder:
         fill_cache(model, job.cache_dir, examples, validation_sets.values(), job.cluster)
 
@@ -113,8 +119,6 @@ def _validation_sets(job: Job) -> dict[str, Questions]:
             raise DuReaderError(f"{questions.inputs}: no {name} question has reference answers")
     if job.recipe.training.patience and not validation_sets:
         log.warning("without --devset or --holdout there is no score, so no early stopping")
-    if job.recipe.network.no_answer and not validation_sets:
-        log.warning("without --devset or --holdout, the model gets no threshold to decline at")
     return validation_sets
 
 
