@@ -132,6 +132,12 @@ def test_an_answer_is_of_the_kind_that_is_asked_for():
     assert notes.ask("可以借几本书").text == "八本"
 
 
+def test_a_cell_may_share_a_word_with_the_name_of_its_row():
+    table = "| 设置 | 描述 | 默认值 |\n|-|-|-|\n| code_dir | 代码文件夹 | downloads/code |\n"
+    Path("a.md").write_text(table, "utf-8")
+    assert Collection("a.md").ask("code_dir 的默认值是什么？").text == "downloads/code"
+
+
 def test_bad_arguments_are_named():
     notes = Collection([SAMPLE / "notes.md"])
     for call in (

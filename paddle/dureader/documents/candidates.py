@@ -97,8 +97,9 @@ class Proposer:
     def _named_cell(self, hit: Hit, text: str) -> Range | None:
         """The question must name both the row and the column."""
         cells = hit.section.blocks[0].cells
-        others = [c for c in cells if self._share_asked(text[c.start : c.end]) < 0.5]
-        if not others or len(others) == len(cells):
+        shares = [self._share_asked(text[cell.start : cell.end]) for cell in cells]
+        others = [cell for cell, share in zip(cells, shares, strict=True) if share < max(shares)]
+        if not others or max(shares) < 0.5:
             return None
         best = max(others, key=lambda cell: self._share_asked(cell.name))
         is_named = self._share_asked(best.name) >= 0.5 or len(others) == 1
@@ -119,6 +120,7 @@ class Proposer:
         if self.wanted == "name":
             start, end = self._from_a_name(text, start, end)
         if extent.asks_for_prose(self.question):
+            clause = start - len(re.split("[，；。\n]", text[:start])[-1])
             start, end = extent.sentences(text, start, end)
             # After a colon, or a sentence that mostly restates the question, the answer follows.
             while end < min(len(text) - 1, start + 100) and (
@@ -126,6 +128,8 @@ class Proposer:
                 or self._share_asked(text[start:end]) > _RESTATES
             ):
                 end = max(extent.sentences(text, end + 1, end + 2)[1], end + 1)
+            if start < clause < end and not extent.YES_OR_NO.search(self.question):
+                start = clause  # those before it set the scene; a yes or no depends on them
         return extent.whole(text, *extent.shortened(text, start, end))
 
     def _from_a_name(self, text: str, start: int, end: int) -> Range:

@@ -8,6 +8,8 @@ from dureader.documents.ranking import Hit
 
 _NEAREST = 3
 _LEAST_COVERAGE = 0.15  # of the question; it lets a model without a threshold decline too
+# A reader's threshold suits data of which half has no answer. People mostly ask what files hold.
+_HIGHEST_THRESHOLD = 0.3
 
 
 @dataclass
@@ -20,7 +22,8 @@ class Choice:
     def answer(self, count: int, min_confidence: float | None) -> Finding:
         if min_confidence is None:
             usable = [own for own in self.candidates if own.hit.coverage >= _LEAST_COVERAGE]
-            sure = [own for own in usable if own.confidence >= self.threshold]
+            least = min(self.threshold, _HIGHEST_THRESHOLD)
+            sure = [own for own in usable if own.confidence >= least]
         else:
             sure = [own for own in self.candidates if own.confidence >= min_confidence]
         if sure:
