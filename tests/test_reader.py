@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import dureader
 import helpers
 from dureader import DuReaderError, Reader
-from dureader.model.sources import STARTER
+from dureader.model.sources import STARTER, config_of, locate
 from dureader.preprocess.paragraphs import LONGEST, split_paragraphs
 from dureader.preprocess.questions import asking_part
 from helpers import SAMPLE, read_lines, shell
@@ -40,6 +40,21 @@ def test_the_public_surface():
         "__version__ evaluate predict score train".split()
     )
     assert sum(file.stat().st_size for file in STARTER.iterdir()) < 1_000_000
+
+
+def test_base_is_small_and_calibrated_and_yields_to_a_local_folder():
+    folder = locate("base")
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 20_000_000
+    assert config_of(folder).encoder_checksum and 0 < config_of(folder).calibration.threshold < 1
+    Path("base").mkdir()
+    assert locate("base") == Path("base")
+
+
+@pytest.mark.download
+def test_base_answers_and_declines():
+    base = Reader.load("base")
+    assert base.answer(QUESTION, [*OTHERS, FACT], decline=True)[0].text == "1987年"
+    assert base.answer(QUESTION, ["学校在2003年扩建。"], decline=True) == []
 
 
 def test_the_starter_finds_a_fact_in_a_late_document(reader):
