@@ -24,7 +24,7 @@ from dureader.documents.ranking import retrieve
 
 
 def questions_and_texts(paths: list[str]) -> tuple[list[str], list[str]]:
-    records = [record for record, _ in read_records(Inputs(paths))]
+    records = [record for record, _ in read_records(Inputs(paths)) if record.question.strip()]
     documents = (document for record in records for document in record.documents)
     texts = ("\n\n".join([f"# {own.title or ''}", *own.texts(), ""]) for own in documents)
     return [record.question for record in records], list(dict.fromkeys(texts))

@@ -57,7 +57,7 @@ def run(args: Namespace, options: Options) -> None:
                 continue
             print(_as_text(found), flush=True)
             if not found.text and sys.stdout.isatty() and options.load_dir in ([], ["starter"]):
-                print("The reader `base` finds more: add --load_dir base.", file=sys.stderr)
+                print("The larger reader may find one: add --load_dir base.", file=sys.stderr)
 
 
 def _readable(question: str) -> str:
