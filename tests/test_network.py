@@ -9,6 +9,7 @@ from dureader.encoding.targets import Target
 from dureader.model.importers.fluid import from_fluid
 from dureader.model.recipes import RECIPES
 from dureader.networks.batch import make_batch
+from dureader.networks.bidaf import attention_flow
 from dureader.networks.weights import assign_weights
 from dureader.preprocess.stages import run_stages
 from dureader.preprocess.vocabulary import RESERVED, Vocabulary
@@ -176,3 +177,17 @@ def test_match_lstm_equals_numpy_whatever_the_padding_holds(buckets):
         ahead = list(numpy_match_lstm(rows[own], question, forwards))
         back = list(numpy_match_lstm(rows[own][::-1], question, backwards))[::-1]
         np.testing.assert_allclose(found[own], np.hstack([ahead, back]), atol=1e-5)
+
+
+def test_a_question_of_one_token_has_the_gradient_of_a_padded_one():
+    random = np.random.default_rng(0)
+    passage, question = random.normal(size=(4, 5, 6)), random.normal(size=(4, 2, 6))
+
+    def gradient(width):
+        tokens = paddle.to_tensor(passage, "float32", stop_gradient=False)
+        asked = paddle.to_tensor(question[:, :width], "float32")
+        mask = paddle.to_tensor([[1.0, 0.0][:width]] * 4)
+        attention_flow(tokens, paddle.ones([4, 5]), asked, mask).sum().backward()
+        return tokens.grad.numpy()
+
+    assert np.allclose(gradient(1), gradient(2), atol=1e-4)

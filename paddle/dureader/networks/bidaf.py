@@ -23,7 +23,10 @@ def attention_flow(
     similarity = paddle.matmul(passage, question, transpose_y=True)  # [.., tokens, question tokens]
     question_mask = question_mask.unsqueeze(1)
     attended_question = paddle.matmul(masked_softmax(similarity, question_mask), question)
-    salience = masked_softmax(masked(similarity, question_mask).amax(-1), passage_mask)
+    similarity = masked(similarity, question_mask)
+    # In Paddle 2.6.2, the gradient of `amax` over one element is uninitialised memory.
+    closest = similarity.amax(-1) if question.shape[1] > 1 else similarity.squeeze(-1)
+    salience = masked_softmax(closest, passage_mask)
     attended_passage = paddle.matmul(salience.unsqueeze(1), passage)  # [passages, 1, size]
     return paddle.concat(
         [passage, attended_question, passage * attended_question, passage * attended_passage],
