@@ -11,6 +11,7 @@ import http.client
 import itertools
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -21,10 +22,11 @@ from pathlib import Path
 
 from ask import questions_and_texts, write_files
 from dureader import Collection
+from dureader.corpus.parallel import chunked
 from dureader.devices.runtime import reuse_freed_memory
 from scale import memory
 
-CLIENTS, TURNS = 8, 5
+CLIENTS, TURN = 8, 100  # a turn's requests
 
 
 def status_of(address: str, question: str) -> int:
@@ -39,21 +41,21 @@ def compare(folder: Path, questions: list[str], address: str, pid: int) -> None:
     collection, failed, sizes = Collection(folder), 0, []
     collection.ask(questions[0])
     status_of(address, questions[0])
-    served = direct = 0.0
-    for turn in range(TURNS):
+    served, direct = 0.0, []
+    for turn in chunked(questions, TURN):
         began = time.perf_counter()
         with ThreadPoolExecutor(CLIENTS) as clients:
-            statuses = clients.map(partial(status_of, address), questions[turn::TURNS])
+            statuses = clients.map(partial(status_of, address), turn)
             failed += sum(status != 200 for status in statuses)
-        between, own = time.perf_counter(), questions[turn::TURNS][::5]
-        for question in own:
+        served += (time.perf_counter() - began) / len(questions)
+        for question in turn[::5]:
+            began = time.perf_counter()
             collection.ask(question)
-        served += (between - began) / len(questions)
-        direct += (time.perf_counter() - between) / len(own) / TURNS
+            direct.append(time.perf_counter() - began)
         sizes.append(f"{memory(pid) / 1e6:.0f}")
     print(f"{len(questions)} requests, {failed} failed")
-    print(f"{1 / served:.1f} questions/s, {direct / served:.0%} of the library's")
-    print(f"MB after each fifth of them: {', '.join(sizes)}")
+    print(f"{1 / served:.1f} questions/s, {statistics.mean(direct) / served:.0%} of the library's")
+    print(f"MB after every tenth turn: {', '.join(sizes[9::10])}")
 
 
 def main() -> None:
