@@ -15,6 +15,7 @@ from dureader.documents import converted, extent, markdown
 from dureader.documents.files import decoded, parse
 from dureader.documents.finding import located
 from dureader.documents.forms import for_matching
+from dureader.documents.plain import parse_plain
 from dureader.documents.sections import sections_of
 from helpers import SAMPLE
 
@@ -196,3 +197,39 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
     with pytest.raises(DuReaderError, match=r'pip install ".\[documents\]"'):
         sections("a.pdf", b"%PDF")
+
+
+def test_a_page_that_was_pasted_as_one_line_gets_its_structure_back():
+    paragraphs = [
+        "一、办理时间",
+        "每周一至周五办理。" * 20,
+        "二、所需材料",
+        "1.身份证。",
+        "2.照片。" * 40,
+    ]
+    clean, pasted = (sections("a.txt", gap.join(paragraphs)) for gap in ("\n", " \u3000\u3000"))
+    assert [own.headings[-1] for own in clean] == ["一、办理时间", "二、所需材料"]
+    assert [(own.headings, own.text) for own in pasted] == [(o.headings, o.text) for o in clean]
+
+
+def test_wrapped_lines_that_were_pasted_as_one_join_again():
+    text = "经过三年的施工，全长一千二百米的青溪大桥已经通车，" * 20
+    pasted = " ".join(text[start : start + 33] for start in range(0, len(text), 33))
+    assert [block.text for block in parse_plain(pasted)] == [text]
+
+
+@pytest.mark.parametrize("line", ["张三 李四 王五", "运行 npm install 即可，共 3 步。" * 14])
+def test_other_spaces_end_no_paragraph(line):
+    assert [block.text for block in parse_plain(line)] == [line]
+
+
+@pytest.mark.parametrize(
+    ("question", "wanted"),
+    [
+        ("向地方法人银行发放多少贷款？", "value"),
+        ("对方法定代表人是谁？", "name"),
+        ("清洗滤网的方法是什么？", "statement"),
+    ],
+)
+def test_what_a_question_wants(question, wanted):
+    assert extent.wanted_by(question) == wanted

@@ -20,16 +20,20 @@ class Evidence(NamedTuple):
 
     reader: float  # the logit of the reader's confidence
     rank: float  # the section's score, over that of the best
-    coverage: float
+    coverage: float  # the share of the question that the section has
+    in_its_sentence: float  # that share, in the answer's own sentences
+    just_before: float  # and in the text that leads up to it
     by_structure: float
     lacks_a_name: float  # the question has a Latin word that the section has not
     lacks_a_value: float
     bias: float = 1.0
 
 
-_WEIGHTS = Evidence(0.62, 3.5, 1.7, 1.4, -3.0, -0.5, -4.3)  # docs/ask.md says what chose them
+# docs/ask.md says what chose them
+_WEIGHTS = Evidence(0.3, 2.1, 2.7, 0.4, 0.7, 0.85, -1.8, -0.3, -4.4)
 _RESTATES, _SAME_QUESTION = 0.4, 0.6  # shares of a text that the question has
 _AROUND_A_VALUE = 6  # characters, such as a unit or a limit that no pattern knows
+_JUST_BEFORE = 60  # characters
 _CLAUSE = re.compile("[^，；。\n]+")
 _LEAST = 1e-4
 
@@ -64,18 +68,23 @@ class Proposer:
             pointed = extent.whole(text, body[0].start, body[-1].end)
             start, end = structural or self._extended(hit, text, *pointed)
             if not self._is_echo(hit, text[start:end]):
-                evidence = self._evidence(hit, text[start:end], answer.confidence, bool(structural))
+                evidence = self._evidence(hit, text, (start, end), answer, bool(structural))
                 yield Candidate(hit, start, end, answer.score, evidence)
 
-    def _evidence(self, hit: Hit, answer: str, confidence: float, by_structure: bool) -> Evidence:
-        confidence = min(max(confidence, _LEAST), 1 - _LEAST)
+    def _evidence(
+        self, hit: Hit, text: str, span: Range, answer: Answer, by_structure: bool
+    ) -> Evidence:
+        start, end = span
+        confidence = min(max(answer.confidence, _LEAST), 1 - _LEAST)
         return Evidence(
             reader=math.log(confidence / (1 - confidence)),
             rank=hit.score / self.retrieval.hits[0].score,
             coverage=hit.coverage,
+            in_its_sentence=self.retrieval.share_in(text[slice(*extent.sentences(text, *span))]),
+            just_before=self.retrieval.share_in(text[:start][-_JUST_BEFORE:]),
             by_structure=by_structure,
             lacks_a_name=not self.names <= hit.terms,
-            lacks_a_value=self.wanted == "value" and not extent.QUANTITY.search(answer),
+            lacks_a_value=self.wanted == "value" and not extent.QUANTITY.search(text[start:end]),
         )
 
     def _by_structure(self, hit: Hit, text: str) -> Range | None:

@@ -8,6 +8,7 @@ from itertools import chain, pairwise
 
 from dureader.documents.blocks import Block, Piece, cleaned, cut, row, stripped, text_of
 from dureader.documents.forms import WIDE
+from dureader.preprocess.paragraphs import LONGEST
 
 _NUMERAL = "[一二三四五六七八九十百零〇]+"
 _ITEM = re.compile(
@@ -26,6 +27,7 @@ _ANSWERED = re.compile(r"(?:答案?|回答|A|Ａ)\s*\d*\s*[：:]\s*", re.IGNOREC
 _OPENS = re.compile(rf"第{_NUMERAL}[编章节条]\s|{_NUMERAL}、|#{{1,6}}\s|\w{{1,8}}[：:](?!//|\d\d)")
 _CLOSES = re.compile(r"[。！？!?；;：:][”’」）)]?$")
 _IS_WIDE = re.compile(f"[{WIDE}]")
+_LOST_BREAK = re.compile(rf"(?<=[{WIDE}])\s+(?=[{WIDE}]|\d{{1,2}}[.．、](?!\d))")
 _NARROWEST_WRAP = 16  # columns
 
 
@@ -38,7 +40,8 @@ def parse_text(text: str) -> Iterator[Block]:
 
 def parse_plain(text: str) -> Iterator[Block]:
     lines = enumerate(found[0] for found in re.finditer("^.*", text, re.MULTILINE))
-    return paragraphs(stripped(cleaned(line, number)) for number, line in lines)
+    pieces = (stripped(cleaned(line, number)) for number, line in lines)
+    return paragraphs(chain.from_iterable(map(_unflattened, pieces)))
 
 
 def parse_csv(text: str, delimiter: str) -> Iterator[Block]:
@@ -79,6 +82,14 @@ def paragraphs(lines: Iterable[list[Piece]], always_wrapped: bool = False) -> It
         elif pieces:
             yield from _classified(pieces)
             pieces, width_before = [], 0
+
+
+def _unflattened(line: list[Piece]) -> Iterator[list[Piece]]:
+    """Text that was copied from a page often has spaces where its lines ended."""
+    text = text_of(line)
+    gaps = [gap.span() for gap in _LOST_BREAK.finditer(text)] if len(text) > LONGEST else []
+    starts, ends = [0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)]
+    return cut(line, zip(starts, ends, strict=True))
 
 
 def _width(text: str) -> int:
