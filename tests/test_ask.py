@@ -214,7 +214,7 @@ def test_a_reader_is_tuned_on_a_folder(towns):
     write_lines("q.jsonl", [*towns, {"question": "镇长是谁？", "answers": ["诸葛孔明"]}])
     flags = "train", "--documents", "towns", "--questions", "q.jsonl", "--load_dir", "starter"
     log = dureader(*flags, "--pass_num", 1).err
-    assert "left out" in log and "training on 30 questions, 20 of them impossible" in log
+    assert "left out" in log and "training on 20 questions, 10 of them impossible" in log
     assert "35" in ask("石桥镇有多少个村？", "towns", "--load_dir", "data/models/best")["text"]
     write_lines("q.jsonl", towns[:3])
     assert "at least 10" in dureader(*flags, code=1).err

@@ -12,7 +12,6 @@ from dureader.documents.questions import Labelled, is_file_of
 from dureader.documents.ranking import Hit, retrieve
 from dureader.preprocess.segmentation import Range
 
-_NEGATIVES = 2  # to a question
 _LEAST_MATCH = 85  # per cent of an answer's characters: people do not copy markup and spaces
 
 
@@ -30,9 +29,9 @@ def records_of(index: Index, number: int, own: Labelled) -> list[Record]:
         record.answers = [record.documents[0].texts()[0][start:end]]
         record.answer_ranges = [AnswerRange(0, 0, start, end)]
         records.append(record)
-    without = [hit for hit in hits if not any(_answered([hit], own))]
-    for rank, hit in enumerate(without[:_NEGATIVES]):
-        records.append(_record(f"{number}: negative {rank}", question, hit))
+    # One only: more make the reader decline too often.
+    if without := next((hit for hit in hits if not any(_answered([hit], own))), None):
+        records.append(_record(f"{number}: negative", question, without))
         records[-1].is_impossible = True
     return records
 
