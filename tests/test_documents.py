@@ -16,6 +16,7 @@ from dureader.documents.files import decoded, parse
 from dureader.documents.finding import located
 from dureader.documents.forms import for_matching
 from dureader.documents.plain import parse_plain
+from dureader.documents.questions import Labelled, read_questions
 from dureader.documents.sections import sections_of
 from helpers import SAMPLE
 
@@ -233,3 +234,34 @@ def test_other_spaces_end_no_paragraph(line):
 )
 def test_what_a_question_wants(question, wanted):
     assert extent.wanted_by(question) == wanted
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("title", ["", "差旅标准\n\n", "差旅标准,,\n,,\n"])
+def test_a_table_as_spreadsheets_save_it(title, delimiter):
+    text = f"{title}城市,住宿费,餐补\n上海,590元,100元\n".replace(",", delimiter)
+    *above, row = sections("a.csv", text)
+    assert row.text == "城市：上海；住宿费：590元；餐补：100元"
+    assert [own.text for own in above] == (["差旅标准"] if title else [])
+
+
+def test_a_title_above_the_names_of_a_sheet():
+    book = pytest.importorskip("openpyxl").Workbook()
+    for cells in (["差旅标准"], ["城市", "住宿费", "餐补"], ["上海", "590元", "100元"]):
+        book.active.append(cells)
+    book.active.merge_cells("A1:C1")
+    book.save("a.xlsx")
+    found = sections("a.xlsx", Path("a.xlsx").read_bytes())
+    assert [own.text for own in found] == ["差旅标准", "城市：上海；住宿费：590元；餐补：100元"]
+
+
+def test_a_table_of_keys_and_values_has_no_title():
+    [row] = sections("a.md", "| 规格 | |\n|---|---|\n| 重量 | 2千克 |")
+    assert row.text == "规格：重量；2千克"
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_questions_as_spreadsheets_save_them(delimiter):
+    text = "问题,答案\n几点开门？,九点\n  \n谁是馆长？,\n"
+    Path("q.csv").write_text(text.replace(",", delimiter), "utf-8")
+    assert read_questions("q.csv") == [Labelled("几点开门？", ["九点"]), Labelled("谁是馆长？", [])]

@@ -73,7 +73,24 @@ def stripped(pieces: list[Piece]) -> list[Piece]:
     return next(cut(pieces, [(len(text) - len(text.lstrip()), len(text.rstrip()))]))
 
 
-def row(names: Sequence[str], values: Sequence[list[Piece]]) -> Block:
+class Table:
+    """Takes rows in turn. The first names the columns, unless it is a title above them."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def add(self, cells: Sequence[list[Piece]]) -> Iterator[Block]:
+        if any(self.names):
+            yield _row(self.names, cells)
+            return
+        texts = [text_of(cell).strip() for cell in cells]
+        if any(texts[1:]) or len(texts) == 2:  # keys and their values may have one name
+            self.names = texts
+        elif any(texts):
+            yield Block("paragraph", stripped(cells[0]))
+
+
+def _row(names: Sequence[str], values: Sequence[list[Piece]]) -> Block:
     """It reads as `城市：上海；住宿费：590元`."""
     pieces: list[Piece] = []
     cells, length = [], 0

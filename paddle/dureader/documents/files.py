@@ -17,7 +17,7 @@ MOST_BYTES = 200_000_000  # of one file
 
 _PLAIN = (".txt", ".text", ".rst")
 _MARKDOWN = (".md", ".markdown", "")
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_DELIMITERS = {".csv": None, ".tsv": "\t"}
 _OFFICE = (".docx", ".pptx", ".xlsx")
 _HTML = (".html", ".htm")
 _SUFFIXES = (*_PLAIN, *_MARKDOWN, *_DELIMITERS, *_OFFICE, *_HTML, ".pdf")

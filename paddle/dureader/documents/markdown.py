@@ -7,7 +7,7 @@ from html import unescape
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from dureader.documents.blocks import Block, Piece, cleaned, row, stripped, text_of
+from dureader.documents.blocks import Block, Piece, Table, cleaned, stripped, text_of
 from dureader.documents.plain import paragraphs
 
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
@@ -53,7 +53,7 @@ class _Parser:
             first = following
 
     def _of_tokens(self, tokens: list[Token], first: int) -> Iterator[Block]:
-        names: list[str] = []
+        table = Table()
         cells: list[list[Piece]] = []
         depth, number = 0, ""
         for n, token in enumerate(tokens):
@@ -70,12 +70,9 @@ class _Parser:
                 self.page = int(slide[1]) if (slide := _SLIDE.match(token.content)) else self.page
                 yield from paragraphs(self._html(token.content))
             elif token.type == "table_open":
-                names = []
+                table = Table()
             elif token.type == "tr_close":
-                if any(names):
-                    yield row(names, cells)
-                else:  # a converted table has an empty row above its names
-                    names = list(map(text_of, cells))
+                yield from table.add(cells)
                 cells = []
             elif token.type == "inline":
                 lines, parent = self._inline(token.content), tokens[n - 1]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from dureader.documents.blocks import Block, Piece, cleaned, cut, row, stripped, text_of
+from dureader.documents.blocks import Block, Piece, Table, cleaned, cut, stripped, text_of
 from dureader.documents.forms import WIDE
 from dureader.preprocess.paragraphs import LONGEST
 
@@ -44,10 +44,15 @@ def parse_plain(text: str) -> Iterator[Block]:
     return paragraphs(chain.from_iterable(map(_unflattened, pieces)))
 
 
-def parse_csv(text: str, delimiter: str) -> Iterator[Block]:
-    """The first row names the columns."""
-    lines, rows = text.split("\n"), csv.reader(io.StringIO(text), delimiter=delimiter)
-    names, line = [name.strip() for name in next(filter(any, rows), [])], rows.line_num
+def delimiter_of(text: str) -> str:
+    """Spreadsheets also save CSV with semicolons or tabs. The columns' names show which."""
+    names = re.search("[,;\t].*", text)
+    return max(",;\t", key=names[0].count) if names else ","
+
+
+def parse_csv(text: str, delimiter: str | None) -> Iterator[Block]:
+    rows = csv.reader(io.StringIO(text), delimiter=delimiter or delimiter_of(text))
+    lines, table, line = text.split("\n"), Table(), 0
     for values in rows:
         cells, column = [], 0
         for value in values:
@@ -61,7 +66,7 @@ def parse_csv(text: str, delimiter: str) -> Iterator[Block]:
                     pieces += cleaned(word, line, column)
                     column += len(word)
             cells.append(pieces)
-        yield row(names, cells)
+        yield from table.add(cells)
         line = rows.line_num
 
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from dureader.corpus.files import Inputs, read_entries
 from dureader.documents.files import decoded, read_bytes
+from dureader.documents.plain import delimiter_of
 from dureader.errors import DuReaderError
 
 
@@ -56,7 +57,8 @@ def _lines(path: str) -> Iterator[tuple[str, Any]]:
 def _rows(path: str) -> Iterator[tuple[str, Any]]:
     """Each column whose name starts with `answer` holds one alternative, or a JSON list."""
     try:
-        rows = list(csv.reader(io.StringIO(decoded(read_bytes(path)))))
+        text = decoded(read_bytes(path))
+        rows = list(csv.reader(io.StringIO(text), delimiter=delimiter_of(text)))
     except (csv.Error, DuReaderError) as error:
         raise DuReaderError(f"{path}: {error}") from None
     chinese = {"问题": "question", "答案": "answer", "文件": "file"}
@@ -66,10 +68,10 @@ def _rows(path: str) -> Iterator[tuple[str, Any]]:
     for number, values in enumerate(rows[1:], 2):
         if len(values) > len(names):
             raise DuReaderError(f"{path}, row {number}: more cells than columns; quote the commas")
-        if any(values):
+        if "".join(values).strip():
             cells = list(zip(names, values, strict=False))
-            answers = [a for n, text in cells if n.startswith("answer") for a in _listed(text)]
-            yield f"{path}, row {number}", {n: v or None for n, v in cells} | {"answers": answers}
+            answers = [a for n, cell in cells if n.startswith("answer") for a in _listed(cell)]
+            yield f"{path}, row {number}", dict(cells) | {"answers": answers}
 
 
 def _listed(text: str) -> list[str]:
