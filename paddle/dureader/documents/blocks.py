@@ -48,9 +48,16 @@ def cleaned(text: str, line: int, column: int = 0) -> list[Piece]:
     text = without_radicals(text)
     if not _LONE_CHARACTER.search(text):
         return [Piece(text, line, column)]
-    gaps = [found.span() for found in _STRAY_SPACE.finditer(text)]
-    starts, ends = [0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)]
-    return [Piece(text[a:b], line, column + a) for a, b in zip(starts, ends, strict=True)]
+    return [Piece(text[a:b], line, column + a) for a, b in between(_STRAY_SPACE, text)]
+
+
+def between(gap: re.Pattern[str], text: str) -> Iterator[Range]:
+    """The ranges that the gaps leave."""
+    start = 0
+    for found in gap.finditer(text):
+        yield start, found.start()
+        start = found.end()
+    yield start, len(text)
 
 
 def cut(pieces: Sequence[Piece], ranges: Iterable[Range]) -> Iterator[list[Piece]]:

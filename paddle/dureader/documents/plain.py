@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from dureader.documents.blocks import Block, Piece, Table, cleaned, cut, stripped, text_of
+from dureader.documents.blocks import Block, Piece, Table, between, cleaned, cut, stripped, text_of
 from dureader.documents.forms import WIDE
 from dureader.preprocess.paragraphs import LONGEST
 
@@ -89,12 +89,10 @@ def paragraphs(lines: Iterable[list[Piece]], always_wrapped: bool = False) -> It
             pieces, width_before = [], 0
 
 
-def _unflattened(line: list[Piece]) -> Iterator[list[Piece]]:
+def _unflattened(line: list[Piece]) -> Iterable[list[Piece]]:
     """Text that was copied from a page often has spaces where its lines ended."""
     text = text_of(line)
-    gaps = [gap.span() for gap in _LOST_BREAK.finditer(text)] if len(text) > LONGEST else []
-    starts, ends = [0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)]
-    return cut(line, zip(starts, ends, strict=True))
+    return cut(line, between(_LOST_BREAK, text)) if len(text) > LONGEST else [line]
 
 
 def _width(text: str) -> int:
