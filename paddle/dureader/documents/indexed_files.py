@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-_LAYOUT = 1  # raise it when parsing, sections or terms change, and indexes are built anew
+_LAYOUT = 2  # raise it when parsing, sections or terms change, and indexes are built anew
 _SETTLING_SECONDS = 2  # a file's times can be that coarse, so a newer one may change unseen
 _COMMIT_SECONDS = 5
 _UNUSED_DAYS = 30
