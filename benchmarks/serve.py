@@ -55,7 +55,7 @@ def compare(folder: Path, questions: list[str], address: str, pid: int) -> None:
         sizes.append(f"{memory(pid) / 1e6:.0f}")
     print(f"{len(questions)} requests, {failed} failed")
     print(f"{1 / served:.1f} questions/s, {statistics.mean(direct) / served:.0%} of the library's")
-    print(f"MB after every tenth turn: {', '.join(sizes[9::10])}")
+    print(f"MB every ten turns, up to the last: {', '.join(reversed(sizes[::-10]))}")
 
 
 def main() -> None:
