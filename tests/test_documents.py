@@ -230,6 +230,7 @@ def test_other_spaces_end_no_paragraph(line):
         ("向地方法人银行发放多少贷款？", "value"),
         ("对方法定代表人是谁？", "name"),
         ("清洗滤网的方法是什么？", "statement"),
+        ("核对方法是什么？", "statement"),
     ],
 )
 def test_what_a_question_wants(question, wanted):
@@ -243,6 +244,12 @@ def test_a_table_as_spreadsheets_save_it(title, delimiter):
     *above, row = sections("a.csv", text)
     assert row.text == "城市：上海；住宿费：590元；餐补：100元"
     assert [own.text for own in above] == (["差旅标准"] if title else [])
+
+
+def test_a_semicolon_in_one_cell_is_no_delimiter():
+    assert [own.text for own in sections("a.csv", "备注\n甲\n乙;丙\n丁\n")] == [
+        "备注\n甲\n乙;丙\n丁"
+    ]
 
 
 def test_a_title_above_the_names_of_a_sheet():

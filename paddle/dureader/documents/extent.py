@@ -18,7 +18,7 @@ YES_OR_NO = re.compile(r"吗|[是能]否|(.)[不没]\1")
 _TOPIC = "(?:措施|举措|办法|政策|规定|要求|意见|建议|内容|作用|区别|意思)"
 _WANTS: list[tuple[Wanted, re.Pattern[str]]] = [
     ("list", re.compile("哪些|哪几|步骤|流程|什么(?:条件|材料)|(?:条件|材料)(?:是什么)?[?？]?$")),
-    ("statement", re.compile("怎[么样]|如何|为什么|为何|原因|(?<![地对官双])方法")),
+    ("statement", re.compile("怎[么样]|如何|为什么|为何|原因|方法(?![人定律院规])")),
     ("statement", YES_OR_NO),
     ("value", re.compile("多[少久长大高重远宽深]|(?<!第)几|何时|什么时[候间]|哪一?[年天月日]")),
     ("statement", re.compile(f"(?:什么|有何|哪些).{{0,6}}{_TOPIC}|{_TOPIC}.{{0,4}}(?:什么|哪些)")),

@@ -45,9 +45,11 @@ def parse_plain(text: str) -> Iterator[Block]:
 
 
 def delimiter_of(text: str) -> str:
-    """Spreadsheets also save CSV with semicolons or tabs. The columns' names show which."""
-    names = re.search("[,;\t].*", text)
-    return max(",;\t", key=names[0].count) if names else ","
+    """Spreadsheets also save CSV with semicolons or tabs. Two rows in turn must have it."""
+    rows = re.search("([,;\t].*)\\s*(.*)", text)
+    if not rows:
+        return ","
+    return max(",;\t", key=lambda mark: min(rows[1].count(mark), rows[2].count(mark)))
 
 
 def parse_csv(text: str, delimiter: str | None) -> Iterator[Block]:
