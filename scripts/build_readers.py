@@ -9,113 +9,111 @@ On a CPU, `base` is quickest with a process to each core, under Paddle's launche
 import argparse
 import logging
 import os
-import random
 import shutil
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import dureader
-from dureader.corpus.files import Inputs
-from dureader.corpus.reading import read_records
-from dureader.corpus.records import Document, Record, to_json_line
+import reader_mixes as mixes
+from dureader.corpus.records import Record, to_json_line
 from dureader.corpus.writing import whole_file
 from dureader.devices.cluster import Cluster
-from dureader.devices.runtime import reuse_freed_memory
+from dureader.devices.runtime import load_paddle, reuse_freed_memory
+from dureader.model.config import WEIGHTS_FILE, read_arrays, read_config, write_new_model
+from dureader.model.importers.encoders import fetch_encoder
 from dureader.model.importers.fluid import PRIOR_OF_2019
 from dureader.model.sources import PACKAGED
-from reader_data import Maker, Source, read_sources
 
+NAMES = ("starter", "base")
 ROOT = Path(__file__).resolve().parent.parent
 
-# Answers stay as the user's files have them. The held-back articles calibrate both.
+# Answers stay as the user's files have them. The held-back questions calibrate.
 COMMON: dict[str, Any] = {"no_answer": True, "holdout": 0.0, "tidy": False, "scorer": "squad"}
-SETTINGS: dict[str, dict[str, Any]] = {
-    "starter": {
-        "recipe": "small",
-        "hidden_size": 32,
-        "learning_rate": 0.005,
-        "batch_size": 16,
-        "pass_num": 2,
-    },
-    "base": {
-        "recipe": "pretrained",
-        "encoder_layers": 6,
-        "lora_rank": 32,
-        "encoder_learning_rate": 4e-4,
-        "learning_rate": 0.003,
-        "drop_rate": 0.0,
-        "warmup": 0.04,
-        "window": 256,
-        "max_q_len": 48,
-        "max_a_len": 150,
-        "rank_feature": False,
-        # Its own sections have no rank. With 1 for the first, a lone document keeps its score.
-        "rank_prior": [round(share / PRIOR_OF_2019[0], 2) for share in PRIOR_OF_2019],
-        "batch_size": 8 // Cluster.from_environment().size or 1,
-        "accumulate": 1,
-        "pass_num": 1,
-    },
+STARTER: dict[str, Any] = {
+    "recipe": "small",
+    "hidden_size": 32,
+    "learning_rate": 0.005,
+    "batch_size": 16,
+    "pass_num": 2,
+}
+# `base` first learns to read on six layers, which is quick, and then gets the others.
+SHALLOW: dict[str, Any] = {
+    "recipe": "pretrained",
+    "encoder_layers": 6,
+    "lora_rank": 32,
+    "encoder_learning_rate": 4e-4,
+    "learning_rate": 0.003,
+    "drop_rate": 0.0,
+    "warmup": 0.04,
+    "window": 256,
+    "max_q_len": 48,
+    "max_a_len": 150,
+    "rank_feature": False,
+    # Its own sections have no rank. With 1 for the first, a lone document keeps its score.
+    "rank_prior": [round(share / PRIOR_OF_2019[0], 2) for share in PRIOR_OF_2019],
+    "batch_size": 8 // Cluster.from_environment().size or 1,
+    "accumulate": 1,
+    "pass_num": 1,
+}
+LAYERS = 10
+DEEP: dict[str, Any] = {
+    "encoder_learning_rate": 3e-4,
+    "max_a_len": 250,
+    "yesno_head": True,
+    "batch_size": SHALLOW["batch_size"],
 }
 
 
-def training_records(name: str, sources: list[Source], data: Path) -> Iterator[Record]:
-    """`base` sees each question once, in short sections: its time goes by the token."""
-    maker, chance = Maker(sources, 75 if name == "base" else 200, seed=1), random.Random(2)
-    for source in sources:
-        if name == "base":
-            yield maker.make(source, impossible=chance.random() < 0.27)
-            continue
-        yield maker.make(source, impossible=False)
-        if chance.random() < 0.4:
-            yield maker.make(source, impossible=True)
-    if name == "starter":
-        yield from dureader_records(data / "mini/trainset")
-
-
-def held_back_records(sources: list[Source]) -> Iterator[Record]:
-    maker = Maker(sources, 150, seed=3)
-    return (maker.make(source, impossible=n % 5 < 2) for n, source in enumerate(sources))
-
-
-def dureader_records(folder: Path) -> Iterator[Record]:
-    """Without Baidu's tokens, or the labels that count in them: users' text is cut by jieba."""
-    for record, place in read_records(Inputs([str(folder)])):
-        yield Record(
-            question_id=record.question_id,
-            question=record.question,
-            question_type=record.question_type,
-            source=place.source(record.source),
-            answers=record.answers,
-            documents=[Document(d.title, d.paragraphs, d.is_selected) for d in record.documents],
-        )
-
-
-def written(path: Path, records: Iterable[Record]) -> Path:
+def written(path: Path, records: Callable[[], Iterable[Record]]) -> Path:
     if not path.exists():
         with whole_file(path) as file:
-            file.writelines(map(to_json_line, records))
+            file.writelines(map(to_json_line, records()))
     return path
 
 
-def write_data(name: str, data: Path, work: Path) -> tuple[Path, Path]:
-    sources = list(read_sources(data))
-    trained = [source for source in sources if not source.is_held_back]
-    held_back = [source for source in sources if source.is_held_back]
-    return (
-        written(work / f"{name}.train.json", training_records(name, trained, data)),
-        written(work / "held-back.json", held_back_records(held_back)),
+def trained(name: str, records: Callable[[], Iterable[Record]], data: Path, work: Path, **settings: Any) -> Path:
+    return dureader.train(
+        written(work / f"{name}.train.json", records),
+        devset=written(work / "held-back.json", partial(mixes.held_back, data)),
+        save_dir=work / name,
+        vocab_dir=work / f"{name}.vocab",
+        resume=True,
+        save_minutes=5,
+        **COMMON,
+        **settings,
     )
 
 
-def build(name: str, data: Path, work: Path) -> None:
-    trainset, devset = write_data(name, data, work)
-    folders = {"save_dir": work / name, "vocab_dir": work / f"{name}.vocab"}
-    best = dureader.train(
-        trainset, devset=devset, resume=True, save_minutes=5, **folders, **COMMON, **SETTINGS[name]
-    )
-    if Cluster.from_environment().is_writer:
-        shutil.copytree(best, PACKAGED / name, dirs_exist_ok=True)
+def deepened(shallow: Path, folder: Path) -> Path:
+    """The same reader under more of the encoder's layers, whose adapters change nothing yet."""
+    if folder.exists() or not Cluster.from_environment().is_writer:
+        return folder
+    paddle = load_paddle()
+    from dureader.model.folder import Model
+
+    config = read_config(shallow)
+    encoder = fetch_encoder(config.recipe.network.encoder, LAYERS)
+    config.recipe = config.recipe.override(encoder_layers=LAYERS)
+    config.encoder, config.encoder_checksum = encoder.description, encoder.checksum()
+    paddle.seed(1)
+    arrays = Model.create(config, encoder.subwords).arrays() | read_arrays(shallow / WEIGHTS_FILE)
+    write_new_model(folder, config, encoder.subwords, arrays)
+    return folder
+
+
+def build(name: str, data: Path, work: Path) -> Path:
+    if name == "starter":
+        return trained(name, partial(mixes.starter, data), data, work, **STARTER)
+    shallow = work / "shallow/best"
+    if not shallow.exists():
+        trained("shallow", partial(mixes.shallow, data), data, work, **SHALLOW)
+    start = deepened(shallow, work / "deepened")
+    while not start.exists():  # the first process is writing it
+        time.sleep(1)
+    return trained(name, partial(mixes.deep, data), data, work, load_dir=start, **DEEP)
 
 
 def main() -> None:
@@ -130,12 +128,14 @@ def main() -> None:
         "--work", type=Path, default=ROOT / "data/readers", help="default: data/readers"
     )
     args = parser.parse_args()
-    if not set(args.names) <= set(SETTINGS):
-        parser.error(f"the readers are {' and '.join(SETTINGS)}")
+    if not set(args.names) <= set(NAMES):
+        parser.error(f"the readers are {' and '.join(NAMES)}")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     reuse_freed_memory()
-    for name in args.names or SETTINGS:
-        build(name, args.shared / "data", args.work)
+    for name in args.names or NAMES:
+        best = build(name, args.shared / "data", args.work)
+        if Cluster.from_environment().is_writer:
+            shutil.copytree(best, PACKAGED / name, dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

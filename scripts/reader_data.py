@@ -85,7 +85,7 @@ class Maker:
         ]
         self.holders: dict[str, list[int]] = defaultdict(list)
         for number, (_, context, (start, end)) in enumerate(self.sentences):
-            for pair in _pairs(context[start:end]):
+            for pair in pairs_of(context[start:end]):
                 self.holders[pair].append(number)
         self.words: dict[tuple[int, bool], list[str]] = defaultdict(list)
         for source in sources[::5]:
@@ -95,7 +95,7 @@ class Maker:
     def make(self, source: Source, impossible: bool) -> Record:
         question, roll = source.question, self.random.random()
         titled = self.random.random() < 0.6
-        answered, offset = self._section(source.title, source.context, source.start, source.end)
+        answered, offset = self.section(source.title, source.context, source.start, source.end)
         documents: list[Document | None] = [] if impossible else [answered]
         if not impossible:  # now and then among sections that do not answer
             documents += [self._same_article(source)] if roll < 0.12 else []
@@ -124,7 +124,7 @@ class Maker:
             ]
         return record
 
-    def _section(
+    def section(
         self, title: str, context: str, start: int, end: int, avoid: tuple[int, int] = (0, 0)
     ) -> tuple[Document, int]:
         """Whole sentences around a range, and where they start. A few sections are long."""
@@ -149,16 +149,16 @@ class Maker:
 
     def _same_article(self, source: Source) -> Document | None:
         """Around the sentence that matches the question best, of those without the answer."""
-        wanted = _pairs(source.question)
+        wanted = pairs_of(source.question)
         spans = [
             found.span()
             for found in SENTENCE.finditer(source.context)
             if (found.end() <= source.start or found.start() >= source.end) and len(found[0]) > 8
         ]
-        spans.sort(key=lambda span: -len(wanted & _pairs(source.context[slice(*span)])))
+        spans.sort(key=lambda span: -len(wanted & pairs_of(source.context[slice(*span)])))
         for start, end in spans:
             avoid = source.start, source.end
-            document, _ = self._section(source.title, source.context, start, end, avoid)
+            document, _ = self.section(source.title, source.context, start, end, avoid)
             if source.answer not in document.texts()[0]:
                 return document
         return None
@@ -168,13 +168,13 @@ class Maker:
         scores: Counter[int] = Counter()
         _, start, end = lexicon.question_word(source.question)
         rest = f"{source.question[:start]} {source.question[end:]}".replace(source.title, " ")
-        for pair in sorted(_pairs(rest)):
+        for pair in sorted(pairs_of(rest)):
             if 0 < len(holders := self.holders.get(pair, [])) < 1500:
                 scores.update(dict.fromkeys(holders, int(10 * math.log(1e5 / len(holders)))))
         best = [number for number, _ in scores.most_common(30)]
         for number in [*best, *self.random.sample(range(len(self.sentences)), 20)]:
             title, context, (start, end) = self.sentences[number]
-            document, _ = self._section(title, context, start, end)
+            document, _ = self.section(title, context, start, end)
             if title != source.title and source.answer not in document.texts()[0]:
                 break
         return document
@@ -207,5 +207,5 @@ def _kind(word: str) -> tuple[int, bool]:
     return lexicon.describe(word).tag, word.isdigit()
 
 
-def _pairs(text: str) -> set[str]:
+def pairs_of(text: str) -> set[str]:
     return {text[n : n + 2] for n in range(len(text) - 1)}
