@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 from dureader import Collection, DuReaderError
 from dureader.documents import converted, extent, markdown
-from dureader.documents.files import decoded, parse
-from dureader.documents.finding import located
-from dureader.documents.forms import for_matching
-from dureader.documents.plain import parse_plain
+from dureader.documents.parsing.files import decoded, parse
+from dureader.documents.answering.finding import located
+from dureader.documents.parsing.forms import for_matching
+from dureader.documents.parsing.plain import parse_plain
 from dureader.documents.questions import Labelled, read_questions
-from dureader.documents.sections import sections_of
+from dureader.documents.parsing.sections import sections_of
 from helpers import SAMPLE
 
 MANUAL = """---

@@ -5,7 +5,7 @@ What is exported here keeps working in later releases. The modules inside may ch
 
 from dureader.api import evaluate, predict, score, train
 from dureader.documents.collection import Collection
-from dureader.documents.finding import Finding
+from dureader.documents.answering.finding import Finding
 from dureader.encoding.passages import Span
 from dureader.errors import DuReaderError
 from dureader.model.answers import Answer

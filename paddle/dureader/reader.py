@@ -141,6 +141,11 @@ class Reader:
             raise DuReaderError(f"record {number}: {error}") from None
 
 
+def answerer_of(reader: Reader) -> "Answerer":
+    """For the package itself. It is no method, since all of a public class is public."""
+    return reader._answerer
+
+
 def check_question(question: str) -> None:
     if not isinstance(question, str) or not question.strip():
         raise DuReaderError("the question must be a string with some text")

@@ -12,7 +12,7 @@ from typing import Any, overload
 from dureader.api import documents, prediction, scores, training
 from dureader.api.options import parse_options
 from dureader.api.session import session
-from dureader.documents.evaluation import Tally
+from dureader.documents.evaluation.tally import Tally
 from dureader.scoring.results import Scores
 
 PathLike = str | os.PathLike[str]

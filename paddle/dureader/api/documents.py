@@ -4,7 +4,6 @@ import logging
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from dureader.api import training
@@ -12,13 +11,20 @@ from dureader.api.options import Options
 from dureader.api.prediction import loaded
 from dureader.corpus.progress import progress_bar
 from dureader.corpus.records import Record, to_json_line
-from dureader.corpus.writing import json_line, refuse_overwriting, whole_file
+from dureader.corpus.writing import json_line, refuse_overwriting, whole_file, write_json
+from dureader.devices.cluster import Cluster
+from dureader.documents.answering.choice import Choice
+from dureader.documents.answering.readers import section_reader
 from dureader.documents.collection import Collection
-from dureader.documents.evaluation import Tally, examine, tally
-from dureader.documents.indexed_files import IndexedFiles
-from dureader.documents.questions import Labelled, read_questions
-from dureader.documents.tuning import records_of
+from dureader.documents.evaluation import fitting
+from dureader.documents.evaluation.questions import Labelled, read_questions
+from dureader.documents.evaluation.tally import Tally, examine, tally
+from dureader.documents.evaluation.tuning import records_of
+from dureader.documents.retrieval.indexed_files import IndexedFiles
+from dureader.documents.retrieval.search import Searcher
 from dureader.errors import DuReaderError, UsageError
+from dureader.model.calibration import SectionCalibration
+from dureader.model.config import CONFIG_FILE, read_config
 from dureader.model.sources import STARTER, config_of, locate
 from dureader.reader import Reader
 
@@ -38,9 +44,17 @@ def is_wanted(options: Options) -> bool:
 
 
 @contextmanager
-def opened(paths: list[str], options: Options, follow_links: bool = True) -> Iterator[Collection]:
+def named_reader(options: Options) -> Iterator[Reader]:
     with loaded(options.with_defaults({"load_dir": STARTER})) as answerer:
-        yield Collection(paths, Reader(answerer), follow_links=follow_links, show_progress=True)
+        yield Reader(answerer)
+
+
+def collection_of(
+    paths: list[str], options: Options, reader: Reader | None = None, follow_links: bool = True
+) -> Collection:
+    return Collection(
+        paths, reader, follow_links=follow_links, show_progress=True, synonyms=options.synonyms
+    )
 
 
 def evaluate(options: Options) -> Tally:
@@ -48,42 +62,67 @@ def evaluate(options: Options) -> Tally:
     questions = read_questions(options.questions)
     path = options.folder("result_dir") / f"{options.result_name or 'dev_result'}.json"
     refuse_overwriting(path, [options.questions])
-    outcomes = []
-    with (
-        opened(options.documents, options) as collection,
-        progress_bar("asking", len(questions)) as bar,
-    ):
-        for question in questions:
-            outcomes.append(examine(collection, question, options.min_confidence))
-            bar.update()
+    outcomes = [examine(*pair, options.min_confidence) for pair in asked(questions, options)]
     with whole_file(path) as file:
         file.writelines(map(json_line, outcomes))
     log.info("wrote each question's outcome to %s", path)
     return tally(outcomes)
 
 
+def asked(questions: list[Labelled], options: Options) -> Iterator[tuple[Labelled, Choice]]:
+    """Each question on the `documents`, as `ask` would read it."""
+    searcher = _searcher(options)
+    with named_reader(options) as reader, progress_bar("asking", len(questions)) as bar:
+        sections = section_reader(reader)
+        for question in questions:
+            yield question, sections.read(question.question, searcher.search)
+            bar.update()
+
+
 def train(options: Options) -> Path:
-    """Tunes a reader. Held-back questions choose its pass and its threshold."""
+    """Tunes a reader. Held-back questions choose its pass and, if they are enough, its confidence."""
     options = options.with_defaults({"load_dir": STARTER})
-    groups = _records(read_questions(options.questions), options.documents)
+    start = config_of(locate(options.load_dir[0]), options.settings.get("network"))
+    groups = _records(options, start.recipe.network.yesno_head)
     count = max(round(len(groups) * (options.settings.get("holdout") or _HELD_BACK)), 1)
     data = {"devset": groups[:count], "trainset": groups[count:]}
-    paths = {split: _written(own, options.folder("cache_dir")) for split, own in data.items()}
-    stored = config_of(locate(options.load_dir[0]), options.settings.get("network")).recipe.flat()
+    paths = {split: _written(part, options.folder("cache_dir")) for split, part in data.items()}
+    stored = start.recipe.flat()
     rates = {n: stored[n] * _SHARE_OF_THE_RATE for n in ("learning_rate", "encoder_learning_rate")}
-    options = options.with_defaults({**rates, "no_answer": True, "pass_num": 3, "scorer": "squad"})
-    return training.train(options.changed(holdout=0.0, **paths))
+    tuning = options.with_defaults({**rates, "no_answer": True, "pass_num": 3, "scorer": "squad"})
+    best = training.train(tuning.changed(holdout=0.0, **paths))
+    if Cluster.from_environment().is_writer:
+        fitted = None
+        if count >= fitting.FEWEST_QUESTIONS:
+            held_back = [question for question, _ in groups[:count]]
+            fitted = fitting.fit_confidence(asked(held_back, options.changed(load_dir=best)))
+        log.info("the confidence of `ask` is %s", "fitted anew" if fitted else "the reader's own")
+        store_confidence(best, fitted or start.section_calibration)
+    return best
 
 
-def _records(questions: list[Labelled], documents: list[str]) -> list[list[Record]]:
+def store_confidence(folder: Path, calibration: SectionCalibration | None) -> None:
+    config = read_config(folder)
+    config.section_calibration = calibration
+    write_json(folder / CONFIG_FILE, config)
+
+
+def _searcher(options: Options) -> Searcher:
+    files = IndexedFiles(options.documents, show_progress=True, questions_file=options.questions)
+    searcher = Searcher(files, options.synonyms or None)
+    files.require_text()
+    return searcher
+
+
+def _records(options: Options, with_type: bool) -> list[tuple[Labelled, list[Record]]]:
     """Those of each question, in an order that is random and always the same."""
-    files, groups = IndexedFiles(documents, follow_links=True, show_progress=True), []
-    questions = sorted(questions, key=lambda own: zlib.crc32(own.question.encode()))
-    for number, own in enumerate(questions):
-        if records := files.use(partial(records_of, number=number, own=own)):
-            groups.append(records)
-        elif own.answers:
-            log.warning("left out, since no section holds its answer: %s", own.question)
+    questions, searcher, groups = read_questions(options.questions), _searcher(options), []
+    questions.sort(key=lambda labelled: zlib.crc32(labelled.question.encode()))
+    for number, labelled in enumerate(questions):
+        if records := records_of(searcher, number, labelled, with_type):
+            groups.append((labelled, records))
+        elif labelled.answers:
+            log.warning("left out, since no section holds its answer: %s", labelled.question)
     if len(groups) < _FEWEST_QUESTIONS:
         raise DuReaderError(
             f"tuning needs at least {_FEWEST_QUESTIONS} usable questions, not {len(groups)}"
@@ -91,8 +130,8 @@ def _records(questions: list[Labelled], documents: list[str]) -> list[list[Recor
     return groups
 
 
-def _written(groups: list[list[Record]], folder: Path) -> Path:
-    lines = b"".join(to_json_line(record) for records in groups for record in records)
+def _written(groups: list[tuple[Labelled, list[Record]]], folder: Path) -> Path:
+    lines = b"".join(to_json_line(record) for _, records in groups for record in records)
     path = folder / f"questions-{zlib.crc32(lines):08x}.json"
     if not path.is_file() or path.read_bytes() != lines:
         with whole_file(path) as file:

@@ -40,7 +40,8 @@ class Options(Struct, frozen=True, kw_only=True):
     devset: Annotated[list[str], _about(f"files with reference answers {_FOUND}")] = []
     testset: Annotated[list[str], _about(f"files to answer {_FOUND}")] = []
     documents: Annotated[list[str], _about("in place of records: your files or folders")] = []
-    questions: Annotated[str, _about("on those documents, as JSON Lines or CSV")] = ""
+    questions: Annotated[str, _about("on those documents: JSON Lines, CSV, TSV or XLSX")] = ""
+    synonyms: Annotated[str, _about("a file of your own words, and the documents' words for them")] = ""
     encoding: Annotated[str, _about("of the input files (default: UTF-8 or UTF-16)")] = ""
     skip_bad: Annotated[bool, _about("go on past bad lines and repeated ids, and name them")] = (
         False

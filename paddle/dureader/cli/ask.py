@@ -7,27 +7,33 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
-from dureader.api.documents import opened
+from dureader.api.documents import collection_of, named_reader
 from dureader.api.options import Options
-from dureader.cli.options import Parser
-from dureader.cli.printing import print_json
+from dureader.cli.options import Option, Parser
+from dureader.cli.printing import place_of, print_json
 from dureader.corpus.streams import STDIN
-from dureader.documents.finding import Finding
+from dureader.documents.answering.finding import Finding
 from dureader.errors import UsageError
 from dureader.terminal import printable
 
 MODEL = {"nargs": 1, "help": "starter, base, or a model folder or name (default: starter)"}
+SOURCES = "files, or folders of them (default: standard input)"
+ONLY: Option = {
+    "action": "append",
+    "metavar": "GLOB",
+    "help": "look only in the files that match, such as '*.pdf' or hr/; it may be repeated",
+}
 _CONTEXT = 50  # characters on either side
 
 
 def declare(parser: Parser) -> None:
     prompts = "leave it out to be prompted for one question after another"
     parser.positional("question", "QUESTION", prompts, nargs="?")
-    sources = "files, or folders of them (default: standard input)"
-    parser.positional("files", "FILE", sources, nargs="*")
+    parser.positional("files", "FILE", SOURCES, nargs="*")
     parser.add_argument("--ranked", action="store_true", help="trust earlier files more")
+    parser.add_argument("--only", **ONLY)
     parser.options(
-        ["load_dir", "n_best", "min_confidence", "json", "network", "use_gpu"],
+        ["load_dir", "n_best", "min_confidence", "synonyms", "json", "network", "use_gpu"],
         load_dir=MODEL,
         n_best={"help": "give up to N answers (default: 1)"},
     )
@@ -38,19 +44,19 @@ def run(args: Namespace, options: Options) -> None:
     question, paths = args.question, args.files
     if question is not None and os.path.exists(question):
         question, paths = None, [question, *paths]
-    if question is not None and not question.strip():
-        raise UsageError("the question is empty")
-    if not paths and (question is None or sys.stdin.isatty()):
-        raise UsageError("name the files or folders to read, or pipe their text in")
+    questions = _prompted() if question is None else [checked_question(question)]
+    paths = named_or_piped(paths)
     if question is None and STDIN in paths:
-        raise UsageError("standard input cannot hold both the text and the questions")
-    with opened(paths or [STDIN], options) as collection:
-        for asked in _prompted() if question is None else [question]:
+        raise UsageError("name the files to read; standard input holds the questions")
+    with named_reader(options) as reader:
+        collection = collection_of(paths, options, reader)
+        for asked in questions:
             found = collection.ask(
-                _readable(asked),
+                asked,
                 options.n_best or 1,
                 min_confidence=options.min_confidence,
                 ranked=args.ranked,
+                only=args.only,
             )
             if args.json:
                 print_json(found)
@@ -60,7 +66,15 @@ def run(args: Namespace, options: Options) -> None:
                 print("The larger reader may find one: add --load_dir base.", file=sys.stderr)
 
 
-def _readable(question: str) -> str:
+def named_or_piped(paths: list[str]) -> list[str]:
+    if not paths and sys.stdin.isatty():
+        raise UsageError("name the files or folders to read, or pipe their text in")
+    return paths or [STDIN]
+
+
+def checked_question(question: str) -> str:
+    if not question.strip():
+        raise UsageError("the question is empty")
     if re.search("[\udc80-\udcff]", question):  # how Python keeps bytes that do not decode
         raise UsageError(
             f"the question is not in this locale's encoding, {sys.getfilesystemencoding()}; "
@@ -78,7 +92,7 @@ def _prompted() -> Iterator[str]:
             print(file=sys.stderr)
             return
         if line.strip():
-            yield line.strip()
+            yield checked_question(line.strip())
 
 
 def _as_text(found: Finding) -> str:
@@ -88,7 +102,7 @@ def _as_text(found: Finding) -> str:
         return "No answer: nothing in these files matches the question."
     lines = ["No answer: the files seem to hold no answer. The nearest sections are:"]
     for own in found.nearest:
-        lines += ["", f"{_place(own)}: {printable(own.text[: 2 * _CONTEXT])}", *_headings(own)]
+        lines += ["", f"{place_of(own)}: {printable(own.text[: 2 * _CONTEXT])}", *_headings(own)]
     return "\n".join(lines)
 
 
@@ -99,13 +113,9 @@ def _answer(found: Finding) -> str:
     in_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     opening, closing = ("\x1b[1;33m", "\x1b[0m") if in_colour else ("【", "】")
     text = "\n".join(map(printable, answer.split("\n")))  # a list keeps its lines
-    marked = f"{_place(found)}: {before}{opening}{printable(answer)}{closing}{after}"
+    marked = f"{place_of(found)}: {before}{opening}{printable(answer)}{closing}{after}"
+    text = f"{found.yesno}: {text}" if found.yesno else text
     return "\n".join([text, "", marked, *_headings(found), f"  confidence {found.confidence:.2f}"])
-
-
-def _place(found: Finding) -> str:
-    where = f":{found.line}" if found.line else f", page {found.page}" if found.page else ""
-    return printable(f"{found.file}{where}")
 
 
 def _headings(found: Finding) -> list[str]:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from dureader import __version__
 from dureader.api.options import FLAGS, Options, parse_options
 from dureader.api.session import logging_to, session
-from dureader.cli import ask, doctor, filters, models, modes, report, scores, serve
+from dureader.cli import ask, doctor, filters, models, modes, report, scores, search, serve
 from dureader.cli.options import Parser
 from dureader.devices.cluster import Cluster
 from dureader.devices.runtime import reuse_freed_memory
@@ -90,6 +90,18 @@ COMMANDS = {
         '"退货期限是多少天？" notes/ faq.md',
         ask.declare,
         ask.run,
+    ),
+    "search": Command(
+        "Give the sections of your files that match a question. It loads no model.",
+        '"退货期限" notes/ --top_k 3',
+        search.declare_search,
+        search.search,
+    ),
+    "sections": Command(
+        "Show what is read of your files, and what is skipped.",
+        "notes/ prices.xlsx",
+        search.declare_sections,
+        search.sections,
     ),
     "serve": Command(
         "Answer over HTTP, with a page for people.", "notes/ --port 8000", serve.declare, serve.run

@@ -5,7 +5,8 @@ import sys
 
 import msgspec
 
-from dureader.documents.evaluation import Tally
+from dureader.documents.answering.finding import Finding
+from dureader.documents.evaluation.tally import Tally
 from dureader.scoring.results import Scores
 from dureader.terminal import escape_controls, printable
 
@@ -14,6 +15,11 @@ FIGURES = {"f1": "F1", "exact_match": "exact match", "rouge_l": "ROUGE-L", "bleu
 
 def say(line: str) -> None:
     print(printable(line))
+
+
+def place_of(found: Finding) -> str:
+    where = f":{found.line}" if found.line else f", page {found.page}" if found.page else ""
+    return printable(f"{found.file}{where}")
 
 
 def print_json(value: object) -> None:
@@ -51,6 +57,8 @@ def print_tally(tally: Tally, as_json: bool) -> None:
         say(f"  lost by retrieval: {tally.lost_by_retrieval} (no section read holds the answer)")
         say(f"  lost by reading: {tally.lost_by_reading}")
         say(f"  lost by declining: {tally.lost_by_declining} (right, but below the threshold)")
+        firsts = ", ".join(f"{count} in the first {n}" for n, count in tally.section_in_first.items())
+        say(f"sections that hold the answer: {firsts}")
         say(f"character F1, with refusals as 0: {tally.f1:.1f} {ranges['f1']}")
     if tally.unanswerable:
         say(f"refused: {tally.refused} of {tally.unanswerable} unanswerable {ranges['refused']}")

@@ -1,1 +1,1 @@
-"""A user's own files: loading, sections, the index, and answers from them."""
+"""A user's own files, in four stages: parsing, retrieval, answering and evaluation."""

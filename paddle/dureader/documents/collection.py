@@ -1,59 +1,65 @@
-"""`Collection`: retrieve sections, read each, and answer or decline."""
+"""`Collection`: search in a user's files, and answers from them."""
 
 import os
+import threading
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
-from dureader.documents.candidates import Proposer
-from dureader.documents.choice import Choice
-from dureader.documents.finding import Finding
-from dureader.documents.forms import for_reading
-from dureader.documents.indexed_files import IndexedFiles
-from dureader.documents.ranking import retrieve
-from dureader.documents.sections import Section
+from dureader.documents.answering.choice import SectionReader
+from dureader.documents.answering.finding import Finding, whole_section
+from dureader.documents.answering.readers import section_reader
+from dureader.documents.retrieval.indexed_files import IndexedFiles
+from dureader.documents.retrieval.search import SECTIONS_READ, Searcher
 from dureader.errors import DuReaderError
-from dureader.preprocess.questions import asking_part
 from dureader.reader import Reader, check_question, check_request
-from dureader.terminal import printable
 
 PathLike = str | os.PathLike[str]
-
-SECTIONS_READ = 8
-_SPANS_OF_A_SECTION = 10
-_LONGEST_QUESTION = 90  # characters
-_LONGEST_TITLE = 50
-_TRUST_IN_A_LATER_FILE = 0.8  # with `ranked`
+Paths = PathLike | Sequence[PathLike]
 
 
 class Collection:
     """Answers questions from files and folders, as `dureader ask` does. Threads may share it.
 
-    `reader` is a `Reader`, or what `Reader.load` takes. Without `follow_links`, a link that leads
-    out of a named folder is skipped.
+    `reader` is a `Reader`, or what `Reader.load` takes; the default is loaded at the first `ask`.
+    `synonyms` is a file of your own. Without `follow_links`, a link that leads out of a named
+    folder is skipped.
     """
 
     def __init__(
         self,
-        paths: PathLike | Sequence[PathLike],
+        paths: Paths,
         reader: Reader | PathLike | None = None,
         *,
         follow_links: bool = True,
         show_progress: bool = False,
+        synonyms: PathLike | None = None,
     ) -> None:
-        try:
-            named = [paths] if isinstance(paths, str | os.PathLike) else paths
-            names = list(map(os.fsdecode, named))
-        except TypeError:
-            raise DuReaderError("paths must be a path or a list of paths") from None
-        self._files = IndexedFiles(names, follow_links, show_progress)
-        if not self._files.use(lambda index: index.size()):
-            raise DuReaderError(f"there is no text to read in {', '.join(names) or 'no files'}")
-        self._reader = reader if isinstance(reader, Reader) else Reader.load(reader)
+        files = IndexedFiles(_names("paths", paths), follow_links, show_progress)
+        own_words = _names("synonyms", [synonyms])[0] if synonyms else None
+        self._searcher = Searcher(files, own_words)
+        files.require_text()
+        self._loading = threading.Lock()
+        self._reader: SectionReader | None = None
+        if reader is not None:
+            self._reader = section_reader(reader if isinstance(reader, Reader) else Reader.load(reader))
 
     @property
     def skipped(self) -> list[str]:
-        """Each file that is not read, with the cause."""
-        return list(self._files.skipped)
+        """Each file that is not read, or not read whole, with the cause."""
+        files = self._searcher.files
+        return [f"{files.as_given(path)}: {cause}" for path, cause in files.skipped.items()]
+
+    def search(
+        self, question: str, top_k: int = SECTIONS_READ, *, only: Paths | None = None
+    ) -> list[Finding]:
+        """The sections that match best, each whole as its `text`. It loads no model.
+
+        `only` is a pattern such as `*.pdf`, or several, for the files to look in.
+        """
+        check_question(question)
+        check_request("top_k", top_k, None)
+        found = self._searcher.search(question, int(top_k), _names("only", only or []))
+        return list(map(whole_section, found.hits))
 
     def ask(
         self,
@@ -62,41 +68,25 @@ class Collection:
         *,
         min_confidence: float | None = None,
         ranked: bool = False,
+        only: Paths | None = None,
     ) -> Finding:
         """The best answer, with up to `n_best - 1` others. Below the model's threshold, or
         `min_confidence`, its text is empty. With `ranked`, earlier files are trusted more."""
         check_question(question)
         check_request("n_best", n_best, min_confidence)
-        return self._read(question, ranked).answer(n_best, min_confidence)
-
-    def _read(self, question: str, ranked: bool = False) -> Choice:
-        """Each section is read alone, so that each gets a confidence of its own."""
-        question = as_asked(question)
-        retrieval, names = self._files.use(
-            lambda index: (retrieve(index, question, SECTIONS_READ), self._files.names)
-        )
-        hits, proposer = retrieval.hits, Proposer(question, retrieval)
-        records = [{"question": question, "documents": [as_document(h.section)]} for h in hits]
-        readings = self._reader.answer_records(records, _SPANS_OF_A_SECTION, ranked=False)
-        candidates = [
-            candidate
-            for hit, answers in zip(hits, readings, strict=True)
-            for candidate in proposer.candidates(hit, answers)
-        ]
-        order = [path for path in names if any(hit.file == path for hit in hits)] if ranked else []
-        trust = {path: _TRUST_IN_A_LATER_FILE**number for number, path in enumerate(order)}
-        candidates.sort(key=lambda own: -own.confidence * trust.get(own.hit.file, 1))
-        return Choice(hits, candidates, names, self._reader._answerer.threshold())
+        search = partial(self._searcher.search, only=_names("only", only or []))
+        with self._loading:
+            self._reader = self._reader or section_reader(Reader.load())
+        return self._reader.read(question, search).answer(n_best, min_confidence, ranked)
 
 
-def as_asked(question: str) -> str:
-    return asking_part(for_reading(printable(question)), _LONGEST_QUESTION, len)
+def files_of(collection: Collection) -> IndexedFiles:
+    """For the package itself. It is no method, since all of a public class is public."""
+    return collection._searcher.files
 
 
-def as_document(section: Section) -> dict[str, Any]:
-    title = " ".join([*section.headings, section.lead]).strip()[-_LONGEST_TITLE:]
-    return {
-        "title": for_reading(title),
-        "paragraphs": [for_reading(section.text)],
-        "read_as": "title_and_context",
-    }
+def _names(argument: str, paths: Paths) -> list[str]:
+    try:
+        return list(map(os.fsdecode, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    except TypeError:
+        raise DuReaderError(f"{argument} must be a path or a list of paths") from None

@@ -15,6 +15,13 @@ class Calibration(Struct):
         return float(_sigmoid(np.dot(self.weights, evidence(answerable, score))))
 
 
+class SectionCalibration(Struct):
+    """The confidence of `ask`, which also weighs what search found."""
+
+    weights: dict[str, float]  # of a logistic regression, by the names of its evidence
+    threshold: float
+
+
 def evidence(answerable: float, score: float) -> list[float]:
     """The logit that there is an answer, and the logarithm of the span's score if there is one."""
     span = min(max(score / max(answerable, 1e-30), _LEAST), 1)
@@ -25,10 +32,10 @@ def evidence(answerable: float, score: float) -> list[float]:
 def fit_weights(rows: list[list[float]], is_right: list[bool]) -> list[float]:
     """No weight but the bias is negative, so a likelier span never gets a lower confidence."""
     inputs, targets = np.array(rows).reshape(-1, 3), np.array(is_right, float)
-    weights = _logistic_regression(inputs, targets)
+    weights = logistic_regression(inputs, targets)
     while weights[:2].min() < 0:
         inputs[:, weights[:2].argmin()] = 0
-        weights = _logistic_regression(inputs, targets)
+        weights = logistic_regression(inputs, targets)
     return list(weights.tolist())
 
 
@@ -40,11 +47,11 @@ def best_threshold(confidences: np.ndarray, gains: np.ndarray) -> float:
     return 0.0 if first == 0 else float((values[first - 1] + np.append(values, 1)[first]) / 2)
 
 
-def _logistic_regression(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def logistic_regression(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """By steps on a bound of the curvature, which cannot overshoot as Newton's can."""
-    inverse = np.linalg.inv(inputs.T @ inputs / 4 + _RIDGE * np.eye(3))
-    weights = np.zeros(3)
-    for _ in range(500):
+    inverse = np.linalg.inv(inputs.T @ inputs / 4 + _RIDGE * np.eye(inputs.shape[1]))
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(3000):
         gradient = inputs.T @ (_sigmoid(inputs @ weights) - targets) + _RIDGE * weights
         weights = weights - inverse @ gradient
     return weights

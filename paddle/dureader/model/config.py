@@ -13,11 +13,11 @@ from dureader.corpus.stored import read_json
 from dureader.corpus.writing import whole_folder, write_json
 from dureader.encoding.subwords import Subwords
 from dureader.errors import DuReaderError
-from dureader.model.calibration import Calibration
+from dureader.model.calibration import Calibration, SectionCalibration
 from dureader.model.recipes import Recipe
 from dureader.preprocess.vocabulary import Vocabulary
 
-FORMAT_VERSION = 2  # it adds fields to 1, whose defaults are what 1 did
+FORMAT_VERSION = 3  # each adds fields, whose defaults are what the earlier ones did
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.safetensors"
 MODEL_FILES = (CONFIG_FILE, WEIGHTS_FILE, "vocab.json", "tokenizer.json")
@@ -37,6 +37,7 @@ class Config(Struct, kw_only=True):
     strings_are_contexts: bool = False  # `Reader.answer` reads a string as a SQuAD file's context
     bare_contexts: bool = False  # it never reads a context's title
     calibration: Calibration | None = None
+    section_calibration: SectionCalibration | None = None
     yesno_label: str | None = None  # given instead of the head's, which did worse
 
     @property

@@ -6,27 +6,18 @@ one array. That takes milliseconds for ten megabytes, where segmenting them woul
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from dureader.corpus.records import Record
 from dureader.preprocess import lexicon
+from dureader.preprocess.question_words import without_asking
 from dureader.preprocess.segmentation import segment
 
 _SATURATION, _LENGTH_WEIGHT = 0.9, 0.4  # BM25's k1 and b
 _PAIR_WEIGHT = 0.3
 _MOST_CHARACTERS = 200  # of the question
 _LEAST_RARITY = 0.15  # 的, 是 and 在 are below it
-_STOP_WORDS = frozenset(
-    "请问 一下 可以 这个 那个 什么 吗 呢 a an the is are was were of in on to do does did "
-    "what which who when where why how".split()
-)
-
-
-class Matches(NamedTuple):
-    scores: np.ndarray  # [texts]
-    coverage: np.ndarray  # [texts], the share of the question's words that a text has, by weight
 
 
 class Matcher:
@@ -38,17 +29,14 @@ class Matcher:
         relative = lengths / lengths.mean() if encoded else lengths
         self.damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * relative)
 
-    def match(self, question: str) -> Matches:
-        words, pairs = _terms(question[:_MOST_CHARACTERS])
-        scores, covered = np.zeros(len(self.ends)), np.zeros(len(self.ends))
-        for term, weight in {**pairs, **words}.items():
+    def scores(self, question: str) -> np.ndarray:
+        scores = np.zeros(len(self.ends))
+        for term, weight in _terms(question[:_MOST_CHARACTERS]).items():
             counts = self._count(term)
             holders = np.count_nonzero(counts)
             rarity = np.log(1 + (len(counts) - holders + 0.5) / (holders + 0.5))
             scores += weight * rarity * counts / (counts + self.damping)
-            if term in words:
-                covered += weight * (counts > 0)
-        return Matches(scores, covered / (sum(words.values()) or 1))
+        return scores
 
     def _count(self, term: str) -> np.ndarray:
         wanted = _fold(term)
@@ -68,26 +56,19 @@ def documents_by_match(record: Record) -> list[int]:
     owners = [number for number, own in enumerate(texts) for _ in own[1:]]
     matcher = Matcher([f"{own[0]} {text}" for own in texts for text in own[1:]])
     best = [-1.0] * len(texts)
-    for number, score in zip(owners, matcher.match(record.question).scores.tolist(), strict=True):
+    for number, score in zip(owners, matcher.scores(record.question).tolist(), strict=True):
         best[number] = max(best[number], score)
     return sorted(
         range(len(texts)), key=lambda n: (-best[n], not any(map(str.strip, texts[n])), texts[n])
     )
 
 
-def _terms(question: str) -> tuple[dict[str, float], dict[str, float]]:
-    """The words and the pairs of characters, each with a weight. The question word is left out."""
-    _, start, end = lexicon.question_word(question)
-    words: dict[str, float] = {}
-    tokens, position = segment(question), 0
-    for token in tokens:
-        position = question.index(token, position) + len(token)
-        asks = position - len(token) < end and position > start
-        if not asks and token.lower() not in _STOP_WORDS:
-            rarity = lexicon.describe(token.lower()).rarity
-            words |= {token.lower(): rarity**0.5} if rarity >= _LEAST_RARITY else {}
-    rest = f"{question[:start]} {question[end:]}"
-    return words, dict.fromkeys(re.findall(r"(?=([\u4e00-\u9fff]{2}))", rest), _PAIR_WEIGHT)
+def _terms(question: str) -> dict[str, float]:
+    """The pairs of characters and the words, each with a weight."""
+    rest = without_asking(question).lower()
+    rarities = {word: lexicon.describe(word).rarity for word in segment(rest)}
+    pairs = dict.fromkeys(re.findall(r"(?=([\u4e00-\u9fff]{2}))", rest), _PAIR_WEIGHT)
+    return pairs | {word: own**0.5 for word, own in rarities.items() if own >= _LEAST_RARITY}
 
 
 def _fold(text: str) -> np.ndarray:

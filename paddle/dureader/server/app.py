@@ -14,7 +14,7 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from dureader.documents.collection import Collection
-from dureader.documents.finding import Finding
+from dureader.documents.answering.finding import Finding
 from dureader.errors import DuReaderError
 from dureader.model.answers import Answer
 from dureader.reader import Reader

@@ -35,7 +35,7 @@ def first_model(job: Job, checkpoint: Path | None) -> Model:
         config = config_of(source, job.recipe.network.network)
         config = replace(config, format_version=FORMAT_VERSION, recipe=job.recipe)
         if checkpoint is None:  # they were chosen for weights that are about to change
-            config = replace(config, calibration=None, yesno_label=None)
+            config = replace(config, calibration=None, section_calibration=None, yesno_label=None)
         model = Model.load(source, config, to_train=True)
     if job.prior is not None:
         model.config.rank_prior = list(job.prior) or model.config.rank_prior

@@ -1,13 +1,11 @@
-"""Plain text and CSV. Structure is guessed from how the lines look."""
+"""Plain text. Structure is guessed from how the lines look."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from dureader.documents.blocks import Block, Piece, Table, between, cleaned, cut, stripped, text_of
-from dureader.documents.forms import WIDE
+from dureader.documents.parsing.blocks import Block, Piece, between, cleaned, cut, stripped, text_of
+from dureader.documents.parsing.forms import WIDE
 from dureader.preprocess.paragraphs import LONGEST
 
 _NUMERAL = "[一二三四五六七八九十百零〇]+"
@@ -19,11 +17,12 @@ _HEADINGS = [  # with their levels, which lie below Markdown's
     (re.compile(rf"第{_NUMERAL}[编章].{{0,30}}"), 7),
     (re.compile(rf"(?:第{_NUMERAL}节|{_NUMERAL}、).{{1,30}}"), 8),
 ]
-_FAQ_LEVEL = 9
+FAQ_LEVEL = 12
 _HASHES = re.compile(r"(#{1,6})\s+(?=.{1,100}$)")
 _TITLE = re.compile(r"\s*([^\s#。，；：？！?]{4,60})(?<![.!,:])\s+\S")
 _ASKED = re.compile(r"(?:[问問]题?|Q|Ｑ)\s*\d*\s*[：:.、]\s*", re.IGNORECASE)
 _ANSWERED = re.compile(r"(?:答案?|回答|A|Ａ)\s*\d*\s*[：:]\s*", re.IGNORECASE)
+_ASKED_AND_ANSWERED = re.compile(r"[^。，；：“「?？]{4,30}(?:？|(?<![!-~])\?)(?=[^?？”」]{2,80}$)")
 _OPENS = re.compile(rf"第{_NUMERAL}[编章节条]\s|{_NUMERAL}、|#{{1,6}}\s|\w{{1,8}}[：:](?!//|\d\d)")
 _CLOSES = re.compile(r"[。！？!?；;：:][”’」）)]?$")
 _IS_WIDE = re.compile(f"[{WIDE}]")
@@ -44,34 +43,6 @@ def parse_plain(text: str) -> Iterator[Block]:
     return paragraphs(chain.from_iterable(map(_unflattened, pieces)))
 
 
-def delimiter_of(text: str) -> str:
-    """Spreadsheets also save CSV with semicolons or tabs. Two rows in turn must have it."""
-    rows = re.search("([,;\t].*)\\s*(.*)", text)
-    if not rows:
-        return ","
-    return max(",;\t", key=lambda mark: min(rows[1].count(mark), rows[2].count(mark)))
-
-
-def parse_csv(text: str, delimiter: str | None) -> Iterator[Block]:
-    rows = csv.reader(io.StringIO(text), delimiter=delimiter or delimiter_of(text))
-    lines, table, line = text.split("\n"), Table(), 0
-    for values in rows:
-        cells, column = [], 0
-        for value in values:
-            pieces = []
-            for number, part in enumerate(value.split("\n")):
-                if number:
-                    line, column = line + 1, 0
-                    pieces.append(Piece(" "))
-                for word in re.split('(")', part):  # a quote is doubled in the file
-                    column = max(lines[line].find(word, column), column)
-                    pieces += cleaned(word, line, column)
-                    column += len(word)
-            cells.append(pieces)
-        yield from table.add(cells)
-        line = rows.line_num
-
-
 def paragraphs(lines: Iterable[list[Piece]], always_wrapped: bool = False) -> Iterator[Block]:
     """Joins the lines that were wrapped inside a sentence."""
     pieces: list[Piece] = []
@@ -81,14 +52,20 @@ def paragraphs(lines: Iterable[list[Piece]], always_wrapped: bool = False) -> It
         text, after = text_of(line), text_of(following)
         width = _width(text)
         is_full = width >= max(0.7 * width_before, 0.7 * _width(after), _NARROWEST_WRAP)
-        if (always_wrapped or is_full) and _runs_on(text, after):
-            is_spaced = not (_IS_WIDE.match(text[-1]) or _IS_WIDE.match(after))
-            is_number = text[-1].isdigit() and after[0].isdigit()
-            pieces += [Piece(" ")] if is_spaced and not is_number else []
+        if (always_wrapped or is_full) and runs_on(text, after):
+            pieces += gap_between(text, after)
             width_before = width
         elif pieces:
-            yield from _classified(pieces)
+            if hashes := _HASHES.match(text_of(pieces)):
+                yield Block("heading", _part(pieces, hashes.end()), len(hashes[1]))
+            else:
+                yield from classified(pieces)
             pieces, width_before = [], 0
+
+
+def gap_between(text: str, after: str) -> list[Piece]:
+    """What a line break inside a sentence stands for. Chinese has no spaces."""
+    return [] if _IS_WIDE.match(text[-1]) or _IS_WIDE.match(after) else [Piece(" ")]
 
 
 def _unflattened(line: list[Piece]) -> Iterable[list[Piece]]:
@@ -101,25 +78,33 @@ def _width(text: str) -> int:
     return len(text[:500].encode("gb18030", "replace"))  # Chinese takes two bytes, and two columns
 
 
-def _runs_on(text: str, after: str) -> bool:
+def runs_on(text: str, after: str) -> bool:
+    """Whether a line that is full may go on in the next."""
+    if text[-1:].isdigit() and after[:1].isdigit():
+        return False
     if not text or not after or _CLOSES.search(text[-2:]) or _HASHES.match(text):
         return False
     return not any(mark.match(after) for mark in (_ITEM, _OPENS, _ASKED, _ANSWERED))
 
 
-def _classified(pieces: list[Piece]) -> Iterator[Block]:
+def classified(pieces: list[Piece]) -> Iterator[Block]:
+    """A paragraph, unless its words show it to be a heading, a list's item or a FAQ's question."""
     text = text_of(pieces)
-    if found := _HASHES.match(text):
-        yield Block("heading", _part(pieces, found.end()), len(found[1]))
-    elif (found := _ASKED.match(text)) and len(text) < 500:
+    if not text:
+        return
+    if (found := _ASKED.match(text)) and len(text) < 500:
         answer = _ANSWERED.search(text, found.end())
-        yield Block("heading", _part(pieces, found.end(), answer and answer.start()), _FAQ_LEVEL)
+        yield Block("heading", _part(pieces, found.end(), answer and answer.start()), FAQ_LEVEL)
         if answer:
             yield Block("paragraph", _part(pieces, answer.end()))
     elif found := _ANSWERED.match(text):
         yield Block("paragraph", _part(pieces, found.end()))
     elif len(text) < 50 and text[-1] in "?？" and "。" not in text and not _ITEM.match(text):
-        yield Block("heading", pieces, _FAQ_LEVEL)
+        yield Block("heading", pieces, FAQ_LEVEL)
+    elif found := _ASKED_AND_ANSWERED.match(text):
+        yield Block("heading", _part(pieces, 0, found.end()), FAQ_LEVEL)
+        yield Block("paragraph", _part(pieces, found.end()))
+        yield Block("heading", [], FAQ_LEVEL)  # it has only that one answer
     elif levels := [n for mark, n in _HEADINGS if mark.fullmatch(text) and "。" not in text]:
         yield Block("heading", pieces, levels[0])
     else:

@@ -1,25 +1,33 @@
 """Sections in SQLite's full-text index. Each file goes in whole or not at all."""
 
+import json
 import os
+import re
 import sqlite3
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from dureader.documents.sections import Section
-from dureader.documents.terms import terms_of
+from dureader.documents.parsing.sections import Section
+from dureader.documents.retrieval.terms import terms_of
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (name BLOB PRIMARY KEY, stamp, digest, sections, note);
 CREATE TABLE IF NOT EXISTS sections (id INTEGER PRIMARY KEY, file BLOB, section BLOB);
 CREATE INDEX IF NOT EXISTS by_file ON sections (file);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms, content='', tokenize='ascii');
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms, content='', tokenize="ascii tokenchars '+#'");
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab (words, 'row');
 """
-DAMAGE = (sqlite3.DatabaseError, zlib.error, msgspec.DecodeError, UnicodeError)
+FAULTS = (sqlite3.Error, zlib.error, msgspec.DecodeError, UnicodeError)
+_OF_THE_MACHINE = re.compile("disk is full|disk I/O|unable to open|readonly|locked|out of memory")
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether one of the `FAULTS` lies in the index itself. Python 3.10 gives no error codes."""
+    return not _OF_THE_MACHINE.search(str(error))
 
 
 class Entry(NamedTuple):
@@ -88,12 +96,26 @@ class Index:
         row = self.database.execute("SELECT doc FROM vocabulary WHERE term = ?", (term,)).fetchone()
         return row[0] if row else 0
 
-    def search(self, terms: Sequence[str], count: int) -> list[tuple[str, Section]]:
-        """The best by BM25, each with its file's name."""
+    def sections(self, name: str) -> Iterator[Section]:
+        query = "SELECT section FROM sections WHERE file = ? ORDER BY id"
+        return (_section(stored) for [stored] in self.database.execute(query, (os.fsencode(name),)))
+
+    def search(
+        self, terms: Sequence[str], count: int, files: Sequence[str] | None
+    ) -> list[tuple[str, Section]]:
+        """The best by SQLite's own ranking, each with its file's name. None means all files."""
+        among = (
+            "AND +rowid IN (SELECT id FROM sections WHERE file IN "
+            "(SELECT name FROM files WHERE hex(name) IN (SELECT value FROM json_each(:files))))"
+        )
         rows = self.database.execute(
-            "SELECT file, section FROM sections WHERE id IN "
-            "(SELECT rowid FROM words WHERE words MATCH ? ORDER BY bm25(words) LIMIT ?)",
-            (" OR ".join(f'"{term}"' for term in terms), count),
+            "SELECT file, section FROM sections WHERE id IN (SELECT rowid FROM words WHERE words "
+            f"MATCH :terms {'' if files is None else among} ORDER BY bm25(words) LIMIT :count)",
+            {
+                "terms": " OR ".join(f'"{term}"' for term in terms),
+                "files": json.dumps([os.fsencode(name).hex().upper() for name in files or []]),
+                "count": count,
+            },
         )
         return [(os.fsdecode(name), _section(stored)) for name, stored in rows]
 

@@ -1,27 +1,42 @@
 """Groups blocks into sections: what is retrieved and read."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dureader.documents.blocks import Block, Cell, cut
+from dureader.documents.parsing.blocks import Block, Cell, cut
 from dureader.preprocess.paragraphs import split_paragraphs
+from dureader.preprocess.segmentation import Range
 
 LONGEST_LIST = 500  # characters
+_LONGEST_ROW = 1000
+_LINES = re.compile(r"[^\n].{0,300}(?=\n|\Z)|[^\n]{300}", re.DOTALL)
 _FULL = 200  # characters; another paragraph joins a section only below it
 _LONGEST_HEADING = 100
+_LONGEST_CAPTION = 50
 
 
 class Section(Struct, array_like=True):
     headings: list[str]  # from the file's title down
     blocks: list[Block]
-    lead: str = ""  # the sentence that introduces its list or table, if that stands elsewhere
+    lead: str = ""  # what introduces its list or table, if that stands elsewhere
     is_first: bool = False  # under its heading
 
     @property
     def text(self) -> str:
         return "\n".join(block.text for block in self.blocks)
+
+    @property
+    def cells(self) -> list[Cell]:
+        """Only a table's row has any, and it is a section by itself."""
+        return self.blocks[0].cells
+
+    @property
+    def path(self) -> list[str]:
+        """The headings; for a row, also its table's title."""
+        return [*self.headings, self.lead] if self.cells and self.lead else self.headings
 
     def spans(self) -> Iterator[tuple[Block, int, int]]:
         """Each block, with its range in `text`."""
@@ -40,8 +55,8 @@ def sections_of(blocks: Iterable[Block]) -> Iterator[Section]:
             if bare and heading.level <= bare.level:
                 yield Section(names[:-1], [bare])
             path = [*(own for own in path if own.level < heading.level), heading]
-        names = list(dict.fromkeys(own.text[:_LONGEST_HEADING] for own in path))
-        bare = heading
+        names = list(dict.fromkeys(own.text for own in path if own.text))
+        bare = heading if heading and heading.text else None
         for number, (lead, run) in enumerate(_packed(_units(body))):
             yield Section(names, run, lead, is_first=number == 0)
             bare = None
@@ -51,14 +66,16 @@ def sections_of(blocks: Iterable[Block]) -> Iterator[Section]:
 
 def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[Block | None, Iterator[Block]]]:
     """Each body must be used up before the next is taken: a file may be too large to hold."""
-    remaining = (block for block in blocks if block.text.strip())
+    remaining = (block for block in blocks if block.text.strip() or block.kind == "heading")
     following: list[Block | None] = [None]
 
     def body() -> Iterator[Block]:
         for block in remaining:
-            if block.kind == "heading" and len(block.text) <= 2 * _LONGEST_HEADING:
-                following.append(block)
-                return
+            if block.kind == "heading":  # an empty one only ends those of its level
+                if len(block.text) <= _LONGEST_HEADING and "。" not in block.text:
+                    following.append(block)
+                    return
+                block = replace(block, kind="paragraph")  # no answer is cut from a heading
             yield from _shortened(block)
 
     while following:
@@ -67,17 +84,22 @@ def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[Block | None, Ite
 
 def _shortened(block: Block) -> Iterator[Block]:
     text = block.text
-    if len(text) <= (LONGEST_LIST if block.cells else _FULL):
+    if len(text) <= (_LONGEST_ROW if block.cells else _FULL):
         yield block
         return
-    ranges = split_paragraphs(text)
+    ranges = _in_whole_lines(text) if block.kind == "code" else split_paragraphs(text)
     for (start, end), pieces in zip(ranges, cut(block.pieces, ranges), strict=True):
         cells = [
             Cell(cell.name, max(cell.start - start, 0), min(cell.end, end) - start)
             for cell in block.cells
             if cell.start < end and cell.end > start
         ]
-        yield replace(block, pieces=pieces, cells=cells)
+        yield replace(block, pieces=pieces, cells=cells, stands_apart=block.stands_apart and not start)
+
+
+def _in_whole_lines(code: str) -> list[Range]:
+    """Indentation is a part of code, so it is cut between its lines."""
+    return [found.span() for found in _LINES.finditer(code)]
 
 
 def _units(blocks: Iterable[Block]) -> Iterator[tuple[str, list[Block]]]:
@@ -87,20 +109,36 @@ def _units(blocks: Iterable[Block]) -> Iterator[tuple[str, list[Block]]]:
     for block in blocks:
         follows = block.kind in ("item", "code") and unit and unit[-1].kind != "row"
         size += len(block.text) if block.kind == "item" else len(block.text) * 2
-        if follows and size <= LONGEST_LIST and block.page == unit[-1].page:
+        if follows and size <= LONGEST_LIST and not block.stands_apart:
             unit.append(block)
             continue
         if unit:
-            yield lead, unit
+            yield _with_title(lead, unit)
         if block.kind == "paragraph":
             lead, size = "", 0
         else:
-            opens = unit and unit[0].kind == "paragraph" and unit[0].text.endswith(("：", ":"))
-            lead = unit[0].text[-_LONGEST_HEADING:] if opens else lead
+            lead = _lead(unit, block, lead)
             size = len(block.text)
         unit = [block]
     if unit:
-        yield lead, unit
+        yield _with_title(lead, unit)
+
+
+def _lead(before: list[Block], block: Block, lead: str) -> str:
+    """`lead` is that of the blocks before, which holds while their list or table goes on."""
+    if not before or block.stands_apart:
+        return ""
+    if before[0].kind == "paragraph" and before[0].text.endswith(("：", ":")):
+        return before[0].text[-_LONGEST_HEADING:]
+    if block.kind == "row" and before[-1].kind != "row":
+        caption = before[-1].text
+        return caption if len(caption) <= _LONGEST_CAPTION and "。" not in caption else ""
+    return lead
+
+
+def _with_title(lead: str, unit: list[Block]) -> tuple[str, list[Block]]:
+    title = unit[0].title
+    return title if lead in title else f"{lead} {title}".strip(), unit
 
 
 def _packed(units: Iterable[tuple[str, list[Block]]]) -> Iterator[tuple[str, list[Block]]]:
@@ -109,7 +147,7 @@ def _packed(units: Iterable[tuple[str, list[Block]]]) -> Iterator[tuple[str, lis
     first_lead = ""
     for lead, unit in units:
         size = sum(len(block.text) for block in run + unit)
-        if run and (size > _FULL or run[0].cells or unit[0].cells or unit[0].page != run[0].page):
+        if run and (size > _FULL or run[0].cells or unit[0].cells or unit[0].stands_apart):
             yield first_lead, run
             run = []
         first_lead = first_lead if run else lead

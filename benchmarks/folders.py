@@ -1,0 +1,109 @@
+"""Scores `ask`, or only its search, on folders with questions, for each half of their files.
+
+    python benchmarks/folders.py SET... [--load_dir base] [--half 1] [--search] [--outcomes DIR]
+
+A SET is a folder with `documents/` and `questions.jsonl`. Settings are chosen on half 1, so half 2
+is the fair figure. With --each_file, a question is asked of its own file alone.
+"""
+
+import argparse
+import json
+import logging
+from collections import Counter
+from pathlib import Path
+
+from dureader.api.documents import named_reader
+from dureader.api.options import parse_options
+from dureader.corpus.writing import json_line, whole_file
+from dureader.devices.runtime import reuse_freed_memory
+from dureader.documents.answering.choice import Choice, SectionReader
+from dureader.documents.answering.readers import section_reader
+from dureader.documents.evaluation.questions import Labelled, read_questions
+from dureader.documents.evaluation.tally import Outcome, examine, tally
+from dureader.documents.retrieval.indexed_files import IndexedFiles
+from dureader.documents.retrieval.search import Searcher
+
+SURE = 0.8
+
+
+def questions_of(folder: Path) -> list[Labelled]:
+    """STARD's questions cite articles, and any line of one counts as its answer."""
+    path = folder / "questions.jsonl"
+    lines = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    if "articles" not in lines[0]:
+        return read_questions(str(path))
+    cited = ([t for own in line["articles"] for t in own["text"].split()] for line in lines)
+    return [Labelled(line["question"], texts) for line, texts in zip(lines, cited, strict=True)]
+
+
+def outcomes_of(folder: Path, reader: SectionReader | None, args: argparse.Namespace) -> list[Outcome]:
+    outcomes, searchers = [], {}
+    for question in questions_of(folder):
+        if args.half in (None, question.half):
+            path = folder / "documents" / (question.file or "" if args.each_file else "")
+            if path not in searchers:
+                searchers[path] = Searcher(IndexedFiles([str(path)]))
+            search = searchers[path].search
+            choice = reader.read(question.question, search) if reader else Choice(search(question.question).hits, [], 1)
+            outcomes.append(examine(question, choice))
+    return outcomes
+
+
+def print_search(name: str, outcomes: list[Outcome]) -> None:
+    total = tally(outcomes)
+    for kind, own in {"all": total, **(total.by_kind or {})}.items():
+        if own.answerable:
+            firsts = ", ".join(map(str, own.section_in_first.values()))
+            print(f"{name}, {kind}: {firsts} of {own.answerable} in the first 1, 3 and 8")
+
+
+def print_answers(name: str, outcomes: list[Outcome]) -> None:
+    total = tally(outcomes)
+    given = [outcome for outcome in outcomes if outcome.found.text]
+    sure = Counter(own.result == "right" for own in given if own.found.confidence >= SURE)
+    ranges = {key: f"({low:.1f} to {high:.1f})" for key, (low, high) in total.interval.items()}
+    print(
+        f"{name}: {total.right + total.refused} of {total.questions}; "
+        f"right {total.right} of {total.answerable} {ranges['right']}, "
+        f"refused {total.refused} of {total.unanswerable}, wrong {len(given) - total.right}, "
+        f"F1 {total.f1:.1f} {ranges['f1']}, right at {SURE} or more {sure[True]} of {sure.total()}"
+    )
+    kinds = (total.by_kind or {}).items()
+    print("  " + ", ".join(f"{k} {own.right + own.refused}/{own.questions}" for k, own in kinds))
+
+
+def run(reader: SectionReader | None, args: argparse.Namespace) -> None:
+    for folder in args.sets:
+        outcomes = outcomes_of(folder, reader, args)
+        show = print_answers if reader else print_search
+        for half in [args.half] if args.half else (1, 2):
+            show(f"{folder.name}, half {half}", [o for o in outcomes if o.question.half == half])
+        if not args.half:
+            show(f"{folder.name}, both", outcomes)
+        if args.outcomes:
+            with whole_file(args.outcomes / f"{folder.name}.jsonl") as file:
+                file.writelines(map(json_line, outcomes))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("sets", nargs="+", type=Path, metavar="SET")
+    parser.add_argument("--load_dir", default="starter")
+    parser.add_argument("--half", type=int, choices=[1, 2], help="default: both")
+    parser.add_argument("--each_file", action="store_true")
+    parser.add_argument("--search", action="store_true", help="load no reader")
+    parser.add_argument("--outcomes", type=Path, metavar="DIR", help="write each question's there")
+    args = parser.parse_args()
+    logging.disable(logging.WARNING)
+    if args.search:
+        run(None, args)
+        return
+    reuse_freed_memory()
+    with named_reader(parse_options({"load_dir": args.load_dir})) as reader:
+        run(section_reader(reader), args)
+
+
+if __name__ == "__main__":
+    main()

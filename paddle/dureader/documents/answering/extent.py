@@ -1,0 +1,136 @@
+"""How far an answer reaches. A reader points at a place; the question says how much is wanted.
+
+All texts here are in the form for reading, and all ranges are in the section's text.
+"""
+
+import re
+
+from dureader.documents.retrieval.search import Retrieval
+from dureader.documents.retrieval.terms import terms_of
+from dureader.preprocess.paragraphs import SENTENCE_END
+from dureader.preprocess.question_words import wanted_by
+from dureader.preprocess.segmentation import Range
+
+LONGEST_ANSWER = 150  # characters, of any but a list
+
+_NUMERAL = "[零〇一二两三四五六七八九十百千万亿半]"
+_UNIT = (
+    "个?(?:工作日|自然日|小时|月|星期)|周[年岁]|分钟|毫秒|[万亿]?(?:[美欧日港]?元|人次?|吨|户|家)"
+    "|(?:平方|立方)?(?:[千厘毫]?米|公里)|[千毫]?[克升瓦]|公[斤顷]|摄氏度|°[CF]?"
+    "|[年日号天时点秒周岁倍次名个位件台辆本册张页行条项层楼度折斤亩万亿%‰℃]"
+)
+_DIGITS = r"(?:(?<![A-Za-z\d])[-−+±])?[¥￥$€]?\d+(?:(?:[.,:/~*×x-]|\^-?)\d+)*"
+_IN_WORDS = f"(?<!第)(?<!{_NUMERAL}){_NUMERAL}+"
+_QUANTITY = rf"(?:{_DIGITS}(?: ?[多余]?(?:{_UNIT})|[A-Za-z]+)?|{_IN_WORDS}[多余]?(?:{_UNIT}))"
+QUANTITY = re.compile(rf"(?:百分之{_NUMERAL}+|{_QUANTITY})+(?:(?<=[时点])\d+分)?")
+_WHOLE = [
+    re.compile(r"(?:https?://|www\.)[!-~]*[\w/#=]", re.ASCII),
+    re.compile(r"(?:-{1,2}|[./~$]{1,2})?\w+(?:[-.@/:+^*]+\w+)*", re.ASCII),  # names and addresses
+    QUANTITY,
+    re.compile(f"第{_NUMERAL}+[条章节款]"),
+    re.compile(r"(?:[凌清早上中下晚][晨上午]|零下)(?=\d|[一二两三四五六七八九十])."),
+]
+_GAP = r"(?<=[^\x00-\x7f，、])\s+(?=[^\x00-\x7f])"  # in Chinese, a space parts paragraphs
+_UNITS_OF_TEXT = [
+    re.compile(rf".+?(?:{SENTENCE_END}|{_GAP}|[\n{more}]|\Z)") for more in ("", "；;", "；;，")
+]
+_CLAUSE = re.compile("[^，；。\n]+")
+_RESTATES = 0.4  # the share of a sentence that the question has
+_AROUND_A_VALUE = 6  # characters, such as a unit or a limit that no pattern knows
+_LONGEST_VALUE = 20  # characters; a longer cell is a sentence
+_EDGE = " \t\n，,。；;：:、"
+
+
+def extended(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
+    """From where a reader points, to as much as the question wants."""
+    start, end = whole(text, start, end)
+    wanted = wanted_by(retrieval.question)
+    if wanted == "value":
+        start, end = _value(retrieval, text, start, end)
+    elif wanted in ("prose", "yesno", "list"):
+        clause = start - len(re.split("[，；。\n]", text[:start])[-1])
+        start, end = sentences(text, start, end)
+        # After a colon, or a sentence that mostly restates the question, the answer follows.
+        while wanted != "yesno" and end < min(len(text) - 1, start + 100) and (
+            text[:end].rstrip().endswith(("：", ":"))
+            or share_asked(retrieval.question, text[start:end]) > _RESTATES
+        ):
+            end = max(sentences(text, end + 1, end + 2)[1], end + 1)
+        if start < clause < end and wanted != "yesno":
+            start = clause  # those before it set the scene; a yes or no depends on them
+    return whole(text, *shortened(text, start, end))
+
+
+def in_a_cell(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
+    """The whole cell; or, where it is a sentence, the value that is asked for."""
+    cell = text[start:end]
+    if (len(cell) > _LONGEST_VALUE or "，" in cell) and wanted_by(retrieval.question) == "value":
+        low, high = whole(cell, *shortened(cell, *_value(retrieval, cell, 0, len(cell))))
+        return start + low, start + high
+    return shortened(text, start, end)
+
+
+def share_asked(question: str, text: str) -> float:
+    """How much of the text the question has."""
+    asked, terms = set(terms_of(question)), set(terms_of(text))
+    return len(terms & asked) / (len(terms) or 1)
+
+
+def _value(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
+    """Narrows the range to a quantity that the question does not give itself, or finds one near."""
+    question = retrieval.question
+    low, high = sentences(text, start, end)
+    found = QUANTITY.finditer(text, min(low, start), max(high, end))
+    around = [match.span() for match in found if match[0] not in question]
+    unit = re.search("(?:多少|几)(?![钱时])(.)", question)
+    around = [span for span in around if unit and unit[1] in text[slice(*span)]] or around
+    inside = [span for span in around if start <= span[0] and span[1] <= end]
+    if not inside:
+        return min(around, key=lambda span: abs(span[0] - start), default=(start, end))
+    if len(inside) > 1:  # one clause may speak more of what is asked
+        clauses = [match.span() for match in _CLAUSE.finditer(text, start, end)]
+        holders = {c: own for c in clauses if (own := [s for s in inside if c[0] <= s[0] < c[1]])}
+        shares = {clause: retrieval.share_in(text[slice(*clause)]) for clause in holders}
+        if len(set(shares.values())) > 1:
+            start, end = max(shares, key=shares.__getitem__)
+            inside = holders[start, end]
+    if len(inside) > 1:
+        return start, end
+    [(low, high)] = inside
+    before = re.split(f"[{re.escape(question)}为是有，；。：\n]", text[start:low])[-1]
+    after = re.split("[，；。\n]", text[high:end])[0]
+    keeps_after = len(after) <= _AROUND_A_VALUE and (after.isascii() or after not in question)
+    return low - len(before) * (len(before) <= _AROUND_A_VALUE), high + len(after) * keeps_after
+
+
+def whole(text: str, start: int, end: int) -> Range:
+    """It cuts through no number, date, word or address, and has no punctuation at its ends."""
+    while start < end and text[start] in _EDGE:
+        start += 1
+    while start < end and text[end - 1] in _EDGE:
+        end -= 1
+    spans = [found.span() for pattern in _WHOLE for found in pattern.finditer(text)]
+    for _ in range(2):  # one may lead into another
+        for low, high in spans:
+            if low < end and high > start:
+                start, end = min(start, low), max(end, high)
+    return start, end
+
+
+def sentences(text: str, start: int, end: int) -> Range:
+    """Those that the range touches; or, where they are too long, its clauses."""
+    for pattern in _UNITS_OF_TEXT:
+        spans = [f.span() for f in pattern.finditer(text) if f.start() < end and f.end() > start]
+        if spans and spans[-1][1] - spans[0][0] <= LONGEST_ANSWER:
+            return spans[0][0], spans[-1][1]
+    return shortened(text, start, end)
+
+
+def shortened(text: str, start: int, end: int) -> Range:
+    if end - start <= LONGEST_ANSWER:
+        return start, end
+    part = text[start : start + LONGEST_ANSWER]
+    found = re.match(r".{30,}[。！？\n]", part, re.DOTALL) or re.match(
+        r".+[，；,; ]", part, re.DOTALL
+    )
+    return start, start + (found.end() if found else LONGEST_ANSWER)

@@ -1,0 +1,84 @@
+"""What a collection gives back."""
+
+import math
+import os
+from dataclasses import dataclass, replace
+
+from dureader.documents.parsing.blocks import Piece, cut, page_of, text_of
+from dureader.documents.parsing.formats import has_lines
+from dureader.documents.parsing.sections import Section
+from dureader.documents.retrieval.search import Hit
+from dureader.encoding.passages import Span
+
+# A section of usual length that has each word of the question once then scores 0.78.
+_STEEPNESS = 3
+
+
+@dataclass(frozen=True)
+class Part:
+    """A range of the section's text that is no prose."""
+
+    kind: str  # cell or code
+    start: int
+    end: int
+    name: str = ""  # of a cell's column
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The fields of `ask --json`. Where the files seem to hold no answer, `text` is empty."""
+
+    text: str = ""
+    score: float = 0.0  # the reader's own; from `search`, how well the section matches
+    document: int | None = None  # the file's number
+    spans: tuple[Span, ...] = ()  # a span's paragraph is its line, counted from 0
+    file: str | None = None
+    line: int | None = None  # from 1; None in a PDF, Office or HTML file
+    confidence: float = 0.0
+    headings: tuple[str, ...] = ()
+    page: int | None = None  # or slide
+    context: tuple[str, str, str] = ("", "", "")  # the section: before, in and after the answer
+    others: tuple["Finding", ...] = ()  # the next best answers
+    nearest: tuple["Finding", ...] = ()  # in a refusal: sections, each whole as its `text`
+    yesno: str | None = None  # Yes, No or Depends, where `text` is the sentence that decides it
+    parts: tuple[Part, ...] = ()
+
+
+def whole_section(hit: Hit) -> Finding:
+    text = hit.section.text
+    score = 1 - math.exp(-_STEEPNESS * hit.score)
+    return replace(located(hit, 0, len(text)), text=text, score=score)
+
+
+def located(hit: Hit, start: int, end: int) -> Finding:
+    """A range of the section's text, with its place in the file."""
+    section, text = hit.section, hit.section.text
+    chosen = next(cut(_pieces(section), [(start, end)]))
+    spans: list[Span] = []
+    for piece in chosen:
+        if piece.line is not None:
+            column = piece.column
+            if spans and (spans[-1].paragraph, spans[-1].end) == (piece.line, column):
+                column = spans.pop().start
+            spans.append(Span(piece.line, column, piece.column + len(piece.text)))
+    parts = [Part("cell", cell.start, cell.end, cell.name) for cell in section.cells]
+    parts += [Part("code", low, high) for block, low, high in section.spans() if block.kind == "code"]
+    return Finding(
+        text_of(chosen),
+        document=hit.document,
+        spans=tuple(spans),
+        file=os.fsencode(hit.file).decode(errors="replace"),  # a name may be any bytes
+        line=(spans[0].paragraph or 0) + 1 if spans and has_lines(hit.file) else None,
+        headings=tuple(section.path),
+        page=page_of(chosen) or section.blocks[0].page,
+        context=(text[:start], text[start:end], text[end:]),
+        parts=tuple(parts),
+    )
+
+
+def _pieces(section: Section) -> list[Piece]:
+    """An answer is one line, unless it holds code."""
+    pieces = list(section.blocks[0].pieces)
+    for before, block in zip(section.blocks, section.blocks[1:], strict=False):
+        pieces += [Piece("\n" if "code" in (before.kind, block.kind) else " "), *block.pieces]
+    return pieces

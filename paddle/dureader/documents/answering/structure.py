@@ -1,0 +1,48 @@
+"""Where the layout of prose says what answers: a whole list, or what stands under a FAQ's question."""
+
+from dureader.documents.answering import extent
+from dureader.documents.parsing.sections import LONGEST_LIST, Section
+from dureader.documents.retrieval.search import Retrieval
+from dureader.preprocess.question_words import is_question, wanted_by, without_asking
+from dureader.preprocess.segmentation import Range
+
+_SAME_QUESTION = 0.6  # the share of a heading that the question has
+_LEAST_SHARE = 0.4  # of the question, in that heading or in what introduces a list
+_SHORT = 30  # characters; a longer answer of a FAQ is searched for the value that is asked for
+
+
+def by_structure(retrieval: Retrieval, section: Section, text: str) -> Range | None:
+    """`text` is the section's, in the form for reading."""
+    wanted = wanted_by(retrieval.question)
+    heading = section.headings[-1] if section.headings and section.is_first else ""
+    if wanted in ("list", "prose"):
+        for lead, items in _lists(section):
+            introduction = f"{heading} {text[slice(*lead)]}"
+            inside = max(map(retrieval.share_in, text[slice(*items)].split("\n")))
+            if retrieval.share_in(introduction) > max(inside, _LEAST_SHARE):
+                return items
+    if _asks_the_same(retrieval, heading) and (wanted != "value" or len(text) < _SHORT):
+        return extent.whole(text, *extent.shortened(text, 0, len(text)))
+    return None
+
+
+def _asks_the_same(retrieval: Retrieval, heading: str) -> bool:
+    return (
+        extent.share_asked(retrieval.question, without_asking(heading)) >= _SAME_QUESTION
+        and retrieval.share_in(heading) >= _LEAST_SHARE
+        and is_question(heading)
+    )
+
+
+def _lists(section: Section) -> list[tuple[Range, Range]]:
+    """The range of each list, after that of the paragraph that introduces it."""
+    found: list[tuple[Range, Range]] = []
+    before, is_open = (0, 0), False
+    for block, start, end in section.spans():
+        if is_open and block.kind in ("item", "code"):
+            if end - found[-1][1][0] <= LONGEST_LIST:
+                found[-1] = found[-1][0], (found[-1][1][0], end)
+        elif is_open := block.kind == "item":
+            found.append((before, (start, end)))
+        before = start, end
+    return found

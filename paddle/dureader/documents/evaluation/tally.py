@@ -1,0 +1,84 @@
+"""Scores a collection on a user's questions, and says where the others were lost."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from dureader.documents.answering.choice import Choice
+from dureader.documents.answering.finding import Finding
+from dureader.documents.evaluation.questions import Labelled
+from dureader.documents.evaluation.rightness import holds_answer, is_right
+from dureader.scoring.metrics import exact_match_and_f1
+from dureader.scoring.results import interval_of_mean
+
+RANKS = (1, 3, 8)
+
+Result = Literal[
+    "right", "lost_by_retrieval", "lost_by_reading", "lost_by_declining", "refused", "not_refused"
+]
+
+
+class Outcome(Struct):
+    question: Labelled
+    found: Finding
+    result: Result
+    f1: float
+    rank: int | None = None  # from 1, of the first section that was read and holds the answer
+
+
+class Tally(Struct, kw_only=True, omit_defaults=True):
+    questions: int
+    answerable: int
+    right: int
+    lost_by_retrieval: int  # no section that was read holds the answer
+    lost_by_reading: int
+    lost_by_declining: int  # the best answer was right, and below the threshold
+    unanswerable: int
+    refused: int  # of the unanswerable
+    f1: float  # of characters, over the answerable; a refusal counts as 0
+    section_in_first: dict[str, int]  # how many answers lie in the first 1, 3 and 8 sections
+    interval: dict[str, list[float]]  # 95%, in per cent, of right, refused and f1
+    by_kind: "dict[str, Tally] | None" = None
+
+
+def examine(question: Labelled, choice: Choice, min_confidence: float | None = None) -> Outcome:
+    best, found = choice.answer(1, 0), choice.answer(1, min_confidence)
+    if not question.answers:
+        return Outcome(question, found, "not_refused" if found.text else "refused", 0.0)
+    rank = next((n for n, hit in enumerate(choice.hits, 1) if holds_answer(question, hit)), None)
+    result: Result = "right" if found.text else "lost_by_declining"
+    if not (choice.candidates and is_right(question, best.text, best.file)):
+        result = "lost_by_reading" if rank else "lost_by_retrieval"
+    f1 = exact_match_and_f1(found.text, question.answers)[1]
+    return Outcome(question, found, result, f1, rank)
+
+
+def tally(outcomes: Iterable[Outcome], by_kind: bool = True) -> Tally:
+    outcomes = list(outcomes)
+    counts = Counter(outcome.result for outcome in outcomes)
+    answerable = [outcome for outcome in outcomes if outcome.question.answers]
+    samples = {
+        "right": [100.0 * (outcome.result == "right") for outcome in answerable],
+        "refused": [
+            100.0 * (outcome.result == "refused") for outcome in outcomes if not outcome.question.answers
+        ],
+        "f1": [100 * outcome.f1 for outcome in answerable],
+    }
+    kinds = sorted({outcome.question.kind for outcome in outcomes if outcome.question.kind and by_kind})
+    return Tally(
+        questions=len(outcomes),
+        answerable=len(answerable),
+        right=counts["right"],
+        lost_by_retrieval=counts["lost_by_retrieval"],
+        lost_by_reading=counts["lost_by_reading"],
+        lost_by_declining=counts["lost_by_declining"],
+        unanswerable=len(outcomes) - len(answerable),
+        refused=counts["refused"],
+        f1=sum(samples["f1"]) / (len(answerable) or 1),
+        section_in_first={str(n): sum(0 < (o.rank or 0) <= n for o in outcomes) for n in RANKS},
+        interval={name: interval_of_mean(values) for name, values in samples.items() if values},
+        by_kind={k: tally((o for o in outcomes if o.question.kind == k), False) for k in kinds}
+        or None,
+    )

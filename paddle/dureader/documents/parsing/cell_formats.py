@@ -1,0 +1,146 @@
+"""A number as Excel shows it, by its format code (ECMA-376, part 1, 18.8.30 and 18.8.31).
+
+It departs from Excel only where Excel would hide something: a long number keeps every digit, a
+negative one has a minus sign where Excel has red or brackets, and zero is 0, not a dash.
+"""
+
+import re
+from datetime import datetime, timedelta
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache
+
+# Built-in formats that depend on the locale, as Chinese Excel shows them; short dates as in ISO.
+LOCAL_FORMATS = {
+    14: "yyyy-mm-dd",
+    22: "yyyy-mm-dd hh:mm",
+    **dict.fromkeys((27, 36, 50, 52, 57), "yyyy年m月"),
+    **dict.fromkeys((28, 29, 51, 53, 54, 58), "m月d日"),
+    30: "m-d-yy",
+    31: "yyyy年m月d日",
+    32: "h时mm分",
+    33: "h时mm分ss秒",
+    **dict.fromkeys((34, 55), "上午/下午h时mm分"),
+    **dict.fromkeys((35, 56), "上午/下午h时mm分ss秒"),
+    **dict.fromkeys((5, 6), "¥#,##0"),
+    **dict.fromkeys((7, 8), "¥#,##0.00"),
+    **dict.fromkeys((41, 42), "#,##0"),
+    **dict.fromkeys((43, 44), "#,##0.00"),
+}
+
+_TOKEN = re.compile(
+    r'"[^"]*"|[\\!_*].|\[[^]]*\]|General|G/通用格式|AM/PM|上午/下午|E[+-]|y+|m+|d+|h+|s+|a{3,4}|.',
+    re.IGNORECASE | re.DOTALL,
+)
+_OF_TIME = re.compile(r"[ymdhs]+|\[[hms]+\]|a{3,4}", re.IGNORECASE)
+_EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
+
+
+def shown(value: float, code: str, epoch: datetime) -> str:
+    """`epoch` is the workbook's day 0."""
+    sections = _sections(code)
+    tokens = sections[0]
+    if "[$-F800]" in code or "x-sysdate" in code:  # the system's long date
+        tokens = _sections(LOCAL_FORMATS[31])[0]
+    if any(map(_OF_TIME.fullmatch, tokens)) and 0 <= value < 2_958_000:
+        return _moment(value, tokens, epoch)
+    digits = Decimal(value if isinstance(value, int) else f"{value:.15g}")
+    is_conditional = re.search(r"\[[<>=]", code)
+    text = _plain(abs(digits)) if is_conditional else _number(abs(digits), tokens)
+    return f"-{text}" if digits < 0 and re.search("[1-9]", text) else text
+
+
+@lru_cache(maxsize=1000)
+def _sections(code: str) -> list[list[str]]:
+    sections: list[list[str]] = [[]]
+    for token in _TOKEN.findall(code):
+        if token == ";":
+            sections.append([])
+        else:
+            sections[-1].append(token)
+    return sections
+
+
+def _literal(token: str) -> str:
+    if token[0] == "[":  # a colour, a locale, or a currency as in [$¥-804]
+        return token[2:-1].partition("-")[0] if token[1] == "$" else ""
+    if token[0] in "_*":  # room, and filling
+        return ""
+    return token.strip('"') if token[0] == '"' else token[-1]
+
+
+def _plain(number: Decimal) -> str:
+    return f"{number.normalize(_EXACT):f}"
+
+
+def _number(number: Decimal, tokens: list[str]) -> str:
+    places = [n for n, token in enumerate(tokens) if token in ("0", "#", "?")]
+    if not places:
+        general = [n for n, token in enumerate(tokens) if token.lower() in ("general", "g/通用格式")]
+        if not general:
+            return _plain(number)
+        return "".join(_plain(number) if n in general else _literal(t) for n, t in enumerate(tokens))
+    if any(token.upper() in ("E+", "E-", "/") for token in tokens):
+        return _plain(number)
+    before, body = tokens[: places[0]], tokens[places[0] : places[-1] + 1]
+    after = tokens[places[-1] + 1 :]
+    if before[-1:] == ["."]:
+        before, body = before[:-1], [".", *body]
+    while after[:1] == [","]:  # each shows thousands
+        number, after = number / 1000, after[1:]
+    number *= 100 ** tokens.count("%")
+    point = body.index(".") if "." in body else len(body)
+    decimals = body[point + 1 :]
+    rounded = number.quantize(Decimal(10) ** -len(decimals), context=_EXACT)
+    whole, _, fraction = f"{rounded:f}".partition(".")
+    fraction = fraction.rstrip("0").ljust(decimals.count("0"), "0")
+    text = _whole(whole, body[:point]) + (f".{fraction}" if fraction else "")
+    return "".join([*map(_literal, before), text, *map(_literal, after)]).strip()
+
+
+def _whole(digits: str, tokens: list[str]) -> str:
+    """Fills the places from the right. Text may stand between them, as in 000-0000."""
+    digits = digits.rjust(tokens.count("0"), "0")
+    if "," in tokens:
+        return f"{int(digits):,}"
+    text = ""
+    for token in reversed(tokens):
+        if token in ("0", "#", "?"):
+            digits, text = digits[:-1], digits[-1:] + text
+        elif digits:
+            text = _literal(token) + text
+    return digits + text
+
+
+def _moment(days: float, tokens: list[str], epoch: datetime) -> str:
+    seconds = round(days * 86_400)
+    moment = epoch + timedelta(seconds=seconds)
+    tokens = [token.lower() if token[0] != '"' else token for token in tokens]
+    hour = (moment.hour - 1) % 12 + 1 if {"am/pm", "上午/下午"} & set(tokens) else moment.hour
+    weekday = "一二三四五六日"[moment.weekday()]
+    words = {
+        "am/pm": "AM" if moment.hour < 12 else "PM",
+        "上午/下午": "上午" if moment.hour < 12 else "下午",
+        "yy": f"{moment:%y}",
+        "mmm": f"{moment:%b}",
+        "mmmm": f"{moment:%B}",
+        "ddd": f"{moment:%a}",
+        "dddd": f"{moment:%A}",
+        "aaa": weekday,
+        "aaaa": f"星期{weekday}",
+    }
+    numbers = {"y": moment.year, "m": moment.month, "d": moment.day, "h": hour, "s": moment.second}
+    elapsed = {"h": seconds // 3600, "m": seconds // 60, "s": seconds}
+    units = [token.strip("[")[0] if _OF_TIME.fullmatch(token) else "" for token in tokens]
+    text = ""
+    for n, token in enumerate(tokens):
+        is_minute = "".join(units[:n]).endswith("h") or "".join(units[n + 1 :]).startswith("s")
+        if token in words:
+            text += words[token]
+        elif not units[n]:
+            text += _literal(token)
+        elif token[0] == "[":
+            text += str(elapsed[units[n]])
+        else:
+            number = moment.minute if units[n] == "m" and is_minute else numbers[units[n]]
+            text += str(number).rjust(min(len(token), 2), "0")
+    return text.strip()

@@ -1,0 +1,141 @@
+"""What a row of a grid is: a title, a header, a line of a form, or data."""
+
+import re
+from collections import Counter
+
+from dureader.documents.parsing.grid import Grid, GridCell, Row, distinct
+
+# How the name of a column or a field usually ends. It needs to fit most names, not all.
+_NAME = re.compile(
+    r".{0,12}(?:[名称号码期间额价费数量率比值别型类项目人员者址点话箱色格级龄历务位况容明注述由因源途准求式态果计分度重积长限围能贯族款税序稱號碼間額價費數別類項話]"
+    r"|部门|经理|电压|编制|版本|来源|收入|支出|预算|结余|工资|成本|利润|摘要|材料|地区|城市|国家|产品|商品|设备|设置|事件|问题|答案|属性|指标|条件|窗口|班次|品种|学校|专业)"
+    r"|[\w ]{0,20}\b(?:name|id|no|date|time|type|price|cost|total|value|description|default|status)"
+    r"|.{1,12}[：:]",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(r"[（(][^（()）]*[）)]|[\s%*]+(?![A-Za-z])")  # a unit, or spaces for looks
+_AMOUNT = re.compile(r"[-−+±≥≤≧≦<>约¥￥$€(]{0,2}\s?\d[\d,.:/~\s-]*\D{0,5}|\d[\d年月日时分秒\s:/.-]+")
+_PERIOD = re.compile(r"(?:19|20)\d\d\s?(?:年[度末初]?)?|\d{1,2}\s?(?:月份?|季度)|\d{4}\s?年\s?\d.*")
+_LABELLED = re.compile(r"[（(]?[^：:\d]{1,12}[：:].*|[\d\s]*年[\d\s]*月[\d\s日]*")
+_LONGEST_NAME = 40
+_ROWS_COMPARED = 8
+_MOST_LEVELS = 4
+
+
+def is_banner(row: Row) -> bool:
+    """A title, or a line of notes such as `单位：万元`."""
+    cells = distinct(row)
+    return len(cells) == 1 or (len(cells) <= 4 and all(map(is_note, cells)))
+
+
+def is_note(cell: GridCell) -> bool:
+    return len(cell.text) <= _LONGEST_NAME and bool(_LABELLED.fullmatch(cell.text))
+
+
+def is_name(cell: GridCell) -> bool:
+    return len(cell.text) <= _LONGEST_NAME and not _is_amount(cell) and bool(
+        _NAME.fullmatch(_ASIDE.sub("", cell.text))
+    )
+
+
+def is_form(grid: Grid, number: int) -> bool:
+    """Whether names and their values take turns in the row, as in `姓名 | 江平 | 电话 | 123`."""
+    cells = distinct(grid[number])
+    cells = cells[len(cells) % 2 :]  # the first may name a group of fields
+    labels, values = cells[::2], cells[1::2]
+    if not labels or any(cell.is_marked for cell in values) or not all(map(is_name, labels)):
+        return False
+    if not any(map(_is_amount, values)) and _names_amounts(grid, number):
+        return False
+    # A value may happen to end as a name does. The names below it then show the form.
+    below = [cell for row in grid[number + 1 : number + 4] for cell in distinct(row)[::2]]
+    has_names_below = len(below) > 1 and all(map(is_name, below))
+    return sum(map(is_name, values)) <= len(values) // 2 * has_names_below
+
+
+def header_height(grid: Grid, number: int, is_at_a_start: bool) -> int:
+    """How many rows, from this one on, name the columns. In the midst of data, few rows do."""
+    row = grid[number]
+    cells = distinct(row)
+    if number + 1 == len(grid) or not all(map(_may_name, cells)):
+        return 0
+    names = sum(map(is_name, cells)) / len(cells)
+    if all(cell.is_marked for cell in cells[1:]):
+        is_header = True
+    elif is_at_a_start:
+        is_header = not is_form(grid, number) and (
+            names >= 0.5 or _names_amounts(grid, number) or _is_unlike_the_rest(grid, number)
+        )
+    else:
+        above = grid[number - 1]
+        ends_amounts = any(_is_amount(above[column]) for column in row if column in above)
+        is_header = len(cells) > 2 and names >= 0.75 and (ends_amounts or len(cells) != len(distinct(above)))
+    height = int(is_header)
+    while 0 < height < _MOST_LEVELS and _is_next_level(grid, number + height):
+        height += 1
+    return height
+
+
+def column_names(header: Grid) -> dict[int, list[GridCell]]:
+    """Each column's names, from the top level down."""
+    names: dict[int, list[GridCell]] = {}
+    for column in sorted({column for row in header for column in row}):
+        levels = []
+        for level, row in enumerate(header):
+            cell = row.get(column)
+            if cell is None and any(column in lower for lower in header[level + 1 :]):
+                # Where cells cannot merge, as in CSV, a name stands over the first of its columns.
+                left = max((other for other in row if other < column), default=None)
+                cell = row[left] if left is not None and left in header[-1] else None
+            levels += [cell] if cell else []
+        names[column] = list(dict.fromkeys(levels))
+    return names
+
+
+def _is_amount(cell: GridCell) -> bool:
+    return bool(_AMOUNT.fullmatch(cell.text))
+
+
+def _may_name(cell: GridCell) -> bool:
+    if cell.is_marked or _PERIOD.fullmatch(cell.text):
+        return True
+    return len(cell.text) <= _LONGEST_NAME and not _is_amount(cell) and cell.text[-1] not in "。？?"
+
+
+def _column_below(grid: Grid, number: int, column: int) -> list[GridCell]:
+    rows = grid[number + 1 : number + 1 + _ROWS_COMPARED]
+    return [row[column] for row in rows if row.get(column, grid[number][column]) is not grid[number][column]]
+
+
+def _names_amounts(grid: Grid, number: int) -> bool:
+    """Whether a word of the row stands above amounts of one unit."""
+    for column, cell in grid[number].items():
+        below = _column_below(grid, number, column)
+        units = Counter(re.sub(r"[\d\W]", "", other.text) for other in below if _is_amount(other))
+        if not _is_amount(cell) and max(units.values(), default=0) >= max(0.7 * len(below), 2):
+            return True
+    return False
+
+
+def _is_unlike_the_rest(grid: Grid, number: int) -> bool:
+    """A header of words alone is shorter than the rows under it; or the table is wide."""
+    row = grid[number]
+    lengths = [len(cell.text) for column in row for cell in _column_below(grid, number, column)]
+    own_length = sum(len(cell.text) for cell in row.values()) / len(row)
+    return bool(lengths) and (len(distinct(row)) > 2 or sum(lengths) / len(lengths) > 2 * own_length)
+
+
+def _is_next_level(grid: Grid, number: int) -> bool:
+    """Whether the row divides the names of the one above it."""
+    if number + 1 >= len(grid) or not grid[number]:
+        return False
+    above, row = grid[number - 1], grid[number]
+    new = {column: cell for column, cell in row.items() if cell is not above.get(column)}
+    under = Counter(owner for owner, _ in {(above.get(column), cell) for column, cell in new.items()})
+    divides = any(count > 1 for owner, count in under.items() if owner)
+    first = min(above)
+    if row.get(first) is above[first] and grid[number + 1].get(first) is not above[first]:
+        return divides or all(map(_may_name, new.values()))  # the first name reaches down to here
+    leaves_the_first_empty = first not in row and first in grid[number + 1] and None in under
+    is_marked = all(cell.is_marked for cell in row.values())
+    return (divides or leaves_the_first_empty or is_marked) and all(map(_may_name, new.values()))

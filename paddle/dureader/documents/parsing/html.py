@@ -1,0 +1,146 @@
+"""HTML as a browser shows it, also where it stands inside Markdown."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import lxml.etree
+import lxml.html
+
+from dureader.documents.parsing.blocks import Block, Piece, cleaned, joined, stripped, text_of
+from dureader.documents.parsing.grid import GridCell, laid_out
+from dureader.documents.parsing.plain import classified
+from dureader.documents.parsing.tables import table_blocks
+
+_NOT_SHOWN = set("head script style template noscript svg select iframe object rt rp".split())
+_STRUCK = {"s", "strike", "del"}
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCKS = set(
+    "address article aside blockquote body br caption center dd details div dl dt fieldset "
+    "figcaption figure footer form header hr li main nav ol p section summary table td th tr ul".split()
+)
+_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_LONGEST_CELL = 1000  # characters; a table with a longer one only lays the page out
+_MOST_SPANNED = 1000
+
+Place = Callable[[str], list[Piece]]  # gives a text its place in the file
+
+
+def parse_html(text: str, notes: list[str]) -> Iterator[Block]:
+    numbers = itertools.count()
+    return html_blocks(text, lambda shown: cleaned(shown, next(numbers)), notes)
+
+
+def html_blocks(text: str, place: Place, notes: list[str]) -> Iterator[Block]:
+    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
+    root = lxml.etree.fromstring(text.encode(), parser) if text.strip() else None
+    if root is None:
+        return
+    if title := " ".join((root.findtext("head/title") or "").split()):
+        yield Block("heading", place(title))
+    yield from _Flow(place, notes).whole(root)
+
+
+class _Flow:
+    """Gathers inline text until a block ends."""
+
+    def __init__(self, place: Place, notes: list[str]) -> None:
+        self.place, self.notes = place, notes
+        self.pieces: list[Piece] = []
+        self.marker: str | None = None  # the number of the list item that is open
+
+    def whole(self, element: Any) -> Iterator[Block]:
+        yield from self._inside(element)
+        yield from self._ended()
+
+    def _inside(self, element: Any) -> Iterator[Block]:
+        self._add(element.text)
+        numbers = itertools.count(_whole_number(element.get("start")))
+        for child in element:
+            if self._is_shown(child):
+                is_numbered = (element.tag, child.tag) == ("ol", "li")
+                yield from self._element(child, f"{next(numbers)}. " if is_numbered else "")
+            self._add(child.tail)
+
+    def _element(self, element: Any, number: str) -> Iterator[Block]:
+        tag = element.tag
+        if tag == "sup" and re.match(r"[-−+]?\w", element.text_content()):
+            self.pieces.append(Piece("^"))
+        if tag not in (*_BLOCKS, *_HEADINGS, "pre"):
+            yield from self._inside(element)
+            return
+        yield from self._ended()
+        if tag in _HEADINGS:
+            yield Block("heading", self._in_one_line(element), _HEADINGS[tag])
+        elif tag == "pre":
+            for line_break in element.iter("br"):
+                line_break.text = "\n"
+            lines = element.text_content().strip("\n").split("\n")
+            yield Block("code", joined(map(self.place, lines), "\n"))
+        elif tag == "table" and _holds_data(element):
+            yield from self._table(element)
+        else:
+            self.marker = number if tag == "li" else self.marker
+            yield from self.whole(element)
+            self.marker = None if tag == "li" else self.marker
+
+    def _table(self, table: Any) -> Iterator[Block]:
+        for caption in table.findall("caption"):
+            yield Block("paragraph", self._in_one_line(caption))
+        rows = [
+            [self._cell(cell) for cell in row.xpath("td|th") if self._is_shown(cell)]
+            for row in _rows(table)
+            if self._is_shown(row)
+        ]
+        yield from table_blocks(laid_out(rows))
+
+    def _cell(self, cell: Any) -> tuple[GridCell, int, int]:
+        is_marked = cell.tag == "th" or cell.getparent().getparent().tag == "thead"
+        height, width = (_whole_number(cell.get(name)) for name in ("rowspan", "colspan"))
+        return GridCell(self._in_one_line(cell), is_marked), height, min(width, _MOST_SPANNED)
+
+    def _in_one_line(self, element: Any) -> list[Piece]:
+        return joined(block.pieces for block in _Flow(self.place, self.notes).whole(element))
+
+    def _is_shown(self, element: Any) -> bool:
+        if not isinstance(element.tag, str) or element.tag in _NOT_SHOWN | _STRUCK:
+            return False  # a comment's tag is no string
+        style = element.get("style", "")
+        if element.get("hidden") is None and not _HIDING.search(style):
+            return "line-through" not in style
+        if element.text_content().strip():
+            self.notes.append("hidden text is not read")
+        return False
+
+    def _add(self, text: str | None) -> None:
+        for number, word in enumerate(re.split(r"(\s+)", text or "")):
+            if number % 2 == 0:
+                self.pieces += self.place(word) if word else []
+            elif self.pieces and self.pieces[-1].text != " ":
+                self.pieces.append(Piece(" "))
+
+    def _ended(self) -> Iterator[Block]:
+        pieces, self.pieces = stripped(self.pieces), []
+        if text_of(pieces) and self.marker is not None:
+            yield Block("item", [Piece(self.marker), *pieces])
+            self.marker = ""
+        else:
+            yield from classified(pieces)
+
+
+def _rows(table: Any) -> list[Any]:
+    return list(table.xpath("tr|*[not(self::table)]/tr"))
+
+
+def _holds_data(table: Any) -> bool:
+    """Older pages use tables for their layout."""
+    rows = [row.xpath("td|th") for row in _rows(table)]
+    if len(rows) < 2 or max(map(len, rows)) < 2 or table.xpath(".//h1|.//h2|.//h3|.//table[tr[2]|*/tr[2]]"):
+        return False
+    return all(len("".join(cell.text_content().split())) <= _LONGEST_CELL for row in rows for cell in row)
+
+
+def _whole_number(attribute: str | None) -> int:
+    found = re.match(r"\s*(\d{1,6})", attribute or "")
+    return max(int(found[1]), 1) if found else 1

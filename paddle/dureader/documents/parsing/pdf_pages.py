@@ -1,0 +1,181 @@
+"""What PDFium finds on each page: characters and ruled lines, turned so that the text is upright."""
+
+import ctypes
+import math
+import threading
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pypdfium2
+import pypdfium2.raw as raw
+
+from dureader.documents.parsing.limits import Unreadable, check_pages
+
+_pdfium_in_use = threading.Lock()  # it is not safe in threads
+_THICKEST_RULE = 3  # points
+_LONGEST_STAMP = 60  # characters
+
+Turn = Callable[[float, float], tuple[float, float]]
+
+
+class Character(NamedTuple):
+    """Places are in points, and `baseline` grows down the page."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+
+
+class Rule(NamedTuple):
+    place: float  # a horizontal one's height, or a vertical one's distance from the left
+    start: float
+    end: float
+
+
+@dataclass
+class Page:
+    number: int
+    top: float
+    bottom: float
+    characters: list[Character]
+    horizontal: list[Rule]
+    vertical: list[Rule]
+    fault: str = ""  # why it is not read
+
+
+def read_pages(data: bytes) -> Iterator[Page]:
+    with _pdfium_in_use:
+        try:
+            document = pypdfium2.PdfDocument(data)
+        except pypdfium2.PdfiumError as error:
+            if "password" in str(error).lower():
+                raise Unreadable("it is locked with a password") from None
+            raise
+        with document:
+            check_pages(len(document))
+            for number in range(len(document)):
+                page = document[number]
+                yield _read(page, number + 1)
+                page.close()
+
+
+def _read(page: Any, number: int) -> Page:
+    text_page = page.get_textpage()
+    found = list(_raw_characters(text_page.raw))
+    turns = Counter(own[-1] for own in found if own[-1] is not None)
+    quarter = max(turns, key=turns.__getitem__, default=0)
+    turn = _turn(quarter)
+    characters = []
+    for text, box, origin, size, direction in found:
+        if direction is not None:  # a slanting one is a watermark
+            left, right = sorted([turn(*box[:2])[0], turn(*box[2:])[0]])
+            characters.append(Character(text, left, right, turn(*origin)[1], size))
+    box = page.get_bbox()
+    top, bottom = sorted([turn(*box[:2])[1], turn(*box[2:])[1]])
+    result = Page(number, top, bottom, characters, [], [])
+    pictured = 0.0
+    for shape in page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]):
+        if shape.type == raw.FPDF_PAGEOBJ_IMAGE:
+            low_x, low_y, high_x, high_y = _placing(shape).on_rect(0, 0, 1, 1)
+            pictured += (high_x - low_x) * (high_y - low_y)
+        else:
+            _add_rules(result, shape, turn)
+    written = [character.text for character in characters if not character.text.isspace()]
+    is_picture = pictured > 0.7 * page.get_width() * page.get_height()
+    if not written or (is_picture and len(written) < _LONGEST_STAMP and _is_in_margins(result)):
+        result.fault = "no text, perhaps a scan,"
+    elif _is_garbled(written, text_page.raw):
+        result.fault = "garbled text"
+    return result
+
+
+def _raw_characters(text_page: Any) -> Iterator[tuple[str, Any, Any, float, int | None]]:
+    """Each with its box, its origin, its size, and the quarter turns of its direction."""
+    box, matrix = raw.FS_RECTF(), raw.FS_MATRIX()
+    x, y = ctypes.c_double(), ctypes.c_double()
+    high = ""  # the first half of a surrogate pair
+    for index in range(raw.FPDFText_CountChars(text_page)):
+        code = raw.FPDFText_GetUnicode(text_page, index)
+        if code in (10, 13) or code > 0x10FFFF:
+            continue
+        if 0xD800 <= code < 0xDC00:
+            high = chr(code)
+            continue
+        text = "-" if code in (2, 0xFFFE) else chr(code)  # its marks for a hyphen at a line's end
+        if 0xDC00 <= code < 0xE000:
+            text = (high + text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        raw.FPDFText_GetLooseCharBox(text_page, index, box)
+        raw.FPDFText_GetCharOrigin(text_page, index, x, y)
+        raw.FPDFText_GetMatrix(text_page, index, matrix)
+        size = raw.FPDFText_GetFontSize(text_page, index) * math.hypot(matrix.c, matrix.d)
+        quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
+        direction = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None
+        corners = box.left, box.bottom, box.right, box.top
+        yield text, corners, (x.value, y.value), abs(size), direction
+
+
+def _turn(quarter: int) -> Turn:
+    cos, sin = [(1, 0), (0, 1), (-1, 0), (0, -1)][quarter]
+    return lambda x, y: (cos * x + sin * y, sin * x - cos * y)
+
+
+def _placing(shape: Any) -> Any:
+    """The matrix from the shape's own coordinates to the page's."""
+    matrix = shape.get_matrix()
+    while (shape := shape.container) is not None:
+        matrix = matrix.multiply(shape.get_matrix())
+    return matrix
+
+
+def _add_rules(page: Page, shape: Any, turn: Turn) -> None:
+    """A rule is drawn as a stroke, or as a thin filled rectangle."""
+    fill, is_stroked = ctypes.c_int(), ctypes.c_int()
+    raw.FPDFPath_GetDrawMode(shape.raw, fill, is_stroked)
+    for points in _outlines(shape, turn):
+        xs, ys = zip(*points, strict=True)
+        edges = [((min(xs), min(ys)), (max(xs), max(ys)))]
+        if is_stroked.value:
+            edges = list(zip(points, points[1:], strict=False))
+        for (x0, y0), (x1, y1) in edges:
+            width, height = abs(x1 - x0), abs(y1 - y0)
+            if height < _THICKEST_RULE < width:
+                page.horizontal.append(Rule((y0 + y1) / 2, min(x0, x1), max(x0, x1)))
+            elif width < _THICKEST_RULE < height:
+                page.vertical.append(Rule((x0 + x1) / 2, min(y0, y1), max(y0, y1)))
+
+
+def _outlines(shape: Any, turn: Turn) -> list[list[tuple[float, float]]]:
+    """The corners of each part of a path. One with a curve is a drawing, and has none."""
+    matrix, x, y = _placing(shape), ctypes.c_float(), ctypes.c_float()
+    outlines: list[list[tuple[float, float]]] = []
+    for index in range(raw.FPDFPath_CountSegments(shape.raw)):
+        segment = raw.FPDFPath_GetPathSegment(shape.raw, index)
+        kind = raw.FPDFPathSegment_GetType(segment)
+        if kind == raw.FPDF_SEGMENT_BEZIERTO:
+            return []
+        if kind == raw.FPDF_SEGMENT_MOVETO or not outlines:
+            outlines.append([])
+        raw.FPDFPathSegment_GetPoint(segment, x, y)
+        outlines[-1].append(turn(*matrix.on_point(x.value, y.value)))
+        if raw.FPDFPathSegment_GetClose(segment):
+            outlines[-1].append(outlines[-1][0])
+    return outlines
+
+
+def _is_in_margins(page: Page) -> bool:
+    """A scanner's stamp is. The title on a cover's picture is not."""
+    margin = 0.15 * (page.bottom - page.top)
+    return not any(page.top + margin < own.baseline < page.bottom - margin for own in page.characters)
+
+
+def _is_garbled(written: list[str], text_page: Any) -> bool:
+    """A font without a map to Unicode gives unmapped, private or unassigned characters."""
+    indexes = range(0, raw.FPDFText_CountChars(text_page), 3)
+    unmapped = sum(raw.FPDFText_HasUnicodeMapError(text_page, index) == 1 for index in indexes)
+    odd = sum(text == "\ufffd" or unicodedata.category(text[0])[0] == "C" for text in written)
+    return odd > 0.3 * len(written) or unmapped > 0.5 * len(indexes)

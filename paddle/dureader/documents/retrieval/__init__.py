@@ -1,0 +1,1 @@
+"""From a question to the sections that match it. Nothing here imports a reader."""

@@ -1,0 +1,215 @@
+"""Keeps the index of some files in the user's cache, and up to date."""
+
+import hashlib
+import logging
+import os
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock
+from tqdm import tqdm
+
+from dureader.corpus.parallel import hold_while_forking
+from dureader.corpus.stored import user_cache
+from dureader.corpus.streams import STDIN
+from dureader.documents.parsing.files import find_files, read_bytes
+from dureader.documents.parsing.formats import is_read, parse
+from dureader.documents.parsing.limits import Unreadable
+from dureader.documents.parsing.sections import Section, sections_of
+from dureader.documents.retrieval.index import FAULTS, Entry, Index, is_damage
+from dureader.errors import DuReaderError, UsageError
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+_LAYOUT = 3  # raise it when parsing, sections or terms change, and indexes are built anew
+_SETTLING_SECONDS = 2  # a file's times can be that coarse, so a newer one may change unseen
+_COMMIT_SECONDS = 5
+_RETRY_SECONDS = 60
+_UNUSED_DAYS = 30
+
+_in_use = threading.RLock()
+hold_while_forking(_in_use)
+
+
+class IndexedFiles:
+    def __init__(
+        self,
+        paths: Sequence[str],
+        follow_links: bool = True,
+        show_progress: bool = False,
+        questions_file: str = "",
+    ) -> None:
+        """The `questions_file` is not read, even in a named folder: it would answer itself."""
+        for path in paths:
+            if path != STDIN and not os.path.exists(path):
+                raise DuReaderError(f"{path}: no such file or folder")
+        self.paths, self.follow_links, self.show_progress = paths, follow_links, show_progress
+        self.start = Path.cwd()  # the host may go elsewhere
+        self.questions_file = os.path.realpath(questions_file) if is_read(questions_file) else ""
+        self.names: dict[str, str] = {}  # from a readable file's full path to its name as given
+        self.skipped: dict[str, str] = {}  # from a full path to why it, or a part, is not read
+        self.warns = True  # of each file that is skipped, once
+        self.retry_at: dict[tuple[str, str], float] = {}  # by a path and its stamp
+        self.piped = {  # it can be read only once
+            self._full(path): read_bytes(sys.stdin.fileno() if path == STDIN else path)
+            for path in paths
+            if path == STDIN or not (os.path.isfile(path) or os.path.isdir(path))
+        }
+        self.database = self._place()
+
+    def use(self, work: Callable[[Index], T]) -> T:
+        """Runs it on the index of the files as they are now."""
+        with _in_use:
+            self.database.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with FileLock(self.database.with_suffix(".lock"), mode=0o600):
+                try:
+                    return self._rebuilding_if_damaged(work)
+                except FAULTS as error:
+                    raise DuReaderError(f"the index {self.database}: {error}") from None
+
+    def require_text(self) -> None:
+        if not self.use(Index.size):
+            raise DuReaderError(f"there is no text to read in {', '.join(self.paths) or 'no files'}")
+
+    def matching(self, patterns: Sequence[str]) -> list[str]:
+        """The full paths of the files whose name, or an end or a folder of it, matches one."""
+
+        def matches(name: str, pattern: str) -> bool:
+            pattern = os.path.normpath(pattern)
+            forms = pattern, os.path.join("*", pattern)
+            return any(fnmatch(name, f) or fnmatch(name, os.path.join(f, "*")) for f in forms)
+
+        found = [path for path, name in self.names.items() if any(matches(name, p) for p in patterns)]
+        if not found:
+            raise UsageError(f"no file that is read matches {' or '.join(patterns)}")
+        return found
+
+    def as_given(self, path: str) -> str:
+        """The name of a full path, as the user would write it."""
+        if path == STDIN:
+            return "standard input"
+        if any(os.path.isabs(p) and path.startswith(os.path.normpath(p)) for p in self.paths):
+            return path
+        return os.path.relpath(path, self.start)
+
+    def inside_its_folder(self, path: str) -> str:
+        """The name of a full path, which tells nothing of where the named folder is."""
+        folders = (Path(os.path.normpath(self._full(named))) for named in self.paths)
+        inside = (Path(path).relative_to(f) for f in folders if f in Path(path).parents)
+        return next(inside, Path(Path(path).name)).as_posix()
+
+    def _rebuilding_if_damaged(self, work: Callable[[Index], T]) -> T:
+        try:
+            return self._attempt(work)
+        except FAULTS as error:
+            if not is_damage(error):
+                raise
+            log.warning("rebuilding the index, which is damaged (%s)", error)
+        self.database.unlink()
+        return self._attempt(work)
+
+    def _attempt(self, work: Callable[[Index], T]) -> T:
+        with Index(self.database) as index:
+            self._update(index)
+            return work(index)
+
+    def _full(self, path: str) -> str:
+        return path if path == STDIN else os.path.normpath(self.start / path)
+
+    def _place(self) -> Path:
+        key = repr((_LAYOUT, self.follow_links, self.questions_file, sorted(map(self._full, self.paths))))
+        folder = user_cache() / "indexes"
+        with suppress(OSError):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            _remove_unused(folder)
+        if self.piped or not os.access(folder, os.W_OK):
+            self._scratch = tempfile.TemporaryDirectory()  # it goes when this object does
+            folder = Path(self._scratch.name)
+        return folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.sqlite"
+
+    def _update(self, index: Index) -> None:
+        causes = find_files(list(map(self._full, self.paths)), self.follow_links)
+        for path in causes if self.questions_file else ():
+            if os.path.realpath(path) == self.questions_file:
+                causes[path] = "it holds the questions"
+        found = [path for path, cause in causes.items() if not cause]
+        entries, committed = index.entries(), time.monotonic()
+        for gone in entries.keys() - set(found):
+            index.remove(gone)
+        stale = [path for path in found if self._is_stale(path, entries.get(path))]
+        with tqdm(
+            desc="indexing", unit=" sections", delay=2, leave=False, disable=not self.show_progress
+        ) as bar:
+            for number, path in enumerate(stale, 1):
+                bar.set_postfix_str(f"file {number} of {len(stale)}", refresh=False)
+                entries[path] = self._read(index, path, entries.get(path), bar)
+                index.record(path, entries[path])
+                if time.monotonic() > committed + _COMMIT_SECONDS:
+                    index.commit()
+                    committed = time.monotonic()
+        index.commit()
+        skipped = {path: note for path, cause in causes.items() if (note := cause or entries[path].note)}
+        for path, note in sorted(skipped.items() - self.skipped.items()) if self.warns else ():
+            log.warning("skipped %s: %s", self.as_given(path), note)
+        self.skipped = skipped
+        self.names = {p: self.names.get(p) or self.as_given(p) for p in found if entries[p].sections}
+
+    def _is_stale(self, path: str, entry: Entry | None) -> bool:
+        stamp = self._stamp(path)
+        return not entry or (entry.stamp != stamp and time.monotonic() >= self.retry_at.get((path, stamp), 0))
+
+    def _stamp(self, path: str) -> str:
+        if path in self.piped:
+            return "piped"
+        try:
+            status = os.stat(path)
+        except OSError:
+            return "gone"
+        return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+    def _read(self, index: Index, path: str, known: Entry | None, bar: tqdm) -> Entry:
+        stamp, notes = self._stamp(path), list[str]()
+        try:
+            if (
+                path not in self.piped
+                and abs(time.time() - os.stat(path).st_ctime) < _SETTLING_SECONDS
+            ):
+                stamp = ""
+            data = self.piped[path] if path in self.piped else read_bytes(path)
+            digest = hashlib.sha256(data).hexdigest()
+            if known and known.digest == digest:
+                return known._replace(stamp=stamp)
+            index.remove(path)
+            count = index.add(path, _counted(sections_of(parse(path, data, notes)), bar))
+            return Entry(stamp, digest, count, "; ".join(dict.fromkeys(notes)) or ("" if count else "empty"))
+        except (OSError, MemoryError, DuReaderError) as error:
+            index.remove(path)
+            if isinstance(error, Unreadable):
+                return Entry(stamp, "", 0, str(error))
+            # A library that runs out of memory may report damage, so the next command tries again.
+            if not isinstance(error, OSError | MemoryError):
+                self.retry_at[path, stamp] = time.monotonic() + _RETRY_SECONDS
+            cause = "there was too little memory" if isinstance(error, MemoryError) else error
+            return Entry("", "", 0, str(getattr(error, "strerror", cause)))
+
+
+def _counted(sections: Iterator[Section], bar: tqdm) -> Iterator[Section]:
+    for section in sections:
+        yield section
+        bar.update()
+
+
+def _remove_unused(folder: Path) -> None:
+    """Each use touches its index."""
+    for path in folder.glob(f"{'[0-9a-f]' * 24}.sqlite"):
+        if time.time() - path.stat().st_mtime > _UNUSED_DAYS * 86_400:
+            path.unlink()

@@ -1,0 +1,123 @@
+"""Search: the index gives candidates, and BM25 with the headings as a field orders them."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from dureader.documents.parsing.forms import for_reading
+from dureader.documents.parsing.sections import Section
+from dureader.documents.retrieval.index import Index, context_of
+from dureader.documents.retrieval.indexed_files import IndexedFiles
+from dureader.documents.retrieval.synonyms import Synonyms, load_synonyms, synonyms_in
+from dureader.documents.retrieval.terms import is_pair, question_terms, terms_of
+from dureader.preprocess.questions import asking_part
+from dureader.terminal import printable
+
+SECTIONS_READ = 8
+_CANDIDATES = 60
+_LONGEST_QUESTION = 90  # characters
+_MOST_POSTINGS = 40_000  # the index is asked for the rarest terms only, which bounds its time
+_SATURATION, _LENGTH_WEIGHT, _USUAL_LENGTH = 1.0, 0.5, 200  # BM25's k1, b and mean, in terms
+_HEADING_WEIGHT = 1.5
+_CHARACTER_WEIGHT, _WORD_WEIGHT, _SYNONYM_WEIGHT = 0.6, 2.0, 0.5  # against a pair of characters
+
+
+@dataclass(eq=False)
+class Hit:
+    file: str  # as the user named it
+    document: int  # that file's number
+    section: Section
+    context: str  # its file's name, its headings and its lead
+    terms: set[str]  # of its text and its context
+    score: float  # BM25, as a share of the most that the question's own words could give
+
+
+@dataclass
+class Retrieval:
+    question: str  # in the form for reading; of a long one, the part that asks
+    hits: list[Hit]  # the best first
+    further: list[Hit]  # the next best; a table's rows differ in too little for `hits` to be sure
+    weights: dict[str, float]  # of the question's terms
+    synonyms: Synonyms  # of its words
+
+    def share_in(self, text: str) -> float:
+        """How much of the question the text has."""
+        return self.share_of(set(terms_of(text)))
+
+    def share_of(self, terms: set[str]) -> float:
+        """The share of the question, by weight, that the terms have. A synonym stands for its word."""
+        for word, formal in self.synonyms.items():
+            if any(terms.issuperset(terms_of(own)) for own in formal):
+                terms = terms.union(terms_of(word))
+        found = sum(weight for term, weight in self.weights.items() if term in terms)
+        return found / (sum(self.weights.values()) or 1)
+
+
+class Searcher:
+    """The one search of `ask`, `search`, evaluation and tuning. Threads may share it."""
+
+    def __init__(self, files: IndexedFiles, synonyms: str | None = None) -> None:
+        self.files, self.synonyms = files, load_synonyms(synonyms)
+
+    def search(self, question: str, count: int = SECTIONS_READ, only: Sequence[str] = ()) -> Retrieval:
+        """`only` holds patterns, of which a file's name must match one."""
+        question = asking_part(for_reading(printable(question)), _LONGEST_QUESTION, len)
+        return self.files.use(partial(self._retrieve, question, count, only))
+
+    def _retrieve(self, question: str, count: int, only: Sequence[str], index: Index) -> Retrieval:
+        synonyms = synonyms_in(question, self.synonyms)
+        asked = {term: _kind_weight(term) for term in question_terms(question)}
+        formal = (term for words in synonyms.values() for word in words for term in _parts(word))
+        factors = dict.fromkeys(formal, _SYNONYM_WEIGHT) | asked
+        size, holders = index.size(), {term: index.holders(term) for term in factors}
+        weights = {
+            term: factor * math.log(1 + (size + 1) / (holders[term] + 0.5))
+            for term, factor in factors.items()
+            if holders[term] or not is_pair(term)  # a pair that is nowhere may lie across two words
+        }
+        own_weights = {term: weight for term, weight in weights.items() if term in asked}
+        most = sum(own_weights.values()) or sum(weights.values())
+        files = self.files.matching(only) if only else None
+        numbers = {path: number for number, path in enumerate(self.files.names)}
+        hits = []
+        rarest = _rarest(holders)
+        for path, section in index.search(rarest, max(_CANDIDATES, 2 * count), files) if rarest else []:
+            context = context_of(path, section)
+            body, above = Counter(terms_of(section.text)), set(terms_of(context))
+            score = _bm25(body, above, weights) / most
+            hits.append(Hit(self.files.names[path], numbers[path], section, context, above | set(body), score))
+        # Ties go by text and name, so that the order of the files changes nothing.
+        hits.sort(key=lambda hit: (-hit.score, hit.section.text, hit.file))
+        return Retrieval(question, hits[:count], hits[count:], own_weights, synonyms)
+
+
+def _parts(word: str) -> list[str]:
+    """Of a synonym. Its single characters would match too much."""
+    terms = terms_of(word)
+    return [term for term in terms if is_pair(term) or term.isascii()] or terms
+
+
+def _rarest(holders: dict[str, int]) -> list[str]:
+    terms: list[str] = []
+    postings = 0
+    for term in sorted(filter(holders.__getitem__, holders), key=holders.__getitem__):
+        postings += holders[term]
+        if postings <= _MOST_POSTINGS or not terms:
+            terms.append(term)
+    return terms
+
+
+def _bm25(body: Counter[str], context: set[str], weights: dict[str, float]) -> float:
+    """SQLite's own cannot weigh terms, and alone it finds fewer sections."""
+    length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * body.total() / _USUAL_LENGTH
+    score = 0.0
+    for term, weight in weights.items():
+        count = body[term] / length + _HEADING_WEIGHT * (term in context)
+        score += weight * count / (count + _SATURATION)
+    return score
+
+
+def _kind_weight(term: str) -> float:
+    return 1.0 if is_pair(term) else _CHARACTER_WEIGHT if term >= "\u3400" else _WORD_WEIGHT

@@ -1,0 +1,43 @@
+"""What is matched: Chinese characters and their pairs, and whole words of other scripts."""
+
+import re
+from operator import add
+
+from dureader.documents.parsing.forms import HAN, for_matching
+from dureader.preprocess.question_words import without_asking
+
+# T8+ is not T8, and C++ is not C. The plus of 1+1 only stands between two words.
+WORD = rf"[^\W_{HAN}]+(?:\+\+|[+#](?![a-z0-9]))?"
+_RUN = re.compile(rf"([{HAN}]+)|({WORD})")
+_DATE = re.compile(r"(?<![\d.])(?:((?:19|20)\d\d)([-/.])0?(\d\d?)\2|0?(\d\d?)月)0?(\d\d?)(?![\d.])日?")
+_LONGEST_WORD = 60
+
+
+def terms_of(text: str) -> list[str]:
+    return _terms(for_matching(text))
+
+
+def question_terms(question: str) -> list[str]:
+    """Each once, and without the words that only ask."""
+    return list(dict.fromkeys(_terms(without_asking(for_matching(question)))))
+
+
+def is_pair(term: str) -> bool:
+    return len(term) == 2 and term >= "\u3400"
+
+
+def with_plain_dates(folded: str) -> str:
+    """2021-09-01 and 2021/9/1 become 2021年9月1日, as people ask for them."""
+    return _DATE.sub(lambda d: f"{d[1]}年{d[3]}月{d[5]}日" if d[1] else f"{d[4]}月{d[5]}日", folded)
+
+
+def _terms(folded: str) -> list[str]:
+    # A day is a term too: its two numbers alone are in most rows of a table.
+    terms = [f"{date[3] or date[4]}m{date[5]}d" for date in _DATE.finditer(folded)]
+    for han, word in _RUN.findall(with_plain_dates(folded) if terms else folded):
+        if han:
+            terms += han
+            terms += map(add, han, han[1:])
+        else:
+            terms.append(word[:_LONGEST_WORD])
+    return terms

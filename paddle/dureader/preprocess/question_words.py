@@ -1,0 +1,121 @@
+"""The words that ask, and what kind of answer each wants. Each counts only as a whole word.
+
+`lexicon` has another list, which stays as it is because stored models use it as a feature.
+"""
+
+import bisect
+import importlib.util
+import math
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+Wanted = Literal["list", "prose", "yesno", "value", "name", "phrase"]
+
+
+class Entry(NamedTuple):
+    wanted: Wanted
+    pattern: str
+    is_a_topic: bool = False  # documents have such a word too, so it is still searched for
+
+
+_END = r"(?=(?:是什么|是啥)?[?？\s]*$)"
+# Of the entries that a question has, the first decides what it wants.
+TABLE = [
+    Entry("list", "哪些|哪几|(?:什么|啥)(?=条件|材料|步骤|手续)"),
+    Entry("prose", "怎么[样办]?|怎样|如何|咋[样办]?|为(?:什么|何|啥)"),
+    Entry("yesno", "吗|[是能可]否|是不是|能不能|有没有|可不可以|[会要用行算]不[会要用行算]"),
+    Entry("value", "多少|多长时间|多[久长大高重远宽深厚]|(?<!第)几|何时|(?:什么|啥)时[候间]|哪一?[年天月日]"),
+    Entry("value", r"how (?:many|much|long)|when"),
+    Entry("name", "谁|哪[里儿位]|什么地方|who|where"),
+    Entry("list", f"步骤|流程|(?:条件|材料){_END}", is_a_topic=True),
+    Entry("prose", "原因|方法|措施|举措|作用|区别|意思", is_a_topic=True),
+    Entry("prose", f"(?:办法|政策|规定|要求|意见|建议|内容){_END}", is_a_topic=True),
+    Entry("value", f"(?:时间|日期|期限|有效期|价格|费用|电话|端口){_END}", is_a_topic=True),
+    Entry("prose", "how|why"),
+    Entry("phrase", "什么样?|有何|啥|哪一?[个种家项]?|第几|请问|[呢吧呀]"),
+    Entry("phrase", "what|which|is|are|was|were|the|an?|of|in|on|to|do|does|did"),
+]
+_PATTERNS = [re.compile(f"(?<![a-z])(?:{e.pattern})(?![a-z])" if e.pattern.isascii() else e.pattern) for e in TABLE]
+# A longer word may hold one that asks if it is a pronoun, a number or a set phrase: 几天, 多少钱.
+_ASKING_TAGS = ("r", "m", "q", "l", "y")
+_LONGEST_WORD = 6
+_LOG_TOTAL = 17.9  # of the counts in jieba's dictionary
+
+
+class Found(NamedTuple):
+    entry: Entry
+    start: int
+    end: int
+
+
+@lru_cache(maxsize=1000)
+def question_words(question: str) -> list[Found]:
+    """In the table's order."""
+    text = question.replace("İ", "I").lower()
+    words = _words(text)
+    return [
+        Found(entry, *match.span())
+        for entry, pattern in zip(TABLE, _PATTERNS, strict=True)
+        for match in pattern.finditer(text)
+        if not any(
+            (start < match.start() < end or start < match.end() < end)
+            and not (match.end() == end if entry.is_a_topic else tag.startswith(_ASKING_TAGS))
+            for start, end, tag in words
+        )
+    ]
+
+
+def wanted_by(question: str) -> Wanted:
+    return next((found.entry.wanted for found in question_words(question)), "phrase")
+
+
+def is_question(text: str) -> bool:
+    asking = (found for found in question_words(text) if not found.entry.is_a_topic)
+    return text.endswith(("?", "？")) or any(not found.entry.pattern.isascii() for found in asking)
+
+
+def without_asking(question: str) -> str:
+    """The words that only ask become spaces, so every other character keeps its place."""
+    characters = list(question)
+    for entry, start, end in question_words(question):
+        if not entry.is_a_topic:
+            characters[start:end] = " " * (end - start)
+    return "".join(characters)
+
+
+def _words(text: str) -> list[tuple[int, int, str]]:
+    """The likeliest division into the words of jieba's dictionary, each with its part of speech.
+
+    jieba itself would divide it so, but takes a second to load, and `search` must start at once.
+    """
+    best = {len(text): (0.0, len(text), "")}  # from each place on: the score, the word's end, its tag
+    for start in reversed(range(len(text))):
+        ends = range(start + 1, min(start + _LONGEST_WORD, len(text)) + 1)
+        known = {end: found for end in ends if (found := _look_up(text[start:end]))}
+        best[start] = max(
+            (math.log(count) - _LOG_TOTAL + best[end][0], end, tag)
+            for end, (count, tag) in ({start + 1: (1, "")} | known).items()
+        )
+    words, start = [], 0
+    while start < len(text):
+        words.append((start, *best[start][1:]))
+        start = best[start][1]
+    return words
+
+
+def _look_up(word: str) -> tuple[int, str] | None:
+    lines, key = _dictionary(), f"{word} "
+    line = lines[min(bisect.bisect(lines, key), len(lines) - 1)]
+    if " " in word or not line.startswith(key):
+        return None
+    _, count, tag = line.split()
+    return int(count), tag
+
+
+@cache
+def _dictionary() -> list[str]:
+    package = importlib.util.find_spec("jieba")
+    assert package and package.origin
+    return sorted(Path(package.origin).with_name("dict.txt").read_text("utf-8").splitlines())
