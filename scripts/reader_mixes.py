@@ -29,7 +29,9 @@ def starter(data: Path) -> Iterator[Record]:
         yield maker.make(source, impossible=False)
         if chance.random() < 0.4:
             yield maker.make(source, impossible=True)
-    yield from _everyday(data, 160, negatives=0.6)
+    for record in _everyday(data, 160, negatives=0.6):
+        record.question_type = None  # it has no yes/no head, so `ask` does not tell it the type
+        yield record
     yield from _dureader(data)
 
 

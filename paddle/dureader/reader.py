@@ -14,7 +14,7 @@ from dureader.devices.runtime import load_paddle, paddle_in_use
 from dureader.errors import DuReaderError
 from dureader.model.answers import Answer, Reading
 from dureader.model.questions import Question, keep_asking_part, make_question
-from dureader.model.sources import STARTER, config_of, locate
+from dureader.model.sources import STARTER, config_of, locate, runs_in_int8
 from dureader.model.strings import document_of, placed_in_strings
 from dureader.networks.own import name_of
 from dureader.preprocess.matching import documents_by_match
@@ -56,22 +56,28 @@ class Reader:
 
     @classmethod
     def load(
-        cls, folder: str | os.PathLike[str] | None = None, network: str | type | None = None
+        cls,
+        folder: str | os.PathLike[str] | None = None,
+        network: str | type | None = None,
+        *,
+        precision: str | None = None,
     ) -> "Reader":
         """Opens a model folder or a named reader, by default `starter`, on Paddle's current device.
 
         A folder with a network of your own needs its class, or its `module:Class`, again.
+        `precision` is that of an encoder on a CPU: `int8`, the default for `base`, or `float32`.
         """
         _expect("folder", folder, str | os.PathLike | None, "a path or a name")
         path = STARTER if folder is None else locate(folder)
         config = config_of(path, name_of(network))
+        in_int8 = runs_in_int8(path, precision)
         with paddle_in_use:
             load_paddle()
             leave_a_broken_card()
             from dureader.model.answering import Answerer
             from dureader.model.folder import Model
 
-            return cls(Answerer([Model.load(path, config)]))
+            return cls(Answerer([Model.load(path, config, in_int8=in_int8)]))
 
     def answer(
         self,

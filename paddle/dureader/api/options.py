@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 # What `--resume` takes from the checkpoint, unless it is given again.
 REMEMBERED = (
     "encoding skip_bad scorer buckets save_minutes save_interval log_interval dev_interval "
-    "para_print"
+    "para_print precision"
 ).split()
 
 _FOUND = "(default: the Search file of the downloaded data)"
@@ -71,6 +71,10 @@ class Options(Struct, frozen=True, kw_only=True):
         float | None, _about("decline below this; 0 always answers (default: the model's)")
     ] = None
     use_gpu: Annotated[bool | None, _about("(default: where one works)")] = None
+    precision: Annotated[
+        Literal["int8", "float32"] | None,
+        _about("of an encoder that is not being trained, on a CPU (default: int8 for base alone)"),
+    ] = None
     buckets: Annotated[int, _about("length buckets (default: 8; 1 on a GPU)", ge=1)] = 0
     resume: Annotated[bool, _about("continue from the newest checkpoint in SAVE_DIR")] = False
     overwrite: Annotated[bool, _about("replace another run's models in SAVE_DIR")] = False

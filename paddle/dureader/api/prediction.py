@@ -17,7 +17,7 @@ from dureader.errors import DuReaderError, UsageError
 from dureader.model.answers import as_prediction
 from dureader.model.overrides import answering_config
 from dureader.model.questions import Questions
-from dureader.model.sources import locate
+from dureader.model.sources import locate, runs_in_int8
 from dureader.reader import answer_all
 from dureader.scoring.results import Scores, score
 from dureader.scoring.submission import result_lines
@@ -67,7 +67,10 @@ def loaded(options: Options) -> Iterator["Answerer"]:
         from dureader.model.answering import Answerer
         from dureader.model.folder import Model
 
-        models = [Model.load(*pair) for pair in zip(folders, configs, strict=True)]
+        models = [
+            Model.load(folder, config, in_int8=runs_in_int8(folder, options.precision))
+            for folder, config in zip(folders, configs, strict=True)
+        ]
         yield Answerer(models, options.prior(), options.buckets)
 
 

@@ -52,6 +52,7 @@ def train(options: Options, trust_vocab_dir: bool = True) -> Path:
         scorer=options.scorer,
         prior=options.prior(),
         buckets=options.buckets,
+        in_int8=options.precision == "int8",
         save_minutes=options.save_minutes,
         save_interval=options.save_interval,
         log_interval=options.log_interval,

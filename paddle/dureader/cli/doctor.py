@@ -14,9 +14,12 @@ from dureader.errors import DuReaderError
 from dureader.terminal import printable
 
 EXTRAS = {
-    "pretrained": ["tokenizers", "huggingface_hub"],
-    "documents": ["markitdown", "pypdfium2"],
+    "readers": ["tokenizers", "huggingface_hub", "onnx", "onnxruntime"],
+    "pretrained": ["paddlenlp"],
+    "documents": ["docx", "openpyxl", "pptx", "pypdfium2", "xlrd"],
     "serve": ["fastapi", "uvicorn"],
+    "chat": ["openai"],
+    "mcp": ["mcp"],
 }
 
 

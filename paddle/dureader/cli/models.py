@@ -35,6 +35,6 @@ def declare_export(parser: Parser) -> None:
 
 def export(args: Namespace, options: Options) -> None:
     refuse_replacing_other_files(args.output)
-    with loaded(options.changed(use_gpu=False)) as answerer:
+    with loaded(options.changed(use_gpu=False, precision="float32")) as answerer:
         answerer.models[0].export(args.output)
     say(f"{args.output} holds the whole model")

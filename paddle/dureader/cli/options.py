@@ -26,11 +26,11 @@ def _flag(name: str, hint: Any, default: object) -> Option:
     option: Option = {"help": meta.description + (f" (default: {default})" if default else "")}
     if get_origin(kind) is list:
         return option | {"nargs": "+", "action": "extend" if name.endswith("set") else "store"}
-    if get_origin(kind) is Literal:
-        return option | {"choices": get_args(kind), "type": str.lower}
     if kind is bool and name in FLAGS:
         return option | {"action": "store_const", "const": True}
-    kind = get_args(kind)[0] if get_args(kind) else kind  # without `| None`
+    kind = get_args(kind)[0] if type(None) in get_args(kind) else kind  # without `| None`
+    if get_origin(kind) is Literal:
+        return option | {"choices": get_args(kind), "type": str.lower}
     if kind is bool:
         return option | {"type": boolean, "nargs": "?", "const": True, "metavar": "BOOL"}
     text = "DIR" if name.endswith("_dir") else "TEXT"
@@ -77,6 +77,7 @@ ANSWERING = [
     "consensus",
     "batch_size",
     "use_gpu",
+    "precision",
     "min_confidence",
     "network",
 ]

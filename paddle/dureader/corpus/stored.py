@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import time
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,10 +13,19 @@ from dureader.errors import DuReaderError
 
 T = TypeVar("T")
 
+_UNUSED_DAYS = 30
+
 
 def user_cache() -> Path:
     """What this package keeps for the user. All of it is safe to delete."""
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "dureader"
+
+
+def remove_unused(folder: Path, suffix: str) -> None:
+    """Of a cache whose files are named by 24 digits of a hash, and are touched at each use."""
+    for path in folder.glob("[0-9a-f]" * 24 + suffix):
+        if time.time() - path.stat().st_mtime > _UNUSED_DAYS * 86_400:
+            path.unlink()
 
 
 def read_json(path: Path, kind: type[T]) -> T:

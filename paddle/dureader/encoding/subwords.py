@@ -25,7 +25,7 @@ def naming_the_extra() -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise MissingExtra.of(f"a pretrained encoder ({error})", "pretrained") from None
+        raise MissingExtra.of(f"a pretrained encoder ({error})", "readers") from None
 
 
 def require_tokenizers() -> None:

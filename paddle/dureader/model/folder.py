@@ -11,6 +11,7 @@ from dureader.encoding.examples import Vectorizer
 from dureader.encoding.features import COLUMNS
 from dureader.encoding.subwords import Subwords, require_tokenizers
 from dureader.errors import DuReaderError, UsageError
+from dureader.model import int8
 from dureader.model.config import WEIGHTS_FILE, Config, read_arrays, write_new_model
 from dureader.model.importers.encoders import EncoderFiles, fetch_encoder
 from dureader.model.importers.ready_made import is_ready_made
@@ -57,12 +58,19 @@ class Model:
         return cls(config, vocabulary, network, words, encoder)
 
     @classmethod
-    def load(cls, folder: Path, config: Config | None = None, to_train: bool = False) -> "Model":
+    def load(
+        cls, folder: Path, config: Config | None = None, to_train: bool = False, in_int8: bool = False
+    ) -> "Model":
         """`config` is the stored one with some settings overridden, or with other heads."""
         stored = config_of(folder, config.recipe.network.network if config else None)
         config = config or stored
+        in_int8 = in_int8 and bool(config.encoder) and int8.is_of_use()
         if is_ready_made(folder):
             model = cls._ready_made(folder, config)
+            if in_int8:
+                model.run_in_int8()
+        elif in_int8:
+            return cls._with_int8_encoder(folder, config)
         else:
             if config.encoder:
                 require_tokenizers()
@@ -80,6 +88,20 @@ class Model:
         return model
 
     @classmethod
+    def _with_int8_encoder(cls, folder: Path, config: Config) -> "Model":
+        """Paddle holds only the heads, and an encoder without layers that cuts the windows."""
+        require_tokenizers()
+        no_layers = {**(config.encoder or {}), "num_hidden_layers": 0, "vocab_size": 1}
+        model = cls.create(replace(config, encoder=no_layers), Subwords.load(folder))
+        assert model.encoder is not None
+        model.config, model.encoder.int8 = config, int8.of_folder(folder, config)
+        heads = {n: w for n, w in model.network.weights().items() if not n.startswith(int8.ENCODER)}
+        arrays = read_arrays(folder / WEIGHTS_FILE, lambda name: not name.startswith(int8.ENCODER))
+        assign_weights(heads, arrays, folder / WEIGHTS_FILE)
+        model.network.eval()
+        return model
+
+    @classmethod
     def _ready_made(cls, folder: Path, config: Config) -> "Model":
         files = fetch_encoder(str(folder), 0)
         if files.span_head is None:
@@ -93,14 +115,16 @@ class Model:
         return model
 
     def take_encoder(self, files: EncoderFiles) -> None:
-        name, wanted = self.config.recipe.network.encoder, self.config.encoder_checksum
-        if wanted and (found := files.checksum()) != wanted:
-            raise DuReaderError(
-                f"the encoder {name} has the checksum {found}, and this model was trained on one "
-                f"with {wanted}; its adapters fit no other"
-            )
+        name = self.config.recipe.network.encoder
+        files.check(name, self.config.encoder_checksum)
         assert self.encoder is not None
         assign_weights(self.encoder.pretrained_weights(), files.weights, f"the encoder {name}")
+
+    def run_in_int8(self) -> None:
+        """For an encoder whose weights will not change."""
+        assert self.encoder is not None
+        weights = {name: weight.numpy() for name, weight in self.encoder.named_parameters()}
+        self.encoder.int8 = int8.of_weights(self.encoder.sizes, weights)
 
     @property
     def vectorizer(self) -> Vectorizer:

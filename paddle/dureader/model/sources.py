@@ -35,6 +35,13 @@ def locate(name: str | os.PathLike[str]) -> Path:
         ) from None
 
 
+def runs_in_int8(folder: Path, precision: str | None) -> bool:
+    """Only `base` does so unasked, so that a user's own models answer as they always have."""
+    if precision not in (None, "int8", "float32"):
+        raise UsageError(f"the precision is int8 or float32, not {precision}")
+    return precision == "int8" if precision else folder == PACKAGED / "base"
+
+
 def config_of(folder: Path, network: str | None = None) -> Config:
     """A folder never runs code by itself: the user must name its own `network` again."""
     config = ready_made_config(folder) if is_ready_made(folder) else read_config(folder)

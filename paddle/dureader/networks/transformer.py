@@ -12,6 +12,7 @@ from dureader.encoding.vector_cache import Pair, VectorCache
 from dureader.encoding.windows import windows
 from dureader.networks.batch import Batch
 from dureader.networks.bert import Bert, BertInput, BertSizes
+from dureader.networks.bert_int8 import Int8Bert
 from dureader.networks.layers import expand_features
 from dureader.networks.protocol import TokenScores
 from dureader.networks.span_scorer import SpanScorer
@@ -31,6 +32,7 @@ class WindowedEncoder(Bert):
         self.window = min(window, sizes.max_position_embeddings - sizes.first_position)
         self.first_id, self.separator_ids = subwords.first_id, subwords.separator_ids
         self.cache: VectorCache | None = None  # only a frozen one has it
+        self.int8: Int8Bert | None = None  # it then computes in place of the layers
         self.is_frozen = False
 
     def freeze(self) -> None:
@@ -62,6 +64,8 @@ class WindowedEncoder(Bert):
                 inputs.append(BertInput(ids, len(head)))
                 owned.append(taken + len(head) + np.arange(low - start, high - start))
                 taken += len(ids)
+        if self.int8:
+            return paddle.to_tensor(self.int8(inputs)[np.concatenate(owned)])
         calls = _calls(inputs, _GPU_TOKENS if on_gpu() else _CPU_TOKENS)
         states = paddle.concat([self(call) for call in calls])  # [tokens of all windows, size]
         return paddle.gather(states, paddle.to_tensor(np.concatenate(owned)))

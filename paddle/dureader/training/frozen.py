@@ -23,7 +23,8 @@ def fill_cache(
     encoder = model.encoder
     assert encoder is not None
     weights = ((name, weight.numpy()) for name, weight in sorted(encoder.named_parameters()))
-    encoder.cache = cache = VectorCache(cache_dir, weights, (encoder.window, encoder.sizes))
+    settings = (encoder.window, encoder.sizes, *(["int8"] if encoder.int8 else []))
+    encoder.cache = cache = VectorCache(cache_dir, weights, settings)
     validated = [
         question.examples[0]
         for questions in validation_sets

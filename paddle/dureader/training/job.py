@@ -28,6 +28,7 @@ class Job:
     scorer: str = "baseline"
     prior: Sequence[float] | None = None  # replaces the counted one; empty for none
     buckets: int = 0
+    in_int8: bool = False  # a frozen encoder
     save_minutes: float = 30
     save_interval: int = 1
     log_interval: int = 50

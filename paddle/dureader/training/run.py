@@ -16,6 +16,7 @@ from dureader.corpus.records import Place, Record
 from dureader.devices.signals import on_signals
 from dureader.encoding.cache import encoded_set
 from dureader.errors import DuReaderError, UsageError
+from dureader.model import int8
 from dureader.model.config import read_arrays
 from dureader.model.questions import Questions
 from dureader.preprocess.settings import TextSettings
@@ -66,7 +67,11 @@ def _train(job: Job, checkpoint: Path | None) -> None:
         )
     if recipe.network.no_answer and not validation_sets:
         log.warning("without --devset or --holdout, the model gets no threshold to decline at")
+    if job.in_int8 and not recipe.network.freeze_encoder:
+        log.warning("--precision int8 is for an encoder that does not learn, so this trains in float32")
     if recipe.network.freeze_encoder:
+        if job.in_int8 and int8.is_of_use():
+            model.run_in_int8()
         fill_cache(model, job.cache_dir, examples, validation_sets.values(), job.cluster)
 
     moments = read_arrays(checkpoint / OPTIMIZER_FILE) if checkpoint else None

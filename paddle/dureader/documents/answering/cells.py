@@ -17,7 +17,7 @@ from dureader.documents.answering.choice import Candidate
 from dureader.documents.parsing.blocks import Cell
 from dureader.documents.parsing.forms import HAN, for_matching, for_reading
 from dureader.documents.retrieval.search import Hit, Retrieval
-from dureader.documents.retrieval.terms import WORD, with_plain_dates
+from dureader.documents.retrieval.terms import WORD, with_plain_dates, without_leading_zeros
 from dureader.preprocess import lexicon
 from dureader.preprocess.question_words import wanted_by, without_asking
 from dureader.preprocess.segmentation import segment
@@ -25,8 +25,9 @@ from dureader.preprocess.segmentation import segment
 _TOKEN = re.compile(rf"\d+\.\d+(?![\d.])|{WORD}|[{HAN}]")
 _ASIDE = re.compile(r"[（(].*?[）)]")  # such as a unit after a column's name
 _NUMERALS = "一二三四五六七八九十"
+_VAGUE = ("金额", "数量", "名称", "记录", "内容")  # 借方金额 asks for 借方, not for 金额
 _LINKS = "为是的在有里中了"  # between a name and its value, as in 编号为15
-_OF_THE_TITLE, _OF_A_LONE_CHARACTER = 0.6, 0.4  # what a token earns there; an exact match earns 1
+_OF_THE_TITLE, _OF_A_LONE_CHARACTER = 0.7, 0.4  # what a token earns there; an exact match earns 1
 _CLEAR_LEAD = 0.05  # of a score over that of the next cell with another value
 _MOST_CANDIDATES = 5
 
@@ -74,7 +75,7 @@ class TableReading:
     def _candidate(self, fit: Fit, best: list[Fit]) -> Candidate:
         lead = fit.score - max((other.score for other in best if other is not fit), default=0.0)
         clarity = min(0.12 + lead / _CLEAR_LEAD, 1) if lead >= 0 else 0.12 * fit.score / best[0].score
-        confidence = 0.95 * clarity * fit.explained**1.5 * (0.15 + 0.85 * fit.column)
+        confidence = 0.95 * clarity * fit.explained**1.5 * (0.2 + 0.8 * fit.column)
         text = for_reading(fit.hit.section.text)
         span = extent.in_a_cell(self.retrieval, text, fit.cell.start, fit.cell.end)
         return Candidate(fit.hit, *span, confidence, min(fit.score, 1.0))
@@ -86,11 +87,11 @@ class _Question:
     def __init__(self, retrieval: Retrieval) -> None:
         folded = with_plain_dates(for_matching(retrieval.question))
         rest = without_asking(folded)
-        rarity = [lexicon.describe(word).rarity for word in segment(rest) for _ in word]
+        rarity = [_rarity(word) for word in segment(rest) for _ in word]
         rarities = iter(rarity)
         of_characters = [0.0 if character.isspace() else next(rarities) for character in rest]
         found = list(_TOKEN.finditer(folded))
-        self.tokens = [token[0] for token in found]
+        self.tokens = [without_leading_zeros(token[0]) for token in found]
         self.weights = [
             0.0 if token[0] in _LINKS else of_characters[token.start()] * (2 if token[0].isascii() else 1)
             for token in found
@@ -111,9 +112,13 @@ class _Question:
             row = _best_of(title, *keys[:number], *keys[number + 1 :])
             name = self.match_name(cell.name)
             credits = _best_of(row, name.credits)
+            if name.share == 1 and cell.name not in _VAGUE:  # in 借方摘要, 借方 only picks the row
+                named = (self.match(other.name) for other in cells if other is not cell)
+                asked_at = min(self.match(cell.name).credits, default=0)
+                credits = _best_of(credits, *(m.credits for m in named if m.share == 1 and max(m.credits) + 1 == asked_at))
             is_named = any(credit > row.get(place, 0) for place, credit in name.credits.items())
             is_the_only_other = unnamed == [number] and len(cells) > 1
-            column = max(min(0.3 + name.share, 1) * is_named, 0.6 * is_the_only_other)
+            column = max(min(0.45 + name.share, 1) * is_named, 0.6 * is_the_only_other)
             if self.wants_a_value and not re.search(f"[\\d{_NUMERALS}两半]", value) and name.share < 1:
                 column /= 2
             score = self._share(credits) + 0.03 * name.share * is_named
@@ -167,8 +172,12 @@ class _Question:
         return Match(dict.fromkeys(places, 0.5 + 0.5 * share), share)
 
 
+def _rarity(word: str) -> float:
+    return lexicon.describe(word).rarity / (3 if word in _VAGUE else 1)
+
+
 def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(with_plain_dates(for_matching(text)))
+    return list(map(without_leading_zeros, _TOKEN.findall(with_plain_dates(for_matching(text)))))
 
 
 def _common(first: list[str], start: int, second: list[str], other_start: int) -> int:

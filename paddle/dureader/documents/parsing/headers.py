@@ -8,14 +8,15 @@ from dureader.documents.parsing.grid import Grid, GridCell, Row, distinct
 # How the name of a column or a field usually ends. It needs to fit most names, not all.
 _NAME = re.compile(
     r".{0,12}(?:[名称号码期间额价费数量率比值别型类项目人员者址点话箱色格级龄历务位况容明注述由因源途准求式态果计分度重积长限围能贯族款税序稱號碼間額價費數別類項話]"
-    r"|部门|经理|电压|编制|版本|来源|收入|支出|预算|结余|工资|成本|利润|摘要|材料|地区|城市|国家|产品|商品|设备|设置|事件|问题|答案|属性|指标|条件|窗口|班次|品种|学校|专业)"
+    r"|部门|经理|电压|编制|版本|来源|收入|支出|预算|结余|工资|成本|利润|摘要|材料|地区|城市|国家|产品|商品|设备|设置|事件|问题|答案|属性|指标|条件|窗口|班次|品种|学校|专业|目标|办法)"
     r"|[\w ]{0,20}\b(?:name|id|no|date|time|type|price|cost|total|value|description|default|status)"
     r"|.{1,12}[：:]",
     re.IGNORECASE,
 )
 _ASIDE = re.compile(r"[（(][^（()）]*[）)]|[\s%*]+(?![A-Za-z])")  # a unit, or spaces for looks
 _AMOUNT = re.compile(r"[-−+±≥≤≧≦<>约¥￥$€(]{0,2}\s?\d[\d,.:/~\s-]*\D{0,5}|\d[\d年月日时分秒\s:/.-]+")
-_PERIOD = re.compile(r"(?:19|20)\d\d\s?(?:年[度末初]?)?|\d{1,2}\s?(?:月份?|季度)|\d{4}\s?年\s?\d.*")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_PERIOD = re.compile(r"(?:19|20)\d\d\s?年.*|\d{1,2}\s?(?:月份?|季度)")
 _LABELLED = re.compile(r"[（(]?[^：:\d]{1,12}[：:].*|[\d\s]*年[\d\s]*月[\d\s日]*")
 _LONGEST_NAME = 40
 _ROWS_COMPARED = 8
@@ -38,38 +39,52 @@ def is_name(cell: GridCell) -> bool:
     )
 
 
-def is_form(grid: Grid, number: int) -> bool:
-    """Whether names and their values take turns in the row, as in `姓名 | 江平 | 电话 | 123`."""
+def form_fields(grid: Grid, number: int) -> list[tuple[GridCell | None, GridCell]]:
+    """Names and values, if they take turns in the row, as in `姓名 | 江平 | 电话 | 123`. Else none."""
     cells = distinct(grid[number])
-    cells = cells[len(cells) % 2 :]  # the first may name a group of fields
-    labels, values = cells[::2], cells[1::2]
-    if not labels or any(cell.is_marked for cell in values) or not all(map(is_name, labels)):
-        return False
-    if not any(map(_is_amount, values)) and _names_amounts(grid, number):
-        return False
-    # A value may happen to end as a name does. The names below it then show the form.
-    below = [cell for row in grid[number + 1 : number + 4] for cell in distinct(row)[::2]]
-    has_names_below = len(below) > 1 and all(map(is_name, below))
-    return sum(map(is_name, values)) <= len(values) // 2 * has_names_below
+    first, around = min(grid[number]), [*grid[max(number - 1, 0) : number], *grid[number + 1 : number + 2]]
+    names_a_group = len(cells) > 3 or any(row.get(first) is cells[0] for row in around)
+    # Of an odd number, the first names a group of fields, or the last has no value.
+    for before, after in ((1, 0), (0, 1)) if len(cells) % 2 else ((0, 0),):
+        pairs = cells[before : len(cells) - after]
+        labels, values = pairs[::2], pairs[1::2]
+        if before > names_a_group or not labels or not all(map(is_name, labels + cells[len(cells) - after :])):
+            continue
+        if any(cell.is_marked for cell in values):
+            break
+        # A value may happen to end as a name does. The names below it then show the form.
+        below = [cell for row in grid[number + 1 : number + 4] for cell in distinct(row)[::2]]
+        has_names_below = len(below) > 1 and sum(map(is_name, below)) >= 0.8 * len(below)
+        looks_like_a_header = after or names_amounts(grid, number)
+        if looks_like_a_header and not has_names_below and not any(map(_is_amount, values)):
+            break
+        if sum(map(is_name, values)) <= len(values) // 2 * has_names_below:
+            alone = [(None, cell) for cell in cells if cell not in pairs]
+            return [*alone[:before], *zip(labels, values, strict=True), *alone[before:]]
+    return []
 
 
 def header_height(grid: Grid, number: int, is_at_a_start: bool) -> int:
     """How many rows, from this one on, name the columns. In the midst of data, few rows do."""
     row = grid[number]
     cells = distinct(row)
-    if number + 1 == len(grid) or not all(map(_may_name, cells)):
+    is_a_row_of_years = sum(bool(_YEAR.fullmatch(cell.text)) for cell in cells) > 1
+    if number + 1 == len(grid) or not all(
+        _may_name(cell) or (is_a_row_of_years and _YEAR.fullmatch(cell.text)) for cell in cells
+    ):
         return 0
     names = sum(map(is_name, cells)) / len(cells)
     if all(cell.is_marked for cell in cells[1:]):
         is_header = True
     elif is_at_a_start:
-        is_header = not is_form(grid, number) and (
-            names >= 0.5 or _names_amounts(grid, number) or _is_unlike_the_rest(grid, number)
+        is_header = not form_fields(grid, number) and (
+            names >= 0.5 or is_a_row_of_years or names_amounts(grid, number) or _is_unlike_the_rest(grid, number)
         )
     else:
         above = grid[number - 1]
         ends_amounts = any(_is_amount(above[column]) for column in row if column in above)
-        is_header = len(cells) > 2 and names >= 0.75 and (ends_amounts or len(cells) != len(distinct(above)))
+        is_unlike_above = ends_amounts or len(cells) != len(distinct(above))
+        is_header = len(cells) > 2 and names >= 0.6 and is_unlike_above and not form_fields(grid, number)
     height = int(is_header)
     while 0 < height < _MOST_LEVELS and _is_next_level(grid, number + height):
         height += 1
@@ -107,7 +122,7 @@ def _column_below(grid: Grid, number: int, column: int) -> list[GridCell]:
     return [row[column] for row in rows if row.get(column, grid[number][column]) is not grid[number][column]]
 
 
-def _names_amounts(grid: Grid, number: int) -> bool:
+def names_amounts(grid: Grid, number: int) -> bool:
     """Whether a word of the row stands above amounts of one unit."""
     for column, cell in grid[number].items():
         below = _column_below(grid, number, column)

@@ -3,8 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
-from dureader.documents.parsing.blocks import Block, Piece, cleaned
+from dureader.documents.parsing.blocks import Block, Piece, cleaned, joined
+from dureader.documents.parsing.grid import Grid, Row, distinct
 from dureader.documents.parsing.limits import Unreadable
 from dureader.documents.parsing.pdf_layout import Line, in_reading_order, level_lines, lines_of
 from dureader.documents.parsing.pdf_pages import Page, read_pages
@@ -90,16 +92,18 @@ def _blocks(lines: list[Line], running: list[Line]) -> Iterator[Block]:
     larger = sorted({round(size) for size in sizes if size > _LARGER * body}, reverse=True)
     runs = _runs(lines, body)
     title = _title(runs, body)
-    if title:
-        yield Block("heading", _pieces(title))
-    elif names := [line for line in running if len(line.text) > 5 and not re.search(r"页|\d$", line.text)]:
-        yield Block("heading", _pieces(names[:1]))  # it says what the whole file is about
+    # A running header says what the whole file is about, and often more than its title does.
+    named = "".join(line.text for line in title or [])
+    names = (line for line in running if len(line.text) > 5 and not _PAGE_NUMBER.fullmatch(line.text))
+    header = [line for line in names if line.text not in named and not re.search(r"页|\d$", line.text)][:1]
+    parts = [header] if header and named in header[0].text else [title or [], header]
+    yield Block("heading", joined(map(_pieces, parts)))
     for run in runs:
         first, pieces = run[0], _pieces(run)
         text = "".join(line.text for line in run)
         if first.grid:
-            yield from table_blocks([row for table in run for row in table.grid])
-        elif run is title:
+            yield from table_blocks(_whole_grid([part.grid for part in run]))
+        elif run is title or text == "目录":  # the chapters do not stand under that
             continue
         elif first.size > _LARGER * body and len(text) <= _LONGEST_HEADING and not re.search("[，：:]", text):
             yield Block("heading", pieces, min(larger.index(round(first.size)) + 1, 6))
@@ -108,6 +112,22 @@ def _blocks(lines: list[Line], running: list[Line]) -> Iterator[Block]:
             yield Block("heading", pieces, min(9 + depth, 11))
         else:
             yield from classified(pieces)
+
+
+def _whole_grid(parts: list[Grid]) -> Grid:
+    """Each page may repeat the header, and leave empty a merged cell that began before it."""
+    grid = list(parts[0])
+    for part in parts[1:]:
+        pairs = zip(map(_texts, part), map(_texts, parts[0]), strict=False)
+        rows = part[len(list(takewhile(lambda pair: pair[0] == pair[1], pairs))) :]
+        for row in takewhile(lambda row: 0 not in row and len(row) > 1, rows):
+            row.update({column: cell for column, cell in grid[-1].items() if column < min(row)})
+        grid += rows
+    return grid
+
+
+def _texts(row: Row) -> list[str]:
+    return [cell.text for cell in distinct(row)]
 
 
 def _title(runs: list[list[Line]], body: float) -> list[Line] | None:

@@ -85,6 +85,8 @@ def _line(run: list[Character]) -> Line:
             is_raised = character.size < 0.85 * before.size and before.baseline - character.baseline > 0.15 * before.size
             if is_raised and re.match(r"[-−\w]", character.text):
                 text = text.rstrip() + "^"
+            elif character.left - before.right > 0.2 * size and (before.text + character.text).isascii():
+                text += " "
             before = character
         text += character.text
     text = _STRAY_SPACE.sub("", " ".join(text.split())) if not re.match(r"第.{1,8}[章节条] ", text) else _with_its_number_apart(text)
@@ -109,7 +111,7 @@ def _one_column(lines: list[Line]) -> list[Line]:
     lines = level_lines(lines)
     rights = sorted(line.right for line in lines)
     for line in lines:
-        edge = rights[int(0.85 * len(rights))]  # a few may stand out into the margin
+        edge = rights[int(0.95 * len(rights))]  # a few may stand out into the margin
         slack = max(2.5 * line.size, 0.15 * (edge - line.left) * line.text.isascii())
         line.is_full = line.right >= edge - slack and line.right - line.left > 8 * line.size
     return lines
@@ -121,8 +123,9 @@ def _gutter(lines: list[Line]) -> float | None:
         return None
     left, right = min(line.left for line in lines), max(line.right for line in lines)
     starts = Counter(round(line.left) - 2 for line in lines if 0.25 < (line.left - left) / (right - left or 1) < 0.75)
-    places = [place for place, count in starts.most_common(6) if count > 1]
-    return min(places, key=lambda x: sum(own.left < x < own.right for own in lines) - starts[x], default=None)
+    # A line's first character may stand out a little, so the gutter may be further left.
+    places = {x - shift: count for x, count in starts.most_common(6) for shift in (0, 4, 8) if count > 1}
+    return min(places, key=lambda x: sum(line.left < x < line.right for line in lines) - places[x], default=None)
 
 
 def _bands(lines: list[Line], gutter: float) -> list[list[Line]]:

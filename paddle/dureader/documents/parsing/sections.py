@@ -132,7 +132,7 @@ def _lead(before: list[Block], block: Block, lead: str) -> str:
         return before[0].text[-_LONGEST_HEADING:]
     if block.kind == "row" and before[-1].kind != "row":
         caption = before[-1].text
-        return caption if len(caption) <= _LONGEST_CAPTION and "。" not in caption else ""
+        return caption if len(caption) <= _LONGEST_CAPTION and not re.search("[。；□]", caption) else ""
     return lead
 
 

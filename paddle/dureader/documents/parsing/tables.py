@@ -13,6 +13,7 @@ _QUESTIONS = re.compile(r".{0,4}(?:问题|提问|問題)(?:描述|内容|标题)
 _ANSWERS = re.compile(r".{0,4}(?:答案|回答|解答|答复|回复)(?:内容)?|答|answers?|a", re.IGNORECASE)
 _SPREAD_OUT = re.compile(r"(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])")
 _LONGEST_TITLE = 100
+_TITLE = re.compile(f"[^。；]{{1,{_LONGEST_TITLE}}}")
 _ROWS_SAMPLED = 30
 
 
@@ -48,7 +49,7 @@ class _Table:
                 banners += new
                 yield from _paragraphs(new)
             elif row:
-                height = headers.header_height(grid, number, is_at_a_start and not self._fits(row))
+                height = headers.header_height(grid, number, is_at_a_start and not self._fits(number))
                 if height:
                     yield from self._take_header(number, height)
                 self._take_banners(banners, starts_a_table=bool(height) or not self.names)
@@ -64,10 +65,12 @@ class _Table:
         first = min(self.names, default=min(row))
         return headers.is_banner(row) and min(row) <= first
 
-    def _fits(self, row: Row) -> bool:
+    def _fits(self, number: int) -> bool:
         """Whether the row, after a gap, goes on under the same header."""
+        row = self.grid[number]
         cells = distinct(row)
         is_like_a_header = 2 * sum(map(headers.is_name, cells)) > len(cells)
+        is_like_a_header = is_like_a_header or headers.names_amounts(self.grid, number)
         return row.keys() <= self.names.keys() and not is_like_a_header and len(row) > len(self.names) / 2
 
     def _take_header(self, number: int, height: int) -> Iterator[Block]:
@@ -79,7 +82,7 @@ class _Table:
         self.faq = _faq_columns(names, self.grid[number + height : number + height + _ROWS_SAMPLED])
 
     def _take_banners(self, banners: list[GridCell], starts_a_table: bool) -> None:
-        banners = [cell for cell in banners if len(cell.text) <= _LONGEST_TITLE]
+        banners = [cell for cell in banners if _TITLE.fullmatch(cell.text)]
         if banners and starts_a_table:
             above = [cell for cell in self.titles if not headers.is_note(cell)][:-1]
             self.titles, self.group = [*above[:1], *banners[-3:]], []
@@ -104,16 +107,15 @@ class _Table:
             yield _row(fields, title)
 
     def _is_form_again(self, number: int) -> bool:
-        """A form may go on below a table. Its cells then lie across the table's columns."""
+        """A form may go on below a table. A value then lies across the table's columns."""
         row = self.grid[number]
-        if len(row) == len(cells := distinct(row)) or len(cells) % 2:
-            return False
-        lies_across = any(
-            row[left] is row[right] and self.names.get(left) != self.names.get(right)
+        cells = distinct(row)
+        values = [value for name, value in headers.form_fields(self.grid, number) if name]
+        values += cells[1:] if len(cells) == 2 and len(self.names) > 2 else []
+        return any(
+            row[left] is row[right] and row[left] in values and self.names.get(left) != self.names.get(right)
             for left, right in pairwise(sorted(row))
-            if row[left] in cells[1::2]
         )
-        return lies_across and all(map(headers.is_name, cells[::2]))
 
     def _named(self, row: Row) -> list[tuple[str, GridCell]]:
         names: dict[GridCell, list[GridCell]] = {}
@@ -128,12 +130,10 @@ class _Table:
 def _without_a_header(grid: Grid, number: int) -> list[tuple[str, GridCell]]:
     """Names stand beside their values: in a form, and in a table of two columns."""
     cells = distinct(grid[number])
-    odd = len(cells) % 2
-    is_pair = len(cells) == 2 and len(cells[0].text) <= _LONGEST_TITLE
-    if not is_pair and not headers.is_form(grid, number):
-        return [("", cell) for cell in cells]
-    fields = zip(cells[odd::2], cells[odd + 1 :: 2], strict=True)
-    return [("", cell) for cell in cells[:odd]] + [(_name([name]), cell) for name, cell in fields]
+    if len(cells) == 2 and len(cells[0].text) <= _LONGEST_TITLE:
+        return [(_name(cells[:1]), cells[1])]
+    fields = headers.form_fields(grid, number) or [(None, cell) for cell in cells]
+    return [(_name([name]) if name else "", cell) for name, cell in fields]
 
 
 def _name(levels: list[GridCell]) -> str:

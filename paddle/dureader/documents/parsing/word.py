@@ -42,8 +42,19 @@ class _Reader:
         self.numbering, self.notes, self.lines = numbering, notes, itertools.count()
 
     def blocks(self, parent: Any) -> Iterator[Block]:
+        tables: list[Any] = []  # with only empty lines between them, as where a page ended
         for element in _shown(parent, "p", "tbl"):
-            yield from self._paragraph(element) if _name(element) == "p" else self._table(element)
+            is_table = _name(element) == "tbl"
+            if not is_table and tables and next(element.iter(qn("w:t")), None) is None:
+                continue
+            if tables and not (is_table and _width(element) == _width(tables[0])):
+                yield from self._table(tables)
+                tables = []
+            if is_table:
+                tables.append(element)
+            else:
+                yield from self._paragraph(element)
+        yield from self._table(tables)
 
     def _paragraph(self, paragraph: Any) -> Iterator[Block]:
         label, level = self._label(paragraph), self._heading_level(paragraph)
@@ -115,16 +126,19 @@ class _Reader:
             value, style = value_of(style, path), self.styles.get(value_of(style, "basedOn"))
         return value
 
-    def _table(self, table: Any) -> Iterator[Block]:
-        rows = [list(_shown(row, "tc")) for row in _shown(table, "tr") if value_of(row, "trPr/del") is None]
+    def _table(self, parts: list[Any]) -> Iterator[Block]:
+        rows: list[list[Any]] = []
+        for part in parts:  # after an empty row, a header is looked for again
+            kept = (row for row in _shown(part, "tr") if value_of(row, "trPr/del") is None)
+            rows += [[], *(list(_shown(row, "tc")) for row in kept)]
         check_cells(sum(map(len, rows)))
-        if all(len(cells) == 1 for cells in rows):  # only a frame around some text
-            yield from (block for [cell] in rows for block in self.blocks(cell))
+        if all(len(cells) < 2 for cells in rows):  # only a frame around some text
+            yield from (block for cells in rows for cell in cells for block in self.blocks(cell))
             return
         grid: Grid = []
         nested: list[Block] = []
-        for cells in filter(None, rows):
-            grid.append(self._row(cells, grid[-1] if grid else {}, nested))
+        for cells in rows:
+            grid.append(self._row(cells, grid[-1], nested) if cells else {})
         yield from table_blocks(grid)
         yield from nested
 
@@ -152,6 +166,10 @@ class _Reader:
                 row.update(dict.fromkeys(range(column, column + width), cell))
             column += width
         return row
+
+
+def _width(table: Any) -> int:
+    return len(table.findall(f"{qn('w:tblGrid')}/{qn('w:gridCol')}"))
 
 
 def _may_head(text: str) -> bool:

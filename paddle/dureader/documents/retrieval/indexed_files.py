@@ -17,7 +17,7 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from dureader.corpus.parallel import hold_while_forking
-from dureader.corpus.stored import user_cache
+from dureader.corpus.stored import remove_unused, user_cache
 from dureader.corpus.streams import STDIN
 from dureader.documents.parsing.files import find_files, read_bytes
 from dureader.documents.parsing.formats import is_read, parse
@@ -34,7 +34,6 @@ _LAYOUT = 3  # raise it when parsing, sections or terms change, and indexes are 
 _SETTLING_SECONDS = 2  # a file's times can be that coarse, so a newer one may change unseen
 _COMMIT_SECONDS = 5
 _RETRY_SECONDS = 60
-_UNUSED_DAYS = 30
 
 _in_use = threading.RLock()
 hold_while_forking(_in_use)
@@ -130,7 +129,7 @@ class IndexedFiles:
         folder = user_cache() / "indexes"
         with suppress(OSError):
             folder.mkdir(0o700, parents=True, exist_ok=True)
-            _remove_unused(folder)
+            remove_unused(folder, ".sqlite")
         if self.piped or not os.access(folder, os.W_OK):
             self._scratch = tempfile.TemporaryDirectory()  # it goes when this object does
             folder = Path(self._scratch.name)
@@ -206,10 +205,3 @@ def _counted(sections: Iterator[Section], bar: tqdm) -> Iterator[Section]:
     for section in sections:
         yield section
         bar.update()
-
-
-def _remove_unused(folder: Path) -> None:
-    """Each use touches its index."""
-    for path in folder.glob(f"{'[0-9a-f]' * 24}.sqlite"):
-        if time.time() - path.stat().st_mtime > _UNUSED_DAYS * 86_400:
-            path.unlink()

@@ -110,7 +110,7 @@ def _rarest(holders: dict[str, int]) -> list[str]:
 
 
 def _bm25(body: Counter[str], context: set[str], weights: dict[str, float]) -> float:
-    """SQLite's own cannot weigh terms, and alone it finds fewer sections."""
+    """SQLite's own cannot weigh terms, and alone it puts the right section first less often."""
     length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * body.total() / _USUAL_LENGTH
     score = 0.0
     for term, weight in weights.items():

@@ -31,6 +31,11 @@ def with_plain_dates(folded: str) -> str:
     return _DATE.sub(lambda d: f"{d[1]}年{d[3]}月{d[5]}日" if d[1] else f"{d[4]}月{d[5]}日", folded)
 
 
+def without_leading_zeros(word: str) -> str:
+    """People ask for voucher 1 where a sheet shows 001."""
+    return word.lstrip("0") or "0" if word.isdigit() else word
+
+
 def _terms(folded: str) -> list[str]:
     # A day is a term too: its two numbers alone are in most rows of a table.
     terms = [f"{date[3] or date[4]}m{date[5]}d" for date in _DATE.finditer(folded)]
@@ -39,5 +44,5 @@ def _terms(folded: str) -> list[str]:
             terms += han
             terms += map(add, han, han[1:])
         else:
-            terms.append(word[:_LONGEST_WORD])
+            terms.append(without_leading_zeros(word[:_LONGEST_WORD]))
     return terms

@@ -63,6 +63,13 @@ class EncoderFiles:
             value = zlib.crc32(array.data, value)
         return f"crc32:{value:08x}"
 
+    def check(self, name: str, wanted: str) -> None:
+        if wanted and (found := self.checksum()) != wanted:
+            raise DuReaderError(
+                f"the encoder {name} has the checksum {found}, and this model was trained on one "
+                f"with {wanted}; its adapters fit no other"
+            )
+
 
 def fetch_encoder(name: str, layers: int) -> EncoderFiles:
     """`name` is a folder, a PaddleNLP name or a Hugging Face name. 0 layers keeps all."""
