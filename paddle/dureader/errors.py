@@ -9,6 +9,10 @@ class UsageError(DuReaderError):
     """Options that are wrong, or wrong together."""
 
 
+class ChatError(DuReaderError):
+    """A call to a chat server failed. It must never pass for a question without an answer."""
+
+
 class MissingExtra(DuReaderError):
     """An optional part of the package is not installed."""
 

@@ -13,8 +13,9 @@ from dureader.devices.cluster import Cluster
 from dureader.devices.runtime import load_paddle, paddle_in_use
 from dureader.errors import DuReaderError
 from dureader.model.answers import Answer, Reading
+from dureader.model.chat.answerer import ChatAnswerer
 from dureader.model.questions import Question, keep_asking_part, make_question
-from dureader.model.sources import STARTER, config_of, locate, runs_in_int8
+from dureader.model.sources import STARTER, config_of, is_chat, locate, runs_in_int8
 from dureader.model.strings import document_of, placed_in_strings
 from dureader.networks.own import name_of
 from dureader.preprocess.matching import documents_by_match
@@ -28,7 +29,7 @@ BATCHES_SORTED_TOGETHER = 4
 
 
 def answer_all(
-    answerer: "Answerer",
+    answerer: "Answerer | ChatAnswerer",
     questions: Iterable[tuple[T, Question | None]],
     count: int = 1,
     cluster: Cluster | None = None,
@@ -41,8 +42,7 @@ def answer_all(
     size = answerer.recipe.training.batch_size * BATCHES_SORTED_TOGETHER * cluster.size
     for chunk in chunked(questions, size):
         own = {n: question for n, (_, question) in enumerate(chunk) if question}
-        with paddle_in_use:
-            readings = dict(zip(own, answerer.answer(list(own.values()), count), strict=True))
+        readings = dict(zip(own, answerer.answer(list(own.values()), count), strict=True))
         for others in cluster.gather(readings):
             readings |= others
         yield from ((item, readings[n]) for n, (item, _) in enumerate(chunk))
@@ -51,7 +51,7 @@ def answer_all(
 class Reader:
     """Answers questions with one model. Several threads may share it. Make one with `load`."""
 
-    def __init__(self, answerer: "Answerer") -> None:
+    def __init__(self, answerer: "Answerer | ChatAnswerer") -> None:
         self._answerer = answerer
 
     @classmethod
@@ -64,10 +64,13 @@ class Reader:
     ) -> "Reader":
         """Opens a model folder or a named reader, by default `starter`, on Paddle's current device.
 
+        `chat:MODEL` reads with the server at `OPENAI_BASE_URL`, and needs no Paddle.
         A folder with a network of your own needs its class, or its `module:Class`, again.
         `precision` is that of an encoder on a CPU: `int8`, the default for `base`, or `float32`.
         """
         _expect("folder", folder, str | os.PathLike | None, "a path or a name")
+        if is_chat(folder):
+            return cls(ChatAnswerer(str(folder), {}))
         path = STARTER if folder is None else locate(folder)
         config = config_of(path, name_of(network))
         in_int8 = runs_in_int8(path, precision)
@@ -147,7 +150,7 @@ class Reader:
             raise DuReaderError(f"record {number}: {error}") from None
 
 
-def answerer_of(reader: Reader) -> "Answerer":
+def answerer_of(reader: Reader) -> "Answerer | ChatAnswerer":
     """For the package itself. It is no method, since all of a public class is public."""
     return reader._answerer
 

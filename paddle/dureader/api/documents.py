@@ -24,9 +24,10 @@ from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.search import Searcher
 from dureader.errors import DuReaderError, UsageError
 from dureader.model.calibration import SectionCalibration
+from dureader.model.chat.answerer import ChatAnswerer
 from dureader.model.config import CONFIG_FILE, read_config
 from dureader.model.sources import STARTER, config_of, locate
-from dureader.reader import Reader
+from dureader.reader import Reader, answerer_of
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +45,8 @@ def is_wanted(options: Options) -> bool:
 
 
 @contextmanager
-def named_reader(options: Options) -> Iterator[Reader]:
-    with loaded(options.with_defaults({"load_dir": STARTER})) as answerer:
+def named_reader(options: Options, keeps_replies: bool = False) -> Iterator[Reader]:
+    with loaded(options.with_defaults({"load_dir": STARTER}), keeps_replies) as answerer:
         yield Reader(answerer)
 
 
@@ -72,10 +73,14 @@ def evaluate(options: Options) -> Tally:
 def asked(questions: list[Labelled], options: Options) -> Iterator[tuple[Labelled, Choice]]:
     """Each question on the `documents`, as `ask` would read it."""
     searcher = _searcher(options)
-    with named_reader(options) as reader, progress_bar("asking", len(questions)) as bar:
-        sections = section_reader(reader)
-        for question in questions:
-            yield question, sections.read(question.question, searcher.search)
+    with named_reader(options, keeps_replies=True) as reader, progress_bar("asking", len(questions)) as bar:
+        sections, answerer = section_reader(reader), answerer_of(reader)
+
+        def read(question: Labelled) -> tuple[Labelled, Choice]:
+            return question, sections.read(question.question, searcher.search)
+
+        for pair in answerer.at_once(read, questions) if isinstance(answerer, ChatAnswerer) else map(read, questions):
+            yield pair
             bar.update()
 
 

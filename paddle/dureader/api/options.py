@@ -15,6 +15,7 @@ from msgspec import Meta, Struct
 from dureader.corpus.files import Inputs
 from dureader.corpus.parallel import CAN_FORK, own_cores
 from dureader.errors import UsageError
+from dureader.model.chat.answerer import REQUESTS
 from dureader.model.recipes import PART_OF, RECIPES
 from dureader.networks.own import name_of
 from dureader.scoring.scorers import SCORERS
@@ -51,7 +52,7 @@ class Options(Struct, frozen=True, kw_only=True):
     cache_dir: Annotated[str, _about("safe to delete (default: VOCAB_DIR/cache)")] = ""
     save_dir: Annotated[str, _about("where training saves (default: data/models)")] = ""
     load_dir: Annotated[
-        list[str], _about("a model: its folder, or its name; several predict as an ensemble")
+        list[str], _about("a model's folder or name, or chat:MODEL; several predict as an ensemble")
     ] = []
     result_dir: Annotated[str, _about("where answers are written (default: data/results)")] = ""
     result_name: Annotated[
@@ -75,6 +76,7 @@ class Options(Struct, frozen=True, kw_only=True):
         Literal["int8", "float32"] | None,
         _about("of an encoder that is not being trained, on a CPU (default: int8 for base alone)"),
     ] = None
+    requests: Annotated[int, _about("to a chat model, at once", ge=1, le=256)] = REQUESTS
     buckets: Annotated[int, _about("length buckets (default: 8; 1 on a GPU)", ge=1)] = 0
     resume: Annotated[bool, _about("continue from the newest checkpoint in SAVE_DIR")] = False
     overwrite: Annotated[bool, _about("replace another run's models in SAVE_DIR")] = False

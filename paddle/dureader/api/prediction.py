@@ -15,9 +15,10 @@ from dureader.devices.choice import on_device
 from dureader.devices.cluster import Cluster
 from dureader.errors import DuReaderError, UsageError
 from dureader.model.answers import as_prediction
+from dureader.model.chat.answerer import ChatAnswerer
 from dureader.model.overrides import answering_config
 from dureader.model.questions import Questions
-from dureader.model.sources import locate, runs_in_int8
+from dureader.model.sources import is_chat, locate, runs_in_int8
 from dureader.reader import answer_all
 from dureader.scoring.results import Scores, score
 from dureader.scoring.submission import result_lines
@@ -55,7 +56,22 @@ def predict(options: Options) -> Written:
 
 
 @contextmanager
-def loaded(options: Options) -> Iterator["Answerer"]:
+def loaded(options: Options, keeps_replies: bool = True) -> Iterator["Answerer | ChatAnswerer"]:
+    """The reader of `load_dir`. `keeps_replies` is for a chat model's, in `cache_dir`."""
+    if len(options.load_dir) != 1 or not is_chat(options.load_dir[0]):
+        with loaded_networks(options) as networks:
+            yield networks
+        return
+    cache_dir = options.folder("cache_dir") if keeps_replies else None
+    answerer = ChatAnswerer(options.load_dir[0], options.settings, cache_dir, options.requests)
+    try:
+        yield answerer
+    finally:
+        log.info("%s", answerer.chat.summary())
+
+
+@contextmanager
+def loaded_networks(options: Options) -> Iterator["Answerer"]:
     """The models of `load_dir`, on their device for as long as this block runs."""
     if not options.load_dir:
         raise UsageError("name a model with --load_dir, such as data/models/best")

@@ -16,7 +16,7 @@ from dureader.documents.answering.finding import Finding
 from dureader.errors import UsageError
 from dureader.terminal import printable
 
-MODEL = {"nargs": 1, "help": "starter, base, or a model folder or name (default: starter)"}
+MODEL = {"nargs": 1, "help": "starter, base, chat:MODEL, or a model folder (default: starter)"}
 SOURCES = "files, or folders of them (default: standard input)"
 ONLY: Option = {
     "action": "append",

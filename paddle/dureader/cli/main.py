@@ -104,7 +104,13 @@ COMMANDS = {
         search.sections,
     ),
     "serve": Command(
-        "Answer over HTTP, with a page for people.", "notes/ --port 8000", serve.declare, serve.run
+        "Answer over HTTP, with a page for people.", "notes/ --port 8000", serve.declare_serve, serve.serve
+    ),
+    "mcp": Command(
+        "Offer search and answers to a chat application, by the Model Context Protocol.",
+        "notes/",
+        serve.declare_mcp,
+        serve.mcp,
     ),
     "report": Command(
         "Write a page for error analysis.",

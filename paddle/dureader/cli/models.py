@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from dureader.api.options import Options
-from dureader.api.prediction import loaded
+from dureader.api.prediction import loaded_networks
 from dureader.cli.options import Parser
 from dureader.cli.printing import say
 from dureader.model.config import refuse_replacing_other_files
@@ -35,6 +35,6 @@ def declare_export(parser: Parser) -> None:
 
 def export(args: Namespace, options: Options) -> None:
     refuse_replacing_other_files(args.output)
-    with loaded(options.changed(use_gpu=False, precision="float32")) as answerer:
+    with loaded_networks(options.changed(use_gpu=False, precision="float32")) as answerer:
         answerer.models[0].export(args.output)
     say(f"{args.output} holds the whole model")

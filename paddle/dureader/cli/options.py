@@ -78,6 +78,8 @@ ANSWERING = [
     "batch_size",
     "use_gpu",
     "precision",
+    "requests",
+    "cache_dir",
     "min_confidence",
     "network",
 ]

@@ -1,44 +1,78 @@
-"""`dureader serve`: answers over HTTP."""
+"""The commands that offer a user's files to other programs: serve and mcp."""
 
+import logging
 import os
 from argparse import Namespace
 from contextlib import ExitStack, suppress
 
+from dureader import __version__
+from dureader.api.documents import collection_of, named_reader
 from dureader.api.options import Options
-from dureader.api.prediction import loaded
 from dureader.cli.ask import MODEL
 from dureader.cli.options import Parser
-from dureader.documents.collection import Collection
-from dureader.errors import MissingExtra
-from dureader.model.sources import STARTER
-from dureader.reader import Reader
+from dureader.corpus.streams import STDIN
+from dureader.errors import MissingExtra, UsageError
+from dureader.model.chat.answerer import ChatAnswerer
+from dureader.reader import answerer_of
+
+log = logging.getLogger(__name__)
 
 TOKEN = "DUREADER_TOKEN"
+_OF_THE_READER = ["load_dir", "min_confidence", "synonyms", "network", "use_gpu", "precision"]
 
 
-def declare(parser: Parser) -> None:
-    parser.positional("files", "FILE", "files or folders for /ask and the page", nargs="*")
+def declare_serve(parser: Parser) -> None:
+    parser.positional("files", "FILE", "files or folders for /ask, /search and the page", nargs="*")
     host = f"(default: 127.0.0.1); any but loopback needs a token in ${TOKEN}"
     parser.add_argument("--host", default="127.0.0.1", help=host)
     parser.add_argument("--port", type=int, default=8000, help="0 for a free one (default: 8000)")
-    parser.options(["load_dir", "min_confidence", "network", "use_gpu"], load_dir=MODEL)
+    public = "the name under which a proxy offers the service; it may be repeated"
+    parser.add_argument("--allow_host", action="append", default=[], metavar="NAME", help=public)
+    kept = "append each question and its answer here, and let people mark them (default: keep nothing)"
+    parser.add_argument("--log_questions", metavar="FILE", help=kept)
+    parser.options([*_OF_THE_READER, "requests"], load_dir=MODEL)
 
 
-def run(args: Namespace, options: Options) -> None:
+def serve(args: Namespace, options: Options) -> None:
     try:
-        from dureader.server.app import Service
         from dureader.server.listening import Server
+        from dureader.server.question_log import QuestionLog
+        from dureader.server.service import Service
     except ModuleNotFoundError:
         raise MissingExtra.of("serving", "serve") from None
 
-    service = Service(options.min_confidence)
-    server = Server(service, args.host, args.port, os.environ.get(TOKEN, "").strip())
+    token = os.environ.get(TOKEN, "").strip()
+    if args.allow_host and not token:
+        log.warning("whoever reaches the proxy can read the files; set a token in %s", TOKEN)
+    service = Service(options.min_confidence, QuestionLog(args.log_questions) if args.log_questions else None)
+    server = Server(service, args.host, args.port, token, args.allow_host)
     with suppress(KeyboardInterrupt), server, ExitStack() as stack:  # a signal while it loads
-        reader = Reader(stack.enter_context(loaded(options.with_defaults({"load_dir": STARTER}))))
+        reader, threads = stack.enter_context(named_reader(options)), 0
+        if isinstance(answerer := answerer_of(reader), ChatAnswerer):
+            threads, service.seconds = answerer.requests, service.seconds + 3 * answerer.chat.seconds
         if args.files:
-            service.collection = Collection(
-                args.files, reader, follow_links=False, show_progress=True
-            )
+            service.collection = collection_of(args.files, options, reader, follow_links=False)
         service.reader = reader
         print(f"serving on {server.url}", flush=True)
-        server.work()
+        server.work(threads)
+
+
+def declare_mcp(parser: Parser) -> None:
+    parser.positional("files", "PATH", "files, or folders of them", nargs="+")
+    parser.options(_OF_THE_READER, load_dir=MODEL)
+    parser.set_defaults(quiet=True)
+
+
+def mcp(args: Namespace, options: Options) -> None:
+    try:
+        from dureader.server.mcp_tools import make_server
+    except ImportError:
+        raise MissingExtra.of("the Model Context Protocol", "mcp") from None
+
+    if STDIN in args.files:
+        raise UsageError("standard input carries the protocol, so it cannot hold the text")
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        # Unless a reader is named, none is loaded before the first `ask`: `search` needs no Paddle.
+        reader = stack.enter_context(named_reader(options)) if options.load_dir else None
+        collection = collection_of(args.files, options, reader, follow_links=False)
+        make_server(collection, options.min_confidence, __version__).run("stdio")

@@ -85,6 +85,17 @@ def files_of(collection: Collection) -> IndexedFiles:
     return collection._searcher.files
 
 
+def listing(collection: Collection) -> tuple[list[str], list[dict[str, str]]]:
+    """The files that are read now, and the skipped ones with their causes, as others may see them."""
+    files = files_of(collection)
+
+    def names(_: object) -> tuple[list[str], list[dict[str, str]]]:
+        skipped = [{"file": files.inside_its_folder(p), "cause": cause} for p, cause in files.skipped.items()]
+        return list(map(files.inside_its_folder, files.names)), skipped
+
+    return files.use(names)
+
+
 def _names(argument: str, paths: Paths) -> list[str]:
     try:
         return list(map(os.fsdecode, [paths] if isinstance(paths, str | os.PathLike) else paths))

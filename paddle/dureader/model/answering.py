@@ -13,7 +13,7 @@ from paddle import Tensor
 
 from dureader.corpus.parallel import chunked
 from dureader.corpus.records import YESNO_LABELS
-from dureader.devices.runtime import default_buckets
+from dureader.devices.runtime import default_buckets, paddle_in_use
 from dureader.devices.threads import map_in_threads, parallel_batches
 from dureader.encoding.passages import Passage
 from dureader.errors import DuReaderError, UsageError
@@ -62,7 +62,8 @@ class Answerer:
         size = self.recipe.training.batch_size
         threads = min(parallel_batches(), size)
         batches = list(chunked((questions[n] for n in readable), size // threads))
-        found = map_in_threads(partial(self._answer_batch, count=count), batches, threads)
+        with paddle_in_use:
+            found = map_in_threads(partial(self._answer_batch, count=count), batches, threads)
         answers = dict(zip(readable, chain.from_iterable(found), strict=True))
         return [answers.get(n, Reading([])) for n in range(len(questions))]
 

@@ -23,6 +23,7 @@ class Question:
     passages: list[Passage]
     ranked: bool
     is_yes_no: bool
+    text: str = ""
 
 
 def make_question(
@@ -35,7 +36,7 @@ def make_question(
     run_stages(record, mode, vectorizers[0].settings)
     encoded = [vectorizer.encode(record, ranked) for vectorizer in vectorizers]
     examples = [item.example for item in encoded]
-    return Question(examples, encoded[0].passages, ranked, record.question_type == "YES_NO")
+    return Question(examples, encoded[0].passages, ranked, record.question_type == "YES_NO", record.question)
 
 
 def keep_asking_part(record: Record, vectorizer: Vectorizer) -> None:

@@ -17,8 +17,17 @@ _HUB_NAME = re.compile(r"(\w[\w.-]*)/\w[\w.-]*", re.ASCII)
 _NAME_IN_A_RUN = re.compile(r"best|\d+|checkpoint-.*")
 
 
+def is_chat(name: object) -> bool:
+    return isinstance(name, str) and name.startswith("chat:") and not os.path.isdir(name)
+
+
 def locate(name: str | os.PathLike[str]) -> Path:
     """A local folder comes first."""
+    if is_chat(name):
+        raise UsageError(
+            f"{name} runs on a chat server, so there are no weights here to train, to export or to "
+            "join in an ensemble"
+        )
     path = Path(name)
     if path.is_dir():
         return path

@@ -3,6 +3,8 @@
 import hmac
 import ipaddress
 import os
+import re
+from collections.abc import Sequence
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -16,8 +18,9 @@ _TOO_LARGE = 413, f"the request has more than {MOST_BYTES:,} bytes"
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, on_loopback: bool, token: str) -> None:
+    def __init__(self, app: ASGIApp, on_loopback: bool, token: str, public_hosts: Sequence[str]) -> None:
         self.app, self.on_loopback, self.token = app, on_loopback, token
+        self.public_names = set(map(_name_in, public_hosts))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if refusal := self._refusal(scope["path"], Headers(scope=scope)):
@@ -41,10 +44,11 @@ class Guard:
     def _refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:
         host = headers.get("host", "").lower()
         # A page elsewhere can point its own name at 127.0.0.1, but cannot change this header.
-        if self.on_loopback and not _names_loopback(host):
-            return 400, "the Host header must be localhost or a loopback address"
+        if self.on_loopback and not (_is_loopback(_name_in(host)) or _name_in(host) in self.public_names):
+            return 400, "the Host header must be localhost, a loopback address, or named by --allow_host"
         origin = headers.get("origin", "").lower()
-        if origin and not self.token and origin.partition("://")[2] != host:
+        is_ours = origin.partition("://")[2] == host or _name_in(origin) in self.public_names
+        if origin and not self.token and not is_ours:
             return 403, "requests from another site's page are refused"
         if self.token and path not in (*PAGE, "/health") and not self._has_token(headers):
             return 401, "send the token in the header `Authorization: Bearer TOKEN`"
@@ -52,13 +56,16 @@ class Guard:
 
     def _has_token(self, headers: Headers) -> bool:
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        is_same = hmac.compare_digest(given.strip().encode("latin-1"), os.fsencode(self.token))
+        is_same = hmac.compare_digest(given.encode("latin-1").strip(), os.fsencode(self.token))
         return is_same and scheme.lower() == "bearer"
 
 
-def _names_loopback(host: str) -> bool:
-    name, _, port = host.rpartition(":")
-    name = name if port.isdigit() else host
+def _name_in(address: str) -> str:
+    """Without its scheme, its port and its path."""
+    return re.sub(r"^\w+://|(:\d+)?(/.*)?$", "", address.lower().strip())
+
+
+def _is_loopback(name: str) -> bool:
     try:
         return name == "localhost" or ipaddress.ip_address(name.strip("[]")).is_loopback
     except ValueError:

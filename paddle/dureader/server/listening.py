@@ -1,24 +1,28 @@
 """HTTP in a thread of its own. The main thread answers, and so it gets the signals."""
 
+import asyncio
 import ipaddress
+import logging
 import queue
 import socket
 import threading
+from collections.abc import Sequence
 
 import uvicorn
 
 from dureader.devices.signals import on_signals
 from dureader.errors import DuReaderError, UsageError
-from dureader.server.app import Service, make_app
+from dureader.server.app import make_app
 from dureader.server.guard import Guard
+from dureader.server.service import Service
 
-_LONGEST_SHUTDOWN = 300  # seconds; a client that stalls must not hold it for ever
+LONGEST_SHUTDOWN = 20  # seconds; a client that stalls must not hold it for ever
 
 
 class Server:
     """It listens from the start of its `with` block."""
 
-    def __init__(self, service: Service, host: str, port: int, token: str) -> None:
+    def __init__(self, service: Service, host: str, port: int, token: str, public_hosts: Sequence[str] = ()) -> None:
         if not 0 <= port < 65536:
             raise UsageError("--port takes a number from 0 to 65535")
         try:
@@ -33,13 +37,14 @@ class Server:
         name, port = listener.getsockname()[:2]
         self.url = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
         config = uvicorn.Config(
-            Guard(make_app(service), on_loopback, token),
+            Guard(make_app(service), on_loopback, token, public_hosts),
             lifespan="off",
             ws="none",
             log_config=None,
             access_log=False,
-            timeout_graceful_shutdown=_LONGEST_SHUTDOWN,
+            timeout_graceful_shutdown=LONGEST_SHUTDOWN,
         )
+        logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
         self.jobs, self.http = service.jobs, uvicorn.Server(config)
         self.thread = threading.Thread(target=self.http.run, args=([listener],), daemon=True)
 
@@ -50,19 +55,35 @@ class Server:
         self.stop()
         self.thread.join(5)
 
-    def work(self) -> None:
-        """Until a signal has come, and the requests under way are answered."""
+    def work(self, threads: int = 0) -> None:
+        """Until a signal has come, and the requests under way are answered.
+
+        A network answers in this thread. Calls to a chat model wait in several `threads`, which do
+        not hold up the end.
+        """
+        for _ in range(threads):
+            threading.Thread(target=self._take_jobs, daemon=True).start()
         with on_signals(self.stop):
-            while self.thread.is_alive():
-                try:
-                    job, result = self.jobs.get(timeout=0.1)
-                except queue.Empty:
-                    continue
-                if result.set_running_or_notify_cancel():
-                    try:
-                        result.set_result(job())
-                    except Exception as error:  # the route reports it, and the service goes on
-                        result.set_exception(error)
+            if threads:
+                self.thread.join()
+            self._take_jobs()
 
     def stop(self, *_: object) -> None:
         self.http.should_exit = True
+
+    def _take_jobs(self) -> None:
+        while self.thread.is_alive():
+            try:
+                job, result = self.jobs.get(timeout=0.1)
+            except queue.Empty:
+                continue
+            if result.set_running_or_notify_cancel():
+                try:
+                    result.set_result(job())
+                except Exception as error:  # the route reports it, and the service goes on
+                    result.set_exception(error)
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """A stalled request that is ended at shutdown needs no traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))

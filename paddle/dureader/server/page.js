@@ -1,26 +1,13 @@
 "use strict";
 // Text from documents goes into the page through textContent alone, so it stays text.
-const WORDS = {
-  en: {
-    title: "Ask the documents", question: "Question", ask: "Ask", token: "Token",
-    reading: "Reading…", others: "Other candidates", nearest: "Nearest sections",
-    declined: "The files seem to hold no answer.", line: "line #", page: "page #",
-    confidence: "confidence #%", locked: "Enter this service's token.",
-    busy: "The service is busy or starting. Try again.", offline: "The service cannot be reached.",
-  },
-  zh: {
-    title: "文档问答", question: "问题", ask: "提问", token: "令牌",
-    reading: "正在查找…", others: "其他候选答案", nearest: "最相关的段落",
-    declined: "这些文件里似乎没有答案。", line: "第 # 行", page: "第 # 页",
-    confidence: "置信度 #%", locked: "请输入本服务的令牌。",
-    busy: "服务正忙或正在启动，请稍后再试。", offline: "无法连接到服务。",
-  },
-};
-const CANDIDATES = 4;
+// Addresses are relative, so the page works under any path.
+const SURE = 0.8;
+const CANDIDATES = 50, SHOWN_AT_ONCE = 3;
 const preferred = navigator.languages.map((tag) => tag.slice(0, 2).toLowerCase());
 const language = preferred.find((code) => code in WORDS) ?? "en";
-const words = WORDS[language];
+const say = (key, number) => WORDS[language][key].replace("#", number);
 const byId = (id) => document.getElementById(id);
+let served = { files: [], skipped: [], takes_marks: false, seconds: 90 };
 let latest = 0; // a slow reply must not replace a later question's
 
 function add(parent, tag, text = "", className = "") {
@@ -30,71 +17,207 @@ function add(parent, tag, text = "", className = "") {
   return element;
 }
 
-function addFinding(found, kind) {
-  const card = add(byId("results"), "article", "", kind);
-  const [before, answer, after] = found.context;
-  const isAnswer = kind !== "nearest";
-  if (isAnswer) add(card, "p", answer, "answer").lang = "zh";
-  if (found.headings.length) add(card, "p", found.headings.join(" › "), "headings").lang = "zh";
-  const section = add(card, "p", "", "section");
+function showStatus(text, className = "") {
+  Object.assign(byId("status"), { textContent: text, className });
+}
+
+// Gives the reply; or shows what went wrong, and gives null.
+async function call(path, body, isWanted = () => true) {
+  const token = sessionStorage.getItem("token");
+  // A header holds bytes, so a token goes as its UTF-8.
+  const headers = token ? { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}` } : {};
+  const stop = new AbortController(), timer = setTimeout(() => stop.abort(), 1000 * served.seconds);
+  let status = 0;
+  try {
+    const reply = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal: stop.signal });
+    status = reply.status;
+    if (reply.ok) return await reply.json();
+  } catch {
+    if (stop.signal.aborted) status = 504;
+  } finally {
+    clearTimeout(timer);
+  }
+  if (isWanted()) showFailure(status, token);
+  return null;
+}
+
+function showFailure(status, token) {
+  if (status === 401) {
+    sessionStorage.removeItem("token");
+    byId("locked").hidden = false;
+    byId("token").focus();
+    return token ? showStatus(say(401), "error") : showStatus(say("locked"));
+  }
+  showStatus(say(status in WORDS[language] ? status : status ? "failed" : "offline", status), "error");
+}
+
+function causeOf(english) {
+  if (language !== "zh") return english;
+  const translated = english.split(/; (?=no text|garbled|hidden|the hidden|formulas|a )/).map((cause) => {
+    const [pattern, chinese] = CHINESE_CAUSES.find(([own]) => own.test(cause)) ?? [/^/, "无法读取"];
+    return chinese.replace("$1", cause.match(pattern)[1]);
+  });
+  return [...new Set(translated)].join("；");
+}
+
+function showSources() {
+  const { files, skipped } = served, listing = byId("listing");
+  byId("sources").hidden = false;
+  byId("sources").open ||= !files.length;
+  document.querySelector("summary").textContent = say("files", files.length) + (skipped.length ? say("skipped", skipped.length) : "");
+  listing.replaceChildren();
+  for (const [heading, lines] of [["unread", skipped.map(({ file, cause }) => `${file}: ${causeOf(cause)}`)], ["read", files]]) {
+    if (!lines.length) continue;
+    add(listing, "h2", say(heading));
+    const list = add(listing, "ul", "", heading);
+    for (const line of lines) add(list, "li", line);
+  }
+}
+
+function nameOf(file) {
+  const path = `/${file.replaceAll("\\", "/")}`;
+  return served.files.filter((name) => path.endsWith(`/${name}`)).sort((a, b) => b.length - a.length)[0] ?? file;
+}
+
+function addSection(card, found, isAnswer) {
+  const characters = [...found.context.join("")]; // the service counts whole characters
+  const from = [...found.context[0]].length, to = from + [...found.context[1]].length;
+  function addRange(parent, start, end) {
+    const edges = [start, from, to, end].map((edge) => Math.min(Math.max(edge, start), end));
+    for (const n of [0, 1, 2]) {
+      const text = characters.slice(edges[n], edges[n + 1]).join("");
+      if (text) add(parent, n === 1 && isAnswer ? "mark" : "span", text);
+    }
+  }
+  const section = add(card, "div", "", "section");
   section.lang = "zh";
-  add(section, "span", before);
-  add(section, isAnswer ? "mark" : "span", answer);
-  add(section, "span", after);
+  if (found.parts[0]?.kind === "cell") {
+    const table = add(section, "table"), names = add(table, "tr"), values = add(table, "tr");
+    for (const { name, start, end } of found.parts) {
+      add(names, "th", name);
+      addRange(add(values, "td"), start, end);
+    }
+    const marked = section.querySelector("mark");
+    if (marked) section.scrollLeft = marked.getBoundingClientRect().left - section.getBoundingClientRect().left - section.clientWidth / 2;
+    return;
+  }
+  let place = 0;
+  for (const { start, end } of found.parts) {
+    if (start > place) addRange(add(section, "p"), place, start - 1);
+    addRange(add(add(section, "pre"), "code"), start, end);
+    place = end + 1;
+  }
+  if (place < characters.length) addRange(add(section, "p"), place, characters.length);
+}
+
+function addFinding(parent, found, kind) {
+  const level = found.confidence >= SURE ? "sure" : "guess", isAnswer = kind !== "nearest";
+  const card = add(parent, "article", "", kind === "best" ? `best ${level}` : kind);
+  if (kind === "best") add(card, "p", say(level), "verdict");
+  if (isAnswer) {
+    const answer = add(card, "p", "", "answer"), from = [...found.context[0]].length;
+    if (found.yesno) add(answer, "b", say(found.yesno), "yesno");
+    const isCode = found.parts.some(({ kind, start, end }) => kind === "code" && start <= from && from < end);
+    add(answer, isCode ? "code" : "span", found.context[1]).lang = "zh";
+  }
+  if (found.headings.length) add(card, "p", found.headings.join(" › "), "headings").lang = "zh";
+  addSection(card, found, isAnswer);
   const place = [
-    found.file,
-    found.line && words.line.replace("#", found.line),
-    found.page && words.page.replace("#", found.page),
-    isAnswer && words.confidence.replace("#", Math.round(100 * found.confidence)),
+    nameOf(found.file),
+    found.line && say("line", found.line),
+    found.page && say("page", found.page),
+    isAnswer && say("confidence", Math.floor(100 * found.confidence)),
   ];
   add(card, "p", place.filter(Boolean).join(" · "), "place");
+  return card;
 }
 
-function show(found) {
-  byId("status").textContent = found.text ? "" : words.declined;
-  if (found.text) addFinding(found, "best");
-  for (const kind of ["others", "nearest"]) {
-    if (found[kind].length) add(byId("results"), "h2", words[kind]);
-    for (const own of found[kind]) addFinding(own, kind);
+function addMarking(card, question, found) {
+  const box = add(card, "div", "", "marking");
+  async function send(fields) {
+    const noted = await call("mark", { question, ...fields });
+    if (noted) box.replaceChildren(say("thanks"));
+    return noted;
   }
+  add(box, "span", say("kept"));
+  add(box, "button", say("right"), "right").onclick = () =>
+    send({ mark: "right", ...(found.text ? { answers: [found.text], file: nameOf(found.file) } : { answers: [] }) });
+  add(box, "button", say("wrong"), "wrong").onclick = async () => {
+    if (!(await send({ mark: "wrong" }))) return;
+    const form = add(box, "form"), input = add(form, "input", "", "correction");
+    Object.assign(input, { placeholder: say("correction"), ariaLabel: say("correction"), required: true, maxLength: 2000 });
+    add(form, "button", say("send"));
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      if (input.value.trim()) send({ mark: "wrong", answers: [input.value.trim()] });
+    };
+    if (found.text) Object.assign(add(form, "button", say("noAnswer"), "no-answer"), { type: "button", onclick: () => send({ mark: "wrong", answers: [] }) });
+    input.focus();
+  };
 }
 
-async function fetchAnswer(question) {
-  const token = sessionStorage.getItem("token");
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const body = JSON.stringify({ question, n_best: CANDIDATES });
-  try {
-    const reply = await fetch("ask", { method: "POST", headers, body });
-    return [reply.status, await reply.json()];
-  } catch {
-    return [0, { detail: words.offline }];
-  }
+function addOthers(results, found) {
+  const keyOf = (own) => JSON.stringify([own.file, own.headings, own.context.join("")]);
+  const seen = new Set([keyOf(found)]);
+  const waiting = found.others.filter((own) => !seen.has(keyOf(own)) && seen.add(keyOf(own)));
+  if (!waiting.length) return;
+  add(results, "h2", say("others"));
+  const shown = add(results, "div"), more = add(results, "button", say("more"), "more");
+  more.onclick = () => {
+    for (const own of waiting.splice(0, SHOWN_AT_ONCE)) addFinding(shown, own, "others");
+    more.hidden = !waiting.length;
+  };
+  more.onclick();
+}
+
+function show(question, found) {
+  const results = byId("results");
+  const card = found.text ? addFinding(results, found, "best") : add(results, "article", "", "none");
+  if (!found.text) add(card, "p", say("none"), "verdict");
+  if (!found.text && served.skipped.length) add(card, "p", say("mayBeUnread", served.skipped.length));
+  if (served.takes_marks) addMarking(card, question, found);
+  addOthers(results, found);
+  if (found.nearest.length) add(results, "h2", say("nearest"));
+  for (const own of found.nearest) addFinding(results, own, "nearest");
 }
 
 async function askFromAddress() {
   const question = new URLSearchParams(location.search).get("q")?.trim() ?? "";
-  const number = ++latest;
-  byId("question").value = question;
+  const number = ++latest, isWanted = () => number === latest;
+  if (question || number > 1) byId("question").value = question;
   document.title = question ? `${question} – dureader` : "dureader";
   byId("results").replaceChildren();
-  byId("status").textContent = question && words.reading;
-  if (!question) return;
-  const [status, reply] = await fetchAnswer(question);
-  if (number !== latest) return;
-  if (status) byId("locked").hidden = status !== 401;
-  if (status === 200) return show(reply);
-  byId("status").textContent = { 401: words.locked, 503: words.busy }[status] ?? reply.detail;
-  if (status === 401) byId("token").focus();
+  showStatus(question && say("reading"));
+  byId("ask").disabled = Boolean(question); // all users share one queue
+  const listed = await call("files", undefined, isWanted);
+  if (listed) {
+    served = listed;
+    byId("locked").hidden = true;
+    showSources();
+  }
+  const found = listed && question && isWanted() && (await call("ask", { question, n_best: CANDIDATES }, isWanted));
+  if (!isWanted()) return;
+  byId("ask").disabled = false;
+  if (!found) return;
+  showStatus("");
+  show(question, found);
 }
 
 document.documentElement.lang = language;
-for (const element of document.querySelectorAll("[data-word]")) element.textContent = words[element.dataset.word];
-byId("question").placeholder = words.question;
+for (const element of document.querySelectorAll("[data-word]")) element.textContent = say(element.dataset.word);
+byId("question").placeholder = say("question");
+addEventListener("keydown", (event) => event.key === "Enter" && event.repeat && event.preventDefault());
 byId("form").onsubmit = (event) => {
   event.preventDefault();
-  if (byId("token").value) sessionStorage.setItem("token", byId("token").value.trim());
   const search = `?${new URLSearchParams({ q: byId("question").value.trim() })}`;
   if (search !== location.search) history.pushState(null, "", search);
+  askFromAddress();
+};
+byId("locked").onsubmit = (event) => {
+  event.preventDefault();
+  sessionStorage.setItem("token", byId("token").value.trim());
+  byId("token").value = "";
+  byId("question").focus();
   askFromAddress();
 };
 addEventListener("popstate", askFromAddress);

@@ -102,9 +102,9 @@ class IndexedFiles:
 
     def inside_its_folder(self, path: str) -> str:
         """The name of a full path, which tells nothing of where the named folder is."""
-        folders = (Path(os.path.normpath(self._full(named))) for named in self.paths)
+        folders = (Path(self._full(named)) for named in self.paths)
         inside = (Path(path).relative_to(f) for f in folders if f in Path(path).parents)
-        return next(inside, Path(Path(path).name)).as_posix()
+        return os.fsencode(next(inside, Path(Path(path).name)).as_posix()).decode(errors="replace")
 
     def _rebuilding_if_damaged(self, work: Callable[[Index], T]) -> T:
         try:
