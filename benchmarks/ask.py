@@ -13,14 +13,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 from dureader.corpus.files import Inputs
 from dureader.corpus.reading import read_records
-from dureader.documents.collection import SECTIONS_READ, as_asked
-from dureader.documents.indexed_files import IndexedFiles
-from dureader.documents.ranking import retrieve
+from dureader.documents.retrieval.indexed_files import IndexedFiles
+from dureader.documents.retrieval.search import Searcher
 
 
 def questions_and_texts(paths: list[str]) -> tuple[list[str], list[str]]:
@@ -39,21 +37,23 @@ def write_files(folder: Path, texts: list[str], megabytes: float) -> Path:
     return folder
 
 
-def run_ask(question: str, folder: Path) -> tuple[float, float]:
+def run(command: str, question: str, folder: Path) -> tuple[float, float]:
     """The command's seconds, and its peak memory in GB."""
-    began, command = time.perf_counter(), [sys.executable, "-m", "dureader", "ask", question]
-    process = subprocess.Popen([*command, str(folder)], stdout=subprocess.DEVNULL)
+    began, words = time.perf_counter(), [sys.executable, "-m", "dureader", command, question]
+    process = subprocess.Popen([*words, str(folder)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit("ask failed")
+        sys.exit(f"{command} failed")
     return time.perf_counter() - began, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
 
 
 def retrieval_seconds(questions: list[str], folder: Path) -> list[float]:
     """With the check for changed files, as each question has it."""
-    files, moments = IndexedFiles([str(folder)], True, False), [time.perf_counter()]
+    searcher = Searcher(IndexedFiles([str(folder)]))
+    searcher.search(questions[-1])  # the first also reads the dictionary
+    moments = [time.perf_counter()]
     for question in questions:
-        files.use(partial(retrieve, question=as_asked(question), count=SECTIONS_READ))
+        searcher.search(question)
         moments.append(time.perf_counter())
     return [after - before for before, after in itertools.pairwise(moments)]
 
@@ -72,11 +72,19 @@ def main() -> None:
         sizes = 0.02, args.megabytes / 10, args.megabytes
         folders = [write_files(Path(work, str(n)), texts, size) for n, size in enumerate(sizes)]
         for size, folder in zip(sizes, folders, strict=True):
-            seconds, peak = run_ask(questions[0], folder)
+            seconds, peak = run("ask", questions[0], folder)
             print(f"indexing {size:g} MB: {seconds:.1f} s to the answer, {peak:.2f} GB", flush=True)
         small, _, large = folders
-        ratios = [run_ask(q, large)[0] / run_ask(q, small)[0] for q in questions[: args.rounds]]
-        print(f"a later command: {statistics.median(ratios):.2f} x one small file")
+        rounds = [
+            [
+                run(command, question, folder)[0]
+                for command, folder in (("ask", small), ("ask", large), ("search", large))
+            ]
+            for question in questions[: args.rounds]
+        ]
+        growth = statistics.median(of_large / of_small for of_small, of_large, _ in rounds)
+        share = statistics.median(search / ask for _, ask, search in rounds)
+        print(f"a later `ask`: {growth:.2f} x one small file; `search`: {share:.2f} x that `ask`")
         delays = retrieval_seconds(questions[:200], large)
         print(f"retrieval: median {statistics.median(delays):.3f} s, slowest {max(delays):.3f} s")
 

@@ -36,7 +36,9 @@ def questions_of(folder: Path) -> list[Labelled]:
     return [Labelled(line["question"], texts) for line, texts in zip(lines, cited, strict=True)]
 
 
-def outcomes_of(folder: Path, reader: SectionReader | None, args: argparse.Namespace) -> list[Outcome]:
+def outcomes_of(
+    folder: Path, reader: SectionReader | None, args: argparse.Namespace
+) -> list[Outcome]:
     outcomes, searchers = [], {}
     for question in questions_of(folder):
         if args.half in (None, question.half):
@@ -44,7 +46,11 @@ def outcomes_of(folder: Path, reader: SectionReader | None, args: argparse.Names
             if path not in searchers:
                 searchers[path] = Searcher(IndexedFiles([str(path)]))
             search = searchers[path].search
-            choice = reader.read(question.question, search) if reader else Choice(search(question.question).hits, [], 1)
+            choice = (
+                reader.read(question.question, search)
+                if reader
+                else Choice(search(question.question).hits, [], 1)
+            )
             outcomes.append(examine(question, choice))
     return outcomes
 

@@ -2,7 +2,8 @@
 
     python scripts/build_readers.py [starter] [base] [--shared DIR] [--work DIR]
 
-SHARED holds data/cmrc2018, data/drcd and data/mini (default: $DUREADER_SHARED, else ../shared).
+SHARED holds data/ with cmrc2018, drcd, everyday, statutes and mini, as docs/datasets.md describes
+them (default: $DUREADER_SHARED, else ../shared).
 On a CPU, `base` is quickest with a process to each core, under Paddle's launcher.
 """
 
@@ -18,14 +19,19 @@ from typing import Any
 
 import dureader
 import reader_mixes as mixes
+from dureader.api.documents import asked, store_confidence
+from dureader.api.options import parse_options
 from dureader.corpus.records import Record, to_json_line
 from dureader.corpus.writing import whole_file
 from dureader.devices.cluster import Cluster
 from dureader.devices.runtime import load_paddle, reuse_freed_memory
+from dureader.documents.evaluation.fitting import fit_confidence
+from dureader.documents.evaluation.questions import read_questions
 from dureader.model.config import WEIGHTS_FILE, read_arrays, read_config, write_new_model
 from dureader.model.importers.encoders import fetch_encoder
 from dureader.model.importers.fluid import PRIOR_OF_2019
 from dureader.model.sources import PACKAGED
+from everyday_data import is_held_back
 
 NAMES = ("starter", "base")
 ROOT = Path(__file__).resolve().parent.parent
@@ -74,7 +80,9 @@ def written(path: Path, records: Callable[[], Iterable[Record]]) -> Path:
     return path
 
 
-def trained(name: str, records: Callable[[], Iterable[Record]], data: Path, work: Path, **settings: Any) -> Path:
+def trained(
+    name: str, records: Callable[[], Iterable[Record]], data: Path, work: Path, **settings: Any
+) -> Path:
     return dureader.train(
         written(work / f"{name}.train.json", records),
         devset=written(work / "held-back.json", partial(mixes.held_back, data)),
@@ -116,6 +124,20 @@ def build(name: str, data: Path, work: Path) -> Path:
     return trained(name, partial(mixes.deep, data), data, work, load_dir=start, **DEEP)
 
 
+def fit_ask(folder: Path, name: str, everyday: Path) -> None:
+    """Fits the confidence of `ask` on the held-back files' questions, asked of all the files."""
+    questions = read_questions(str(everyday / "questions.jsonl"))
+    held_back = [question for question in questions if is_held_back(question.file or "")]
+    precision = "int8" if name == "base" else None  # as it will run
+    options = parse_options(
+        {"load_dir": folder, "documents": everyday / "documents", "precision": precision}
+    )
+    pairs = list(asked(held_back, options))
+    # People ask what their files do not hold more often than this set does.
+    pairs += [pair for pair in pairs if not pair[0].answers]
+    store_confidence(folder, fit_confidence(pairs))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -135,6 +157,7 @@ def main() -> None:
     for name in args.names or NAMES:
         best = build(name, args.shared / "data", args.work)
         if Cluster.from_environment().is_writer:
+            fit_ask(best, name, args.shared / "data/everyday")
             shutil.copytree(best, PACKAGED / name, dirs_exist_ok=True)
 
 

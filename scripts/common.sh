@@ -59,8 +59,21 @@ count_cards() {
   CARDS=$((${#names[@]} > 1 ? ${#names[@]} : 1))
 }
 
+# Unless CUDA_VISIBLE_DEVICES is set, names there all cards, or the most that divide a batch of $1.
+use_all_cards() {
+  [ -z "${CUDA_VISIBLE_DEVICES+set}" ] || return 0
+  local all count
+  all=$(nvidia-smi -L 2>/dev/null | grep -c '^GPU') || return 0
+  count=$all
+  while [ $(($1 % count)) != 0 ]; do count=$((count - 1)); done
+  CUDA_VISIBLE_DEVICES=$(seq -s, 0 $((count - 1)))
+  export CUDA_VISIBLE_DEVICES
+  echo "using $count of $all cards, for a total batch of $1; CUDA_VISIBLE_DEVICES chooses others" >&2
+}
+
 # Sets BATCH, of at most $2, and ACCUMULATE, so that all cards together take $1 questions a step.
 split_batch() {
+  use_all_cards "$1"
   count_cards
   BATCH=$2
   while [ $(($1 % (BATCH * CARDS))) != 0 ]; do

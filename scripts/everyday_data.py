@@ -21,7 +21,9 @@ HELD_BACK_FILES = 0.16
 
 _MARKUP = re.compile(r"!\[[^]]*\]\([^)]*\)|\]\([^)]*\)|\*\*|[`\[]|^\s*[-*>]\s+", re.MULTILINE)
 _CLAUSE = re.compile("[^，；。\n]+[，；。]?")
-_AMOUNT = re.compile(r"(?<![\d.A-Za-z第-])\d+(?:\.\d+)?(万?元|个工作日|个月|小时|分钟|毫米|[天次人%])")
+_AMOUNT = re.compile(
+    r"(?<![\d.A-Za-z第-])\d+(?:\.\d+)?(万?元|个工作日|个月|小时|分钟|毫米|[天次人%])"
+)
 _LONGEST_TITLE = 30
 
 
@@ -98,7 +100,7 @@ def read_statutes(folder: Path) -> Iterator[Asked]:
 
 
 def amount_questions(parts: list[Part]) -> Iterator[Asked]:
-    """Of a sentence with several amounts in one unit, each clause that has one becomes a question."""
+    """Of a sentence with several amounts in one unit, each clause with one becomes a question."""
     for part in parts:
         for sentence in SENTENCE.finditer(part.text):
             units = Counter(_AMOUNT.findall(sentence[0]))
@@ -159,7 +161,9 @@ class EverydayMaker:
         section, offset = self.cutter.section(own.title, own.context, own.start, own.end)
         text, start, end = section.texts()[0], own.start - offset, own.end - offset
         clauses = _CLAUSE.finditer(text)
-        rest = "".join(found[0] for found in clauses if found.end() <= start or found.start() >= end)
+        rest = "".join(
+            found[0] for found in clauses if found.end() <= start or found.start() >= end
+        )
         if _AMOUNT.search(own.answer) and _AMOUNT.search(rest) and own.answer not in rest:
             return Document(own.title, [rest], read_as="title_and_context")
         return None
@@ -175,7 +179,10 @@ class EverydayMaker:
             part, (start, end) = self.sentences[number]
             avoid = (own.start, own.end) if part.text == own.context else (0, 0)
             section = self.cutter.section(part.title, part.text, start, end, avoid)[0]
-            if not (start < avoid[1] and avoid[0] < end) and own.answer[:25] not in part.text[start:end]:
+            if (
+                not (start < avoid[1] and avoid[0] < end)
+                and own.answer[:25] not in part.text[start:end]
+            ):
                 sections += [section] if own.answer not in section.texts()[0] else []
             if len(sections) == 3:
                 break

@@ -72,7 +72,9 @@ def _encyclopaedia(data: Path, held_back: bool) -> list[Source]:
 def _everyday(data: Path, length: int, negatives: float) -> Iterator[Record]:
     """`negatives` is the share of the questions that also get a section without their answer."""
     chance = random.Random(6)
-    parts = [part for part in read_parts(data / "everyday/documents") if not is_held_back(part.file)]
+    parts = [
+        part for part in read_parts(data / "everyday/documents") if not is_held_back(part.file)
+    ]
     maker = EverydayMaker(parts, length, seed=7)
     for asked in [*read_everyday(data / "everyday", parts), *amount_questions(parts)]:
         if asked.source.answer:

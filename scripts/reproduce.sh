@@ -4,7 +4,7 @@
 #
 #   bash scripts/reproduce.sh [--before-update] [flags for training]
 #   bash scripts/reproduce.sh robust|checklist [flags for training]      (the later challenges)
-#   CUDA_VISIBLE_DEVICES=0,1,2,3 bash scripts/reproduce.sh
+#   CUDA_VISIBLE_DEVICES=0,1,2,3 bash scripts/reproduce.sh                 (default: all cards)
 #
 # --before-update gives the system with one paragraph to a document and no prior. The work goes to
 # data/reproduce or data/reproduce-before-update; $DUREADER_DATA replaces data/.

@@ -1,9 +1,13 @@
 import contextlib
+import http.client
 import io
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +17,8 @@ from hypothesis import strategies as st
 from dureader.cli.main import main
 from dureader.corpus.reading import parse_record
 from dureader.devices.cluster import Cluster
+from dureader.documents.parsing.formats import parse
+from dureader.documents.parsing.sections import sections_of
 from dureader.model.config import Config, read_arrays
 from dureader.preprocess.vocabulary import Vocabulary
 
@@ -139,3 +145,45 @@ def texts(most=12, least=0):
 def records(draw):
     documents = draw(st.lists(st.lists(texts(), min_size=1, max_size=6), max_size=3))
     return spaced(draw(texts(4, 1)), *documents, answers=draw(st.lists(texts(5, 1), max_size=2)))
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "bash")).replace("\\\n", " ").splitlines()
+    return [words for line in lines if (words := shlex.split(line, comments=True))]
+
+
+def sections(name, data, notes=None):
+    data = data.encode() if isinstance(data, str) else data
+    return list(sections_of(parse(name, data, [] if notes is None else notes)))
+
+
+def section_texts(name, data=None, notes=None):
+    """Of the file of that name, unless its contents are given."""
+    data = Path(name).read_bytes() if data is None else data
+    return [section.text for section in sections(str(name), data, notes)]
+
+
+def call(url, path, body=None, method=None, **headers):
+    connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=120)
+    data = json.dumps(body) if isinstance(body, dict) else body
+    connection.request(method or ("GET" if body is None else "POST"), path, data, headers)
+    with connection.getresponse() as reply:
+        return reply.status, json.loads(reply.read() or "null")
+
+
+@contextlib.contextmanager
+def serving(collection, reader, token="", log=None, threads=1, public_hosts=()):
+    """The service, in threads of this process. Gives its address."""
+    from dureader.server.listening import Server
+    from dureader.server.service import Service
+
+    service = Service(None, log)
+    service.collection, service.reader = collection, reader
+    server = Server(service, "127.0.0.1", 0, token, public_hosts)
+    with server:
+        threading.Thread(target=server.work, args=(threads,), daemon=True).start()
+        yield server.url

@@ -8,24 +8,15 @@ import pytest
 from dureader.cli import modes
 from dureader.cli.main import COMMANDS
 from dureader.cli.options import Parser
-from helpers import ROOT, SAMPLE, dureader, shell
+from helpers import ROOT, SAMPLE, blocks, commands, dureader, shell
 
 READMES = [ROOT / "README.md", ROOT / "README.zh.md"]
 PAGES = [*READMES, *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("paddle/**/README.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-
-
 def anchors(page):
     headings = re.findall("^#+ (.+)", page.read_text("utf-8").lower(), re.MULTILINE)
     return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
-
-
-def commands(page):
-    lines = "".join(blocks(page, "bash")).replace("\\\n", " ").splitlines()
-    return [words for line in lines if (words := shlex.split(line, comments=True))]
 
 
 @pytest.mark.parametrize("page", READMES, ids=lambda page: page.name)

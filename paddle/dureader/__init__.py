@@ -3,9 +3,9 @@
 What is exported here keeps working in later releases. The modules inside may change.
 """
 
-from dureader.api import evaluate, predict, score, train
-from dureader.documents.collection import Collection
+from dureader.api import compare, evaluate, predict, score, train
 from dureader.documents.answering.finding import Finding
+from dureader.documents.collection import Collection
 from dureader.encoding.passages import Span
 from dureader.errors import DuReaderError
 from dureader.model.answers import Answer
@@ -24,9 +24,10 @@ __all__ = [
     "Scores",
     "Span",
     "__version__",
+    "compare",
     "evaluate",
     "predict",
     "score",
     "train",
 ]
-__version__ = "0.2.0"
+__version__ = "0.3.0"

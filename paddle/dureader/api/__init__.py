@@ -1,11 +1,11 @@
 """What the commands do, typed and without argparse.
 
-The four functions here are public. Their options are keywords with the flags' names, and data is
+The five functions here are public. Their options are keywords with the flags' names, and data is
 a path or a list of paths. The commands call the modules beside this one, with `Options`.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, overload
 
@@ -13,7 +13,9 @@ from dureader.api import documents, prediction, scores, training
 from dureader.api.options import parse_options
 from dureader.api.session import session
 from dureader.documents.evaluation.tally import Tally
+from dureader.errors import UsageError
 from dureader.scoring.results import Scores
+from dureader.scoring.tables import Comparison
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
@@ -54,3 +56,16 @@ def score(
     ours, theirs = (parse_options({"testset": paths}).testset for paths in (predictions, against))
     with session(parse_options(options | {"devset": references})) as parsed:
         return scores.score(ours, theirs, parsed)
+
+
+def compare(
+    systems: Mapping[str, Paths], devset: Paths, common: bool = False, **options: Any
+) -> Comparison:
+    """As `dureader compare`. Each name has a prediction file, or one for each of its seeds."""
+    if not isinstance(systems, Mapping):
+        raise UsageError("systems must be a dictionary from names to prediction files")
+    files = {
+        str(name): parse_options({"testset": paths}).testset for name, paths in systems.items()
+    }
+    with session(parse_options(options | {"devset": devset})) as parsed:
+        return scores.compare(files, common, parsed)

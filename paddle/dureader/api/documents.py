@@ -73,19 +73,26 @@ def evaluate(options: Options) -> Tally:
 def asked(questions: list[Labelled], options: Options) -> Iterator[tuple[Labelled, Choice]]:
     """Each question on the `documents`, as `ask` would read it."""
     searcher = _searcher(options)
-    with named_reader(options, keeps_replies=True) as reader, progress_bar("asking", len(questions)) as bar:
+    with (
+        named_reader(options, keeps_replies=True) as reader,
+        progress_bar("asking", len(questions)) as bar,
+    ):
         sections, answerer = section_reader(reader), answerer_of(reader)
 
         def read(question: Labelled) -> tuple[Labelled, Choice]:
             return question, sections.read(question.question, searcher.search)
 
-        for pair in answerer.at_once(read, questions) if isinstance(answerer, ChatAnswerer) else map(read, questions):
+        for pair in (
+            answerer.at_once(read, questions)
+            if isinstance(answerer, ChatAnswerer)
+            else map(read, questions)
+        ):
             yield pair
             bar.update()
 
 
 def train(options: Options) -> Path:
-    """Tunes a reader. Held-back questions choose its pass and, if they are enough, its confidence."""
+    """Tunes a reader. Held-back questions choose its pass and, if enough, its confidence."""
     options = options.with_defaults({"load_dir": STARTER})
     start = config_of(locate(options.load_dir[0]), options.settings.get("network"))
     groups = _records(options, start.recipe.network.yesno_head)

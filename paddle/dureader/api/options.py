@@ -42,7 +42,9 @@ class Options(Struct, frozen=True, kw_only=True):
     testset: Annotated[list[str], _about(f"files to answer {_FOUND}")] = []
     documents: Annotated[list[str], _about("in place of records: your files or folders")] = []
     questions: Annotated[str, _about("on those documents: JSON Lines, CSV, TSV or XLSX")] = ""
-    synonyms: Annotated[str, _about("a file of your own words, and the documents' words for them")] = ""
+    synonyms: Annotated[
+        str, _about("a file of your own words, and the documents' words for them")
+    ] = ""
     encoding: Annotated[str, _about("of the input files (default: UTF-8 or UTF-16)")] = ""
     skip_bad: Annotated[bool, _about("go on past bad lines and repeated ids, and name them")] = (
         False

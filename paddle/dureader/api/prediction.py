@@ -76,7 +76,7 @@ def loaded_networks(options: Options) -> Iterator["Answerer"]:
     if not options.load_dir:
         raise UsageError("name a model with --load_dir, such as data/models/best")
     folders = [locate(name) for name in options.load_dir]
-    configs = [answering_config(folder, options.settings) for folder in folders]
+    configs = [answering_config(folder, options.settings, options.prior()) for folder in folders]
     if configs[0].recipe.sees_rank and len(set(options.prior() or [])) > 1:
         log.warning("%s sees the documents' ranks, so --rank_prior counts them twice", folders[0])
     with on_device(options.use_gpu):

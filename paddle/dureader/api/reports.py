@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dureader.api.options import Options
 from dureader.api.prediction import loaded
+from dureader.api.scores import warn_of_faults
 from dureader.corpus.files import Inputs
 from dureader.corpus.reading import map_records, read_predictions
 from dureader.corpus.records import Place, Prediction, Record
@@ -41,6 +42,11 @@ def write_report(predictions: list[str], against: list[str], output: str, option
     else:
         for case, line, answer in _answered(inputs, options):
             page.add(case, line, answer)
+    result, other = page.results()
+    if predictions:
+        warn_of_faults(str(ours), page.predictions, result)
+    if against:
+        warn_of_faults(str(theirs), list(page.others.values()), other)
     with whole_file(output) as file:
         page.write(file)
     return len(page.rows)

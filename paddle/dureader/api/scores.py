@@ -4,8 +4,11 @@ import logging
 
 from dureader.api.options import Options
 from dureader.corpus.reading import read_predictions, read_references
+from dureader.corpus.records import Prediction, Reference
 from dureader.corpus.writing import refuse_overwriting
-from dureader.scoring import results, submission
+from dureader.errors import DuReaderError, UsageError
+from dureader.scoring import comparison, results, submission
+from dureader.scoring.tables import Comparison
 
 log = logging.getLogger(__name__)
 
@@ -13,16 +16,62 @@ log = logging.getLogger(__name__)
 def score(predictions: list[str], against: list[str], options: Options) -> results.Scores:
     """The references are the `devset`."""
     options = options.with_defaults({"workers": 1})  # reading them is quicker than starting any
-    ours, theirs = options.inputs(predictions), options.inputs(against)
     references = read_references(options.data("devset"))
-    result = results.score(read_predictions(ours), references, options.scorer)
+    result = _scored(predictions, references, options)
     scores = result.summary()
     if against:
-        other = results.score(read_predictions(theirs), references, options.scorer)
-        scores.against, scores.difference = str(theirs), results.difference(result, other)
-        if other.missing:
-            log.warning("%s lacks %d predictions", theirs, other.missing)
+        other = _scored(against, references, options)
+        scores.against, scores.difference = ", ".join(against), results.difference(result, other)
     return scores
+
+
+def compare(systems: dict[str, list[str]], common: bool, options: Options) -> Comparison:
+    """Each system has a file to a seed. With `common`, only questions that all have are scored."""
+    if not systems or not all(systems.values()):
+        raise UsageError("name at least one system, and for each its prediction files")
+    options = options.with_defaults({"workers": 1})
+    references = read_references(options.data("devset"))
+    files = {
+        path: read_predictions(options.inputs([path]))
+        for paths in systems.values()
+        for path in paths
+    }
+    if common:
+        shared = set.intersection(
+            *({str(line.question_id) for line in lines} for lines in files.values())
+        )
+        kept = [reference for reference in references if str(reference.question_id) in shared]
+        if not kept:
+            raise DuReaderError("the files have no question in common")
+        log.info("every file has %d of the %d questions", len(kept), len(references))
+        references = kept
+    scored = {
+        path: results.score(lines, references, options.scorer) for path, lines in files.items()
+    }
+    for path, lines in files.items():
+        warn_of_faults(path, lines, scored[path], "; --common leaves them out")
+    rows = comparison.compare(
+        {name: [scored[path] for path in paths] for name, paths in systems.items()}
+    )
+    return Comparison(options.scorer, rows)
+
+
+def warn_of_faults(
+    name: str, predictions: list[Prediction], result: results.Result, remedy: str = ""
+) -> None:
+    if result.missing:
+        log.warning("%s lacks %d predictions, which score 0%s", name, result.missing, remedy)
+    given = {str(prediction.question_id): prediction.answers for prediction in predictions}
+    answered = [own for own in result.references if own.answers and str(own.question_id) in given]
+    if answered and all(given[str(own.question_id)] == own.answers for own in answered):
+        log.warning("all `answers` of %s equal the references; are they the system's own?", name)
+
+
+def _scored(paths: list[str], references: list[Reference], options: Options) -> results.Result:
+    predictions = read_predictions(inputs := options.inputs(paths))
+    result = results.score(predictions, references, options.scorer)
+    warn_of_faults(str(inputs), predictions, result)
+    return result
 
 
 def submit(predictions: list[str], output: str, options: Options) -> int:

@@ -33,7 +33,16 @@ def declare(parser: Parser) -> None:
     parser.add_argument("--ranked", action="store_true", help="trust earlier files more")
     parser.add_argument("--only", **ONLY)
     parser.options(
-        ["load_dir", "n_best", "min_confidence", "synonyms", "json", "network", "use_gpu", "precision"],
+        [
+            "load_dir",
+            "n_best",
+            "min_confidence",
+            "synonyms",
+            "json",
+            "network",
+            "use_gpu",
+            "precision",
+        ],
         load_dir=MODEL,
         n_best={"help": "give up to N answers (default: 1)"},
     )

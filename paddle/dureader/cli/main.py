@@ -73,6 +73,12 @@ COMMANDS = {
         scores.declare_score,
         scores.score,
     ),
+    "compare": Command(
+        "Give one table for several systems and their seeds.",
+        "BiDAF=bidaf.json Mine=1.json,2.json,3.json --devset dev.json --format latex",
+        scores.declare_compare,
+        scores.compare,
+    ),
     "submit": Command(
         "Check answers against the test set, and pack them.",
         "test_result.json --testset search.test.json zhidao.test.json -o result.zip",
@@ -104,7 +110,10 @@ COMMANDS = {
         search.sections,
     ),
     "serve": Command(
-        "Answer over HTTP, with a page for people.", "notes/ --port 8000", serve.declare_serve, serve.serve
+        "Answer over HTTP, with a page for people.",
+        "notes/ --port 8000",
+        serve.declare_serve,
+        serve.serve,
     ),
     "mcp": Command(
         "Offer search and answers to a chat application, by the Model Context Protocol.",

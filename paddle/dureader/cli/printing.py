@@ -8,9 +8,8 @@ import msgspec
 from dureader.documents.answering.finding import Finding
 from dureader.documents.evaluation.tally import Tally
 from dureader.scoring.results import Scores
+from dureader.scoring.tables import FIGURES
 from dureader.terminal import escape_controls, printable
-
-FIGURES = {"f1": "F1", "exact_match": "exact match", "rouge_l": "ROUGE-L", "bleu_4": "BLEU-4"}
 
 
 def say(line: str) -> None:
@@ -57,7 +56,9 @@ def print_tally(tally: Tally, as_json: bool) -> None:
         say(f"  lost by retrieval: {tally.lost_by_retrieval} (no section read holds the answer)")
         say(f"  lost by reading: {tally.lost_by_reading}")
         say(f"  lost by declining: {tally.lost_by_declining} (right, but below the threshold)")
-        firsts = ", ".join(f"{count} in the first {n}" for n, count in tally.section_in_first.items())
+        firsts = ", ".join(
+            f"{count} in the first {n}" for n, count in tally.section_in_first.items()
+        )
         say(f"sections that hold the answer: {firsts}")
         say(f"character F1, with refusals as 0: {tally.f1:.1f} {ranges['f1']}")
     if tally.unanswerable:

@@ -19,7 +19,9 @@ def declare_search(parser: Parser) -> None:
     parser.positional("question", "QUESTION", "a question, or a few words")
     parser.positional("files", "PATH", SOURCES, nargs="*")
     count = f"how many sections (default: {SECTIONS_READ})"
-    parser.add_argument("--top_k", dest="count", type=int, default=SECTIONS_READ, metavar="N", help=count)
+    parser.add_argument(
+        "--top_k", dest="count", type=int, default=SECTIONS_READ, metavar="N", help=count
+    )
     parser.add_argument("--only", **ONLY)
     parser.options(["synonyms", "json"], json={"help": "print each section as JSON, one to a line"})
     parser.set_defaults(quiet=True)
@@ -42,7 +44,9 @@ def search(args: Namespace, options: Options) -> None:
 
 def declare_sections(parser: Parser) -> None:
     parser.positional("files", "PATH", SOURCES, nargs="*")
-    parser.options(["json"], json={"help": "print each section, and each skipped file, as a line of JSON"})
+    parser.options(
+        ["json"], json={"help": "print each section, and each skipped file, as a line of JSON"}
+    )
     parser.set_defaults(quiet=True)
 
 

@@ -28,7 +28,9 @@ def declare_serve(parser: Parser) -> None:
     parser.add_argument("--port", type=int, default=8000, help="0 for a free one (default: 8000)")
     public = "the name under which a proxy offers the service; it may be repeated"
     parser.add_argument("--allow_host", action="append", default=[], metavar="NAME", help=public)
-    kept = "append each question and its answer here, and let people mark them (default: keep nothing)"
+    kept = (
+        "append each question and its answer here, and let people mark them (default: keep nothing)"
+    )
     parser.add_argument("--log_questions", metavar="FILE", help=kept)
     parser.options([*_OF_THE_READER, "requests"], load_dir=MODEL)
 
@@ -44,12 +46,17 @@ def serve(args: Namespace, options: Options) -> None:
     token = os.environ.get(TOKEN, "").strip()
     if args.allow_host and not token:
         log.warning("whoever reaches the proxy can read the files; set a token in %s", TOKEN)
-    service = Service(options.min_confidence, QuestionLog(args.log_questions) if args.log_questions else None)
+    service = Service(
+        options.min_confidence, QuestionLog(args.log_questions) if args.log_questions else None
+    )
     server = Server(service, args.host, args.port, token, args.allow_host)
     with suppress(KeyboardInterrupt), server, ExitStack() as stack:  # a signal while it loads
         reader, threads = stack.enter_context(named_reader(options)), 0
         if isinstance(answerer := answerer_of(reader), ChatAnswerer):
-            threads, service.seconds = answerer.requests, service.seconds + 3 * answerer.chat.seconds
+            threads, service.seconds = (
+                answerer.requests,
+                service.seconds + 3 * answerer.chat.seconds,
+            )
         if args.files:
             service.collection = collection_of(args.files, options, reader, follow_links=False)
         service.reader = reader

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from dureader.corpus import squad
+from dureader.corpus import flat_tables, squad
 from dureader.corpus.parsing import decode_json, naming_bad_json
 from dureader.corpus.records import Place
 from dureader.corpus.streams import LONGEST_LINE, STDIN, read_texts
@@ -69,7 +69,8 @@ def read_entries(inputs: Inputs) -> Iterator[Entry]:
     numbers = itertools.count(1)
     for path in inputs.files():
         for name, lines in read_texts(path, inputs.encoding):
-            for line, text in _split(name, lines):
+            split = flat_tables.split_table if flat_tables.SUFFIX.fullmatch(name) else _split
+            for line, text in split(name, lines):
                 if (questions := _squad_questions(text)) is not None:
                     for item, question in enumerate(questions, 1):
                         yield Entry(Place(name, line, next(numbers), item), question)

@@ -80,6 +80,8 @@ def parse_prediction(value: Any, place: Place) -> Prediction:
     fields = _tidy(value, _RECORD_FIELDS)
     if "documents" in fields:
         raise DuReaderError("this is a data set record, with `documents`, not a prediction")
+    if "question_id" not in fields and "id" in fields["extra"]:
+        raise DuReaderError("the line has `id`; name that field `question_id`")
     if "answers" not in fields:
         raise DuReaderError("the field `answers` is missing")
     return convert(fields | {"no_answer": fields["extra"].get("no_answer") is True}, Prediction)

@@ -65,7 +65,12 @@ def read_references(inputs: Inputs) -> list[Reference]:
 def read_predictions(inputs: Inputs, unique: bool = True) -> list[Prediction]:
     """A line to a question, or one object of {id: answer}."""
     entries = (line for entry in read_entries(inputs) for line in _prediction_lines(entry))
-    return list(_map_values(inputs, entries, partial(_handle_line, parse_prediction), None, unique))
+    found = list(
+        _map_values(inputs, entries, partial(_handle_line, parse_prediction), None, unique)
+    )
+    if not found:
+        raise DuReaderError(f"{inputs}: there are no predictions")
+    return found
 
 
 def _reference(value: Any, place: Place) -> Reference:
@@ -79,7 +84,9 @@ def _prediction_lines(entry: Entry) -> Iterator[Entry]:
     if entry.text and b'"answers"' not in entry.text and b'"question_id"' not in entry.text:
         with suppress(ValueError, RecursionError):  # it is reported as any bad record is
             pairs = json.loads(entry.text, object_pairs_hook=tuple)  # which keeps repeated ids
-    if not pairs or not isinstance(pairs, tuple):
+    if pairs == ():
+        return
+    if not pairs or not isinstance(pairs, tuple) or "id" in dict(pairs):
         yield entry
         return
     for item, (key, text) in enumerate(pairs, 1):

@@ -42,6 +42,8 @@ class _Flat(Struct):
     title: Text | None = None
     is_passage_title: bool | None = None  # else it is an article's, which only labels the context
     answers: list[_Answer | Text] | _Columns | None = None
+    answer: Text | list[Text] | None = None  # as people write it by hand
+    answer_start: int | None = None
     answer_starts: list[int | None] = []  # PaddleNLP's
     is_impossible: bool | None = None
 
@@ -139,6 +141,9 @@ def _answers(flat: _Flat) -> list[_Answer]:
     items: list[_Answer | Text] = []
     if isinstance(flat.answers, _Columns):
         items, starts = list(flat.answers.text), dict(enumerate(flat.answers.answer_start))
+    elif flat.answers is None and flat.answer is not None:
+        items = list(flat.answer) if isinstance(flat.answer, list) else [flat.answer]
+        starts = {0: flat.answer_start}
     else:
         items, starts = flat.answers or [], dict(enumerate(flat.answer_starts))
     return [

@@ -31,7 +31,10 @@ class Card(NamedTuple):
 
 class Cuda(NamedTuple):
     name: str
-    oldest_driver: str
+    oldest_driver: str  # that Paddle's guide names
+    oldest_compatible_driver: (
+        str  # NVIDIA lets any CUDA 12.x run from this one, with fewer features
+    )
     oldest_card: Version
     newest_card: Version
 
@@ -42,15 +45,24 @@ class Cuda(NamedTuple):
     def runs_on(self, card: Card) -> bool:
         return self.has_code_for(card) and _version(card.driver) >= _version(self.oldest_driver)
 
+    def may_run_on(self, card: Card) -> bool:
+        return self.has_code_for(card) and _version(card.driver) >= _version(
+            self.oldest_compatible_driver
+        )
+
 
 class Build(NamedTuple):
     description: str
     arguments: list[str]  # of `pip install`
 
 
-CU118 = Cuda("cu118", "450.80.02", (6, 1), (8, 9))
-CUDAS = [Cuda("cu129", "575", (10, 0), (12, 9)), Cuda("cu126", "550.54.14", (7, 5), (9, 0)), CU118]
-CPU = Build(f"the CPU build of Paddle {PADDLE}", [f"paddlepaddle=={PADDLE}"])
+CU118 = Cuda("cu118", "450.80.02", "450.80.02", (6, 1), (8, 9))
+CUDAS = [
+    Cuda("cu129", "575", "525.60.13", (10, 0), (12, 9)),
+    Cuda("cu126", "550.54.14", "525.60.13", (7, 5), (9, 0)),
+    CU118,
+]
+OLDER_CPU_BUILDS = {("Linux", "aarch64"): "3.2.2", ("Darwin", "x86_64"): "3.0.0"}  # their newest
 FROM_PYPI = Build(
     "Paddle 2.6.2 from PyPI, with NVIDIA's libraries for CUDA 11.8",
     [
@@ -110,7 +122,8 @@ def why_no_build(card: Card) -> str:
     if _cuda_for([card]):
         return ""
     if suited := [cuda for cuda in CUDAS if cuda.has_code_for(card)]:
-        return f"{card} needs the driver {suited[-1].oldest_driver} or newer: update the driver"
+        oldest = suited[-1].oldest_compatible_driver
+        return f"{card} needs the driver {oldest} or newer: update the driver"
     return f"no build of Paddle has code for {card}"
 
 
@@ -134,11 +147,16 @@ def unsupported_python() -> str:
 
 
 def _cuda_for(cards: list[Card]) -> Cuda | None:
-    return next((cuda for cuda in CUDAS if all(map(cuda.runs_on, cards))), None)
+    """Where the guide names none, one that may run is taken, and the test of the card decides."""
+    named = [cuda for cuda in CUDAS if all(map(cuda.runs_on, cards))]
+    return next(iter(named or [cuda for cuda in CUDAS if all(map(cuda.may_run_on, cards))]), None)
 
 
 def _cpu_because(cause: str) -> Build:
-    return Build(f"{CPU.description}, because {cause}", CPU.arguments)
+    version = OLDER_CPU_BUILDS.get((platform.system(), platform.machine()), PADDLE)
+    return Build(
+        f"the CPU build of Paddle {version}, because {cause}", [f"paddlepaddle=={version}"]
+    )
 
 
 def _query(fields: str) -> list[str]:

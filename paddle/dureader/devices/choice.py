@@ -2,12 +2,15 @@
 
 import logging
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from dureader.devices import trial
 from dureader.devices.cards import find_cards, remedy
+from dureader.devices.cluster import Cluster
 from dureader.devices.runtime import load_paddle
+from dureader.errors import DuReaderError
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +53,24 @@ def leave_a_broken_card() -> None:
 
 def _if_it_works(device: str) -> str:
     if fault := trial.fault_of(device):
+        _refuse_to_part_from_the_others(device, fault)
         log.warning(
             "%s fails, so this runs on the CPU: %s; %s", device, fault, remedy(find_cards())
         )
         return "cpu"
     return device
+
+
+def _refuse_to_part_from_the_others(device: str, fault: str) -> None:
+    """On the CPU it would join by another back end. The launcher ends all when one fails."""
+    cluster = Cluster.from_environment()
+    if cluster.size == 1:
+        return
+    others = {f"gpu:{number}" for number in range(load_paddle().device.cuda.device_count())} - {
+        device
+    }
+    if cluster.size > cluster.local_size or not all(map(trial.fault_of, sorted(others))):
+        raise DuReaderError(
+            f"{device} on {socket.gethostname()} fails its test: {fault}; leave that card out of "
+            "CUDA_VISIBLE_DEVICES, or give --use_gpu false"
+        )

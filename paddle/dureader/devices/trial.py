@@ -22,6 +22,7 @@ from dureader.devices.runtime import load_paddle
 from dureader.errors import DuReaderError
 
 TOLERANCE = 0.02  # of the largest value; cards may multiply in TF32
+_VERSION = 2  # raise it when the test covers more, and cards are tested again
 _SECONDS = 600  # a driver may first compile the kernels
 
 
@@ -36,7 +37,7 @@ def fault_of(device: str) -> str:
     """Why the device cannot be used, or nothing. A success is remembered."""
     paddle = load_paddle()
     build = paddle.__version__, paddle.version.commit, paddle.version.cuda(), ascii(paddle.__file__)
-    passed = user_cache() / "cards" / digest(build, find_cards(), device)
+    passed = user_cache() / "cards" / digest(_VERSION, build, find_cards(), device)
     if passed.exists():
         return ""
     if not (fault := run_trial(device).fault):
@@ -57,7 +58,7 @@ def run_trial(device: str) -> Trial:
             timeout=_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return Trial(fault=f"a small LSTM did not finish in {_SECONDS} seconds")
+        return Trial(fault=f"a small network did not finish in {_SECONDS} seconds")
     trial = Trial()
     for line in done.stdout.splitlines():
         if line.startswith(b'{"paddle"'):
@@ -73,18 +74,21 @@ def difference(expected: list[np.ndarray], found: list[np.ndarray]) -> float:
     return float(np.nan_to_num(gaps, nan=np.inf).max())
 
 
-def lstm_numbers(paddle: Any, device: str) -> list[np.ndarray]:
-    """The outputs and gradients of a fixed BiLSTM, a matrix product and a softmax."""
+def network_numbers(paddle: Any, device: str) -> list[np.ndarray]:
+    """The outputs and all gradients of a fixed BiLSTM, linear layer and attention of two heads."""
     paddle.set_device(device)
     random = np.random.default_rng(0)
-    lstm = paddle.nn.LSTM(8, 8, direction="bidirect")
-    for weight in lstm.parameters():
+    lstm, linear = paddle.nn.LSTM(8, 8, direction="bidirect"), paddle.nn.Linear(16, 16)
+    weights = [*lstm.parameters(), *linear.parameters()]
+    for weight in weights:
         weight.set_value(random.normal(0, 0.3, weight.shape).astype(np.float32))
-    inputs = paddle.to_tensor(random.normal(size=(3, 6, 8)).astype(np.float32))
+    inputs = paddle.to_tensor(random.normal(size=(3, 6, 8)).astype(np.float32), stop_gradient=False)
     states = lstm(inputs, sequence_length=paddle.to_tensor([6, 4, 1]))[0]
-    attention = paddle.nn.functional.softmax(paddle.matmul(states, states, transpose_y=True))
-    (attention * attention).sum().backward()
-    return [states.numpy(), *(weight.grad.numpy() for weight in lstm.parameters())]
+    heads = linear(states).reshape([3, 6, 2, 8]).transpose([0, 2, 1, 3])
+    attention = paddle.nn.functional.softmax(paddle.matmul(heads, heads, transpose_y=True))
+    attended = paddle.matmul(attention, heads)
+    (attended * attended).sum().backward()
+    return [states.numpy(), attended.numpy(), *(own.grad.numpy() for own in [inputs, *weights])]
 
 
 def _cause(errors: str) -> str:
@@ -115,9 +119,9 @@ def _child(device: str) -> None:
         return note(fault="cuDNN does not load")
     if not paddle.device.cuda.device_count():
         return note(fault="Paddle finds no card")
-    gap = difference(lstm_numbers(paddle, "cpu"), lstm_numbers(paddle, device))
+    gap = difference(network_numbers(paddle, "cpu"), network_numbers(paddle, device))
     if gap > TOLERANCE:
-        note(fault=f"a small LSTM gives wrong numbers on the card, off by {gap:.0%}")
+        note(fault=f"a small network gives wrong numbers on the card, off by {gap:.0%}")
 
 
 if __name__ == "__main__":

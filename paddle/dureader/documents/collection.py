@@ -41,7 +41,9 @@ class Collection:
         self._loading = threading.Lock()
         self._reader: SectionReader | None = None
         if reader is not None:
-            self._reader = section_reader(reader if isinstance(reader, Reader) else Reader.load(reader))
+            self._reader = section_reader(
+                reader if isinstance(reader, Reader) else Reader.load(reader)
+            )
 
     @property
     def skipped(self) -> list[str]:
@@ -86,11 +88,14 @@ def files_of(collection: Collection) -> IndexedFiles:
 
 
 def listing(collection: Collection) -> tuple[list[str], list[dict[str, str]]]:
-    """The files that are read now, and the skipped ones with their causes, as others may see them."""
+    """The files that are read now, and the skipped ones with their causes, for others to see."""
     files = files_of(collection)
 
     def names(_: object) -> tuple[list[str], list[dict[str, str]]]:
-        skipped = [{"file": files.inside_its_folder(p), "cause": cause} for p, cause in files.skipped.items()]
+        skipped = [
+            {"file": files.inside_its_folder(p), "cause": cause}
+            for p, cause in files.skipped.items()
+        ]
         return list(map(files.inside_its_folder, files.names)), skipped
 
     return files.use(names)

@@ -60,11 +60,24 @@ def read_config(folder: Path) -> Config:
 def read_arrays(path: Path, is_needed: Callable[[str], bool] = bool) -> dict[str, np.ndarray]:
     try:
         with safetensors.safe_open(path, "np") as file:
-            return {name: file.get_tensor(name) for name in filter(is_needed, file.keys())}
+            names = list(filter(is_needed, file.keys()))
+            halved = {name for name in names if file.get_slice(name).get_dtype() == "BF16"}
+            arrays = {name: file.get_tensor(name) for name in names if name not in halved}
+        for name, stored in safetensors.deserialize(path.read_bytes()) if halved else []:
+            if name in halved:
+                arrays[name] = from_bfloat16(np.frombuffer(stored["data"], "<u2")).reshape(
+                    stored["shape"]
+                )
+        return arrays
     except FileNotFoundError:
         raise DuReaderError(f"{path}: no such file") from None
     except (safetensors.SafetensorError, TypeError) as error:
         raise DuReaderError(f"{path} is damaged or of an unknown type: {error}") from None
+
+
+def from_bfloat16(bits: np.ndarray) -> np.ndarray:
+    """NumPy has no such type. Its 16 bits are the upper half of a float32."""
+    return (bits.astype(np.uint32) << 16).view(np.float32)
 
 
 def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:

@@ -59,7 +59,11 @@ class Model:
 
     @classmethod
     def load(
-        cls, folder: Path, config: Config | None = None, to_train: bool = False, in_int8: bool = False
+        cls,
+        folder: Path,
+        config: Config | None = None,
+        to_train: bool = False,
+        in_int8: bool = False,
     ) -> "Model":
         """`config` is the stored one with some settings overridden, or with other heads."""
         stored = config_of(folder, config.recipe.network.network if config else None)
@@ -148,15 +152,13 @@ def _make_network(
     columns = COLUMNS if encoder is None else COLUMNS + 2  # a subword may start or end its word
     features = feature_size(columns) if recipe.text.features else 0
     span_limit = recipe.decoding.max_a_len if recipe.network.whole_spans else None
+    if recipe.has_own_network and (vectors := words if encoder is None else encoder) is not None:
+        return OwnNetwork(name, vectors, features, hidden, dropout)
     if encoder is not None:
         return TransformerNetwork(encoder, features, hidden, dropout, span_limit)
     if name == "features" or words is None:
         return FeatureNetwork(words, features, hidden, dropout, span_limit)
-    if name == "bidaf":
-        return BiDAF(words, features, hidden, dropout)
-    if name == "match_lstm":
-        return MatchLSTM(words, features, hidden, dropout)
-    return OwnNetwork(name, words, features, hidden, dropout)
+    return (BiDAF if name == "bidaf" else MatchLSTM)(words, features, hidden, dropout)
 
 
 def _make_encoder(config: Config, subwords: Subwords) -> WindowedEncoder:

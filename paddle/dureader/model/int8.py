@@ -1,6 +1,7 @@
 """A model's encoder in 8-bit integers: converted once, and kept in the user's cache."""
 
 import hashlib
+import importlib.util
 import logging
 import os
 from collections.abc import Callable
@@ -13,8 +14,7 @@ from dureader.corpus.parsing import convert
 from dureader.corpus.stored import remove_unused, user_cache
 from dureader.corpus.writing import whole_file
 from dureader.devices.runtime import on_gpu
-from dureader.encoding.subwords import naming_the_extra
-from dureader.errors import DuReaderError
+from dureader.errors import DuReaderError, MissingExtra
 from dureader.model.config import WEIGHTS_FILE, Config, read_arrays
 from dureader.model.importers.encoders import fetch_encoder
 from dureader.networks import bert_int8
@@ -32,7 +32,11 @@ def is_of_use() -> bool:
         return False
     if not bert_int8.processor_gains():
         log.info("this processor gains nothing from int8, so the encoder runs in float32")
-    return bert_int8.processor_gains()
+        return False
+    if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime"))):
+        log.warning("the encoder runs in float32: %s", MissingExtra.of("int8", "readers"))
+        return False
+    return True
 
 
 def of_folder(folder: Path, config: Config) -> Int8Bert:
@@ -72,11 +76,14 @@ def _merged_weights(folder: Path, config: Config, sizes: BertSizes) -> Weights:
 
 
 def _cached(digest: str, sizes: BertSizes, weights: Callable[[], Weights]) -> Int8Bert:
-    with naming_the_extra():
-        key = repr((_VERSION, digest, sizes, bert_int8.largest_weight()))
+    key = repr((_VERSION, digest, sizes, bert_int8.largest_weight()))
     path = user_cache() / "int8" / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.onnx"
-    threads = int(os.environ.get("OMP_NUM_THREADS") or os.environ.get("MKL_NUM_THREADS") or own_cores())
-    with suppress(Exception):  # it is missing or damaged; ONNX Runtime's errors have no common class
+    threads = int(
+        os.environ.get("OMP_NUM_THREADS") or os.environ.get("MKL_NUM_THREADS") or own_cores()
+    )
+    with suppress(
+        Exception
+    ):  # it is missing or damaged; ONNX Runtime's errors have no common class
         os.utime(path)
         return Int8Bert(path, threads)
     log.info("converting the encoder to int8, once, into %s", path)

@@ -1,5 +1,6 @@
 """Which of a recipe's settings the user's may change, and when."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,14 @@ from dureader.model.config import Config
 from dureader.model.recipes import PART_OF, RECIPES, Recipe
 from dureader.model.sources import config_of
 
+log = logging.getLogger(__name__)
+
 HOLDOUT_FOR_NO_ANSWER = 0.1
 
+# The settings of `pretrained` that suit only its own head.
+_FOR_AN_OWN_NETWORK = {"whole_spans": False, "learning_rate": 0.002}
+# They change what a span's score means, and a threshold was chosen for the old one.
+_CHANGE_THE_SCORE = ["consensus", "max_a_len"]
 # What a model's weights were shaped by.
 _SHAPING = [
     *(name for name, part in PART_OF.items() if part == "network"),
@@ -40,10 +47,24 @@ def continued_recipe(folder: Path, name: str, settings: dict[str, Any], resuming
     return recipe
 
 
-def answering_config(folder: Path, settings: dict[str, Any]) -> Config:
+def answering_config(
+    folder: Path, settings: dict[str, Any], prior: list[float] | None = None
+) -> Config:
     config = config_of(folder, settings.get("network"))
     recipe = config.recipe.override(**settings)
     _refuse_changes(folder, config.recipe, recipe, _SHAPING)
+    changed = [
+        name for name in _CHANGE_THE_SCORE if recipe.flat()[name] != config.recipe.flat()[name]
+    ]
+    changed += ["rank_prior"] if prior is not None and prior != config.decoding_prior else []
+    if changed and config.calibration:
+        log.warning(
+            "--%s changes the scores, so the threshold of %s does not hold, and it answers every "
+            "question; --min_confidence sets one for the new scores",
+            changed[0],
+            folder,
+        )
+        config = replace(config, calibration=None, section_calibration=None)
     return replace(config, recipe=recipe)
 
 
@@ -52,6 +73,8 @@ def _with(recipe: Recipe, settings: dict[str, Any], resuming: bool = False) -> R
     implied: dict[str, Any] = {"no_answer": True} if settings.get("negatives") else {}
     if (implied | settings).get("no_answer") and not resuming:
         implied["holdout"] = recipe.training.holdout or HOLDOUT_FOR_NO_ANSWER
+    if ":" in str(settings.get("network")) and recipe.network.network == "encoder":
+        implied |= _FOR_AN_OWN_NETWORK
     encoder = settings.get("encoder")
     if settings.get("lora_rank") and isinstance(encoder, str) and Path(encoder).is_dir():
         settings = settings | {"encoder": str(Path(encoder).absolute())}  # the folder will name it

@@ -36,7 +36,9 @@ def make_question(
     run_stages(record, mode, vectorizers[0].settings)
     encoded = [vectorizer.encode(record, ranked) for vectorizer in vectorizers]
     examples = [item.example for item in encoded]
-    return Question(examples, encoded[0].passages, ranked, record.question_type == "YES_NO", record.question)
+    return Question(
+        examples, encoded[0].passages, ranked, record.question_type == "YES_NO", record.question
+    )
 
 
 def keep_asking_part(record: Record, vectorizer: Vectorizer) -> None:

@@ -170,20 +170,30 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
 
     def check(self) -> None:
         text, network, training = self.text, self.network, self.training
-        has_encoder, has_words = network.network == "encoder", network.embed_size > 0
-        reads_words = network.network in ("bidaf", "match_lstm") or self.has_own_network
+        has_encoder, has_words = bool(network.encoder), network.embed_size > 0
+        reads_words = network.network in ("bidaf", "match_lstm") or (
+            self.has_own_network and not has_encoder
+        )
         faults = {
             f"--network takes {', '.join(NETWORKS)}, or your own as module:Class": (
                 network.network not in NETWORKS and not self.has_own_network
             ),
+            f"--network {network.network} reads no encoder; take `encoder`, or your own class": (
+                has_encoder
+                and network.network != "encoder"
+                and not self.has_own_network
+                and self.name == "pretrained"
+            ),
             f"--network {network.network} needs an --embed_size and a --hidden_size above 0": (
                 reads_words and not (has_words and network.hidden_size)
             ),
-            f"--whole_spans is not for {network.network}": reads_words and network.whole_spans,
+            f"--whole_spans is not for {network.network}": (reads_words or self.has_own_network)
+            and network.whole_spans,
             "--negatives needs --no_answer": training.negatives and not network.no_answer,
             "--network features needs --features": network.network == "features"
             and not text.features,
-            "--encoder goes with --recipe pretrained": has_encoder != bool(network.encoder),
+            "--encoder goes with --recipe pretrained": has_encoder != (network.network == "encoder")
+            and not self.has_own_network,
             "--freeze_encoder, --encoder_layers and --lora_rank go with --recipe pretrained": (
                 not has_encoder
                 and (network.freeze_encoder or network.encoder_layers or network.lora_rank)

@@ -69,12 +69,19 @@ def converted(sizes: BertSizes, weights: Weights) -> bytes:
 
 class _Layers:
     def __init__(self, graph: "_Graph", sizes: BertSizes, weights: Weights) -> None:
-        self.add, self.constant, self.sizes, self.weights = graph.add, graph.constant, sizes, weights
+        self.add, self.constant, self.sizes, self.weights = (
+            graph.add,
+            graph.constant,
+            sizes,
+            weights,
+        )
 
     def embeddings(self) -> str:
         sizes = self.sizes
         tables = {
-            name: self.weights.pop(f"embeddings.{name}_embeddings.weight", np.zeros((1, sizes.hidden_size), np.float32))
+            name: self.weights.pop(
+                f"embeddings.{name}_embeddings.weight", np.zeros((1, sizes.hidden_size), np.float32)
+            )
             for name in ("word", "position", "token_type", "task_type")
         }
         types = tables["token_type"][[0, min(len(tables["token_type"]) - 1, 1)]]
@@ -82,23 +89,35 @@ class _Layers:
         vectors = self.add(
             "Sum",
             self.add("Gather", self.constant(tables["word"]), "ids"),
-            self.add("Gather", self.constant(tables["position"][sizes.first_position :]), "positions"),
+            self.add(
+                "Gather", self.constant(tables["position"][sizes.first_position :]), "positions"
+            ),
             self.add("Gather", self.constant(types), "types"),
         )
         return self._norm(vectors, "embeddings.layer_norm")
 
     def block(self, states: str, name: str) -> str:
-        attended = self._dense(self._attention(states, f"{name}.self_attn"), f"{name}.self_attn.out_proj")
+        attended = self._dense(
+            self._attention(states, f"{name}.self_attn"), f"{name}.self_attn.out_proj"
+        )
         states = self._norm(self.add("Add", states, attended), f"{name}.norm1")
         expanded = self._activation(self._dense(states, f"{name}.linear1"))
-        return self._norm(self.add("Add", states, self._dense(expanded, f"{name}.linear2")), f"{name}.norm2")
+        return self._norm(
+            self.add("Add", states, self._dense(expanded, f"{name}.linear2")), f"{name}.norm2"
+        )
 
     def _attention(self, states: str, name: str) -> str:
         heads, size = self.sizes.num_attention_heads, self.sizes.hidden_size
         projected = self._dense(states, *(f"{name}.{part}_proj" for part in "qkv"))
-        parts = self.add("Reshape", projected, self.constant(np.array([-1, 3, heads, size // heads])))
+        parts = self.add(
+            "Reshape", projected, self.constant(np.array([-1, 3, heads, size // heads]))
+        )
         query, key, value = (
-            self.add("Transpose", self.add("Gather", parts, self.constant(np.array(n)), axis=1), perm=order)
+            self.add(
+                "Transpose",
+                self.add("Gather", parts, self.constant(np.array(n)), axis=1),
+                perm=order,
+            )
             for n, order in enumerate(([1, 0, 2], [1, 2, 0], [1, 0, 2]))
         )
         scale = self.constant(np.array(1 / math.sqrt(size // heads), np.float32))
@@ -115,17 +134,25 @@ class _Layers:
         largest = self.add("ReduceMax", self.add("Abs", inputs), axes=[1])  # [tokens, 1]
         largest = self.add("Add", largest, self.constant(np.array(1e-12, np.float32)))
         even = self.add("Div", inputs, largest)
-        product = self.add("DynamicQuantizeMatMul", even, integers, self.constant(scales.astype(np.float32)))
+        product = self.add(
+            "DynamicQuantizeMatMul", even, integers, self.constant(scales.astype(np.float32))
+        )
         return self.add("Add", self.add("Mul", product, largest), self.constant(bias))
 
     def _activation(self, inputs: str) -> str:
         if self.sizes.hidden_act in ("silu", "swish"):
             return self.add("Mul", inputs, self.add("Sigmoid", inputs))
-        return self.add({"gelu": "Gelu", "gelu_new": "FastGelu", "relu": "Relu"}[self.sizes.hidden_act], inputs)
+        return self.add(
+            {"gelu": "Gelu", "gelu_new": "FastGelu", "relu": "Relu"}[self.sizes.hidden_act], inputs
+        )
 
     def _norm(self, inputs: str, name: str) -> str:
-        weight, bias = (self.constant(self.weights.pop(f"{name}.{part}")) for part in ("weight", "bias"))
-        return self.add("LayerNormalization", inputs, weight, bias, epsilon=self.sizes.layer_norm_eps)
+        weight, bias = (
+            self.constant(self.weights.pop(f"{name}.{part}")) for part in ("weight", "bias")
+        )
+        return self.add(
+            "LayerNormalization", inputs, weight, bias, epsilon=self.sizes.layer_norm_eps
+        )
 
 
 class _Graph:
@@ -150,7 +177,9 @@ class _Graph:
     def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
         name = f"output{len(self.graph.node)}"
         domain = "com.microsoft" if operator in self._OF_THE_RUNTIME else ""
-        self.graph.node.append(self.onnx.helper.make_node(operator, inputs, [name], domain=domain, **attributes))
+        self.graph.node.append(
+            self.onnx.helper.make_node(operator, inputs, [name], domain=domain, **attributes)
+        )
         return name
 
     def serialised(self, inputs: dict[str, type], output: str, rank: int) -> bytes:
@@ -158,7 +187,9 @@ class _Graph:
         for name, kind in inputs.items():
             element = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
             self.graph.input.append(helper.make_tensor_value_info(name, element, [None] * rank))
-        self.graph.output.append(helper.make_tensor_value_info(output, self.onnx.TensorProto.FLOAT, [None, None]))
+        self.graph.output.append(
+            helper.make_tensor_value_info(output, self.onnx.TensorProto.FLOAT, [None, None])
+        )
         return bytes(self.model.SerializeToString())
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class NetworkSizes:
-    question_size: int  # of a question token's vector
+    question_size: int  # of a word's vector, or of the encoder's
     passage_size: int  # the same, plus that of the features where there are any
     hidden_size: int
     drop_rate: float
@@ -30,6 +30,10 @@ class NetworkInput:
     question: "Tensor"  # [passages, question tokens, question_size]
     question_lengths: "Tensor"
     question_mask: "Tensor"
+    passage_ids: "Tensor | None" = None  # [passages, tokens], of the vocabulary or the encoder
+    question_ids: "Tensor | None" = None  # [passages, question tokens]
+    question_numbers: "Tensor | None" = None  # [passages]: equal for the passages of one question
+    answer_mask: "Tensor | None" = None  # [passages, tokens]: 1.0 in an answer; only in training
 
 
 def name_of(network: Any) -> Any:

@@ -13,6 +13,7 @@ class TokenScores(NamedTuple):
     start: Tensor
     end: Tensor
     total: Tensor | None = None  # [questions, 1]: what was subtracted to make those probabilities
+    loss: Tensor | None = None  # [questions]: what a user's own network adds
 
 
 class Network(nn.Layer):

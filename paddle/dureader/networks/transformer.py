@@ -33,6 +33,7 @@ class WindowedEncoder(Bert):
         self.first_id, self.separator_ids = subwords.first_id, subwords.separator_ids
         self.cache: VectorCache | None = None  # only a frozen one has it
         self.int8: Int8Bert | None = None  # it then computes in place of the layers
+        self.with_question = False  # a passage's vectors then come after its question's
         self.is_frozen = False
 
     def freeze(self) -> None:
@@ -59,6 +60,7 @@ class WindowedEncoder(Bert):
         inputs, owned, taken = [], [], 0
         for question, passage in pairs:
             head = np.concatenate([[self.first_id], question, self.separator_ids])
+            owned += [taken + 1 + np.arange(len(question))] if self.with_question else []
             for start, stop, low, high in windows(len(passage), self.window - len(head) - 1):
                 ids = np.concatenate([head, passage[start:stop], self.separator_ids[:1]])
                 inputs.append(BertInput(ids, len(head)))
@@ -69,6 +71,15 @@ class WindowedEncoder(Bert):
         calls = _calls(inputs, _GPU_TOKENS if on_gpu() else _CPU_TOKENS)
         states = paddle.concat([self(call) for call in calls])  # [tokens of all windows, size]
         return paddle.gather(states, paddle.to_tensor(np.concatenate(owned)))
+
+
+def pairs_of(batch: Batch) -> list[Pair]:
+    """Each passage with its question, in the order of the rows."""
+    examples = [batch.examples[slot.question] for slot in batch.slots]
+    return [
+        (example.question, example.passages[slot.passage])
+        for example, slot in zip(examples, batch.slots, strict=True)
+    ]
 
 
 def _calls(inputs: list[BertInput], most_tokens: int) -> Iterator[list[BertInput]]:
@@ -100,12 +111,7 @@ class TransformerNetwork(SpanScorer):
         )
 
     def forward(self, batch: Batch) -> TokenScores:
-        examples = [batch.examples[slot.question] for slot in batch.slots]
-        pairs = [
-            (example.question, example.passages[slot.passage])
-            for example, slot in zip(examples, batch.slots, strict=True)
-        ]
-        rows = self.dropout(batch.spread(self.encoder.vectors(pairs))) * ENCODER_SCALE
+        rows = self.dropout(batch.spread(self.encoder.vectors(pairs_of(batch)))) * ENCODER_SCALE
         if batch.features is not None:
             rows = paddle.concat([expand_features(batch.features), rows], axis=1)
         return self.score_spans(rows, batch)

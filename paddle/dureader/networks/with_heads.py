@@ -17,6 +17,7 @@ class Output(NamedTuple):  # a tuple, because DataParallel looks for tensors in 
     selection: Tensor | None = None  # [questions, passages], logits
     yesno: Tensor | None = None  # [questions, 3], logits
     answerable: Tensor | None = None  # [questions], logits
+    loss: Tensor | None = None  # [questions]: what a user's own network adds
 
 
 class WithHeads(nn.Layer):
@@ -30,14 +31,14 @@ class WithHeads(nn.Layer):
         self.no_answer = NoAnswerHead(network.output_size) if no_answer else None
 
     def forward(self, batch: Batch) -> Output:
-        rows, start, end, total = self.network(batch)
+        rows, start, end, total, loss = self.network(batch)
         selection = None if self.selection is None else self.selection(rows, batch)
         if self.yesno is None and self.no_answer is None:
-            return Output(start, end, selection)
+            return Output(start, end, selection, loss=loss)
         starts = start.detach() + over_window(end.detach(), self.max_a_len, log_add_exp)
         yesno = None if self.yesno is None else self.yesno(rows, starts, batch)
         answerable = None if self.no_answer is None else self.no_answer(rows, starts, total, batch)
-        return Output(start, end, selection, yesno, answerable)
+        return Output(start, end, selection, yesno, answerable, loss)
 
     def weights(self) -> dict[str, Tensor]:
         """By the names in a model folder. Unlike `state_dict`, it lists an LSTM's weights once."""

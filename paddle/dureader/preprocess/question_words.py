@@ -26,7 +26,10 @@ TABLE = [
     Entry("list", "哪些|哪几|(?:什么|啥)(?=条件|材料|步骤|手续)"),
     Entry("prose", "怎么[样办]?|怎样|如何|咋[样办]?|为(?:什么|何|啥)"),
     Entry("yesno", "吗|[是能可]否|是不是|能不能|有没有|可不可以|[会要用行算]不[会要用行算]"),
-    Entry("value", "多少|多长时间|多[久长大高重远宽深厚]|(?<!第)几|何时|(?:什么|啥)时[候间]|哪一?[年天月日]"),
+    Entry(
+        "value",
+        "多少|多长时间|多[久长大高重远宽深厚]|(?<!第)几|何时|(?:什么|啥)时[候间]|哪一?[年天月日]",
+    ),
     Entry("value", r"how (?:many|much|long)|when"),
     Entry("name", "谁|哪[里儿位]|什么地方|who|where"),
     Entry("list", f"步骤|流程|(?:条件|材料){_END}", is_a_topic=True),
@@ -37,7 +40,10 @@ TABLE = [
     Entry("phrase", "什么样?|有何|啥|哪一?[个种家项]?|第几|请问|[呢吧呀]"),
     Entry("phrase", "what|which|is|are|was|were|the|an?|of|in|on|to|do|does|did"),
 ]
-_PATTERNS = [re.compile(f"(?<![a-z])(?:{e.pattern})(?![a-z])" if e.pattern.isascii() else e.pattern) for e in TABLE]
+_PATTERNS = [
+    re.compile(f"(?<![a-z])(?:{e.pattern})(?![a-z])" if e.pattern.isascii() else e.pattern)
+    for e in TABLE
+]
 # A longer word may hold one that asks if it is a pronoun, a number or a set phrase: 几天, 多少钱.
 _ASKING_TAGS = ("r", "m", "q", "l", "y")
 _LONGEST_WORD = 6
@@ -90,7 +96,9 @@ def _words(text: str) -> list[tuple[int, int, str]]:
 
     jieba itself would divide it so, but takes a second to load, and `search` must start at once.
     """
-    best = {len(text): (0.0, len(text), "")}  # from each place on: the score, the word's end, its tag
+    best = {
+        len(text): (0.0, len(text), "")
+    }  # from each place on: the score, the word's end, its tag
     for start in reversed(range(len(text))):
         ends = range(start + 1, min(start + _LONGEST_WORD, len(text)) + 1)
         known = {end: found for end in ends if (found := _look_up(text[start:end]))}

@@ -21,7 +21,10 @@ function add(parent, tag, text = "", className = "") {
 
 function change(values, replace = false) {
   const next = view();
-  for (const [key, value] of Object.entries(values)) value ? next.set(key, value) : next.delete(key);
+  for (const [key, value] of Object.entries(values)) {
+    next.delete(key);
+    for (const item of [value].flat()) if (item) next.append(key, item);
+  }
   history[replace ? "replaceState" : "pushState"](null, "", `#${next}`);
 }
 
@@ -47,7 +50,7 @@ function open(line, row) {
   cell.lang = "zh";
   if (row.lost) {
     add(cell, "h3", "ROUGE-L lost");
-    add(cell, "p", causes.map((name, n) => `${name} ${row.lost[n].toFixed(1)}`).join(" · "), "lost-to");
+    add(cell, "p", causes.flatMap((name, n) => (n < 4 || row.lost[n] ? `${name} ${row.lost[n].toFixed(1)}` : [])).join(" · "), "lost-to");
   }
   add(cell, "h3", "Prediction");
   add(cell, "p", row.prediction || "(none)");
@@ -68,7 +71,7 @@ function toggle(line, row) {
     line.nextSibling.remove();
     line.setAttribute("aria-expanded", false);
   } else open(line, row);
-  change({ open: all(".row[aria-expanded=true]").map((own) => own.dataset.number).join("-") });
+  change({ open: all(".row[aria-expanded=true]").map((own) => own.dataset.id) });
 }
 
 function cellText(row, key) {
@@ -81,7 +84,7 @@ function cellText(row, key) {
 function addRow(body, row, isOpen) {
   const line = add(body, "tr", "", "row");
   for (const key of columns) add(line, "td", cellText(row, key), key).lang = "zh";
-  line.dataset.number = row.number;
+  line.dataset.id = row.id;
   line.tabIndex = 0;
   line.setAttribute("role", "button");
   line.setAttribute("aria-expanded", false);
@@ -113,13 +116,15 @@ function draw() {
     const order = state.has("descending") ? "descending" : "ascending";
     header.setAttribute("aria-sort", header.dataset.key === state.get("sort") ? order : "none");
   }
-  const shown = selected(state), opened = (state.get("open") ?? "").split("-");
+  const shown = selected(state), opened = state.getAll("open");
   const pages = Math.max(Math.ceil(shown.length / PAGE_SIZE), 1);
-  const page = Math.min(Math.max(parseInt(state.get("page")) || 1, 1), pages);
+  const linked = shown.findIndex((row) => row.id === opened[0]);
+  const wanted = linked < 0 ? parseInt(state.get("page")) || 1 : Math.floor(linked / PAGE_SIZE) + 1;
+  const page = Math.min(Math.max(wanted, 1), pages);
   const first = (page - 1) * PAGE_SIZE, last = Math.min(first + PAGE_SIZE, shown.length);
   const body = document.querySelector("#questions tbody");
   body.replaceChildren();
-  for (const row of shown.slice(first, last)) addRow(body, row, opened.includes(String(row.number)));
+  for (const row of shown.slice(first, last)) addRow(body, row, opened.includes(row.id));
   for (const count of all(".count")) count.textContent = `${last ? first + 1 : 0}–${last} of ${shown.length}`;
   for (const button of all("button[data-step]")) {
     const target = page + Number(button.dataset.step);
@@ -141,7 +146,7 @@ rows.forEach((row, number) => {
   row.text = [row.id, row.question, row.prediction, row.other, ...row.references].join("\n").toLowerCase();
 });
 for (const key of filters) {
-  const values = new Set(rows.map((row) => row[key]));
+  const values = new Set([...rows.map((row) => row[key]), ...(key === "outcome" ? ["won", "lost", "tied"] : [])]);
   for (const value of [...values].sort()) add(byId(key), "option", value).value = value;
   byId(key).onchange = () => select({ [key]: byId(key).value });
 }
@@ -150,6 +155,11 @@ for (const header of all("th[data-key]")) {
 }
 // One step of the history for a search, not one for each letter.
 byId("search").oninput = () => select({ search: byId("search").value }, view().has("search"));
-addEventListener("popstate", draw);
-draw();
-document.querySelector(".row[aria-expanded=true]")?.scrollIntoView();
+function follow() {
+  draw();
+  const opened = document.querySelector(".row[aria-expanded=true]");
+  (opened ?? (view().has("outcome") ? byId("listing") : null))?.scrollIntoView();
+}
+history.scrollRestoration = "manual"; // or the browser scrolls back after `follow`
+addEventListener("popstate", follow);
+follow();

@@ -10,10 +10,12 @@ from markupsafe import Markup
 
 from dureader.corpus.records import Prediction, Reference
 from dureader.model.answers import Answer
-from dureader.report.analysis import LOSSES, NO_CAUSE_FROM, Case, cause, losses, placed
+from dureader.report.analysis import LOSSES, NO_CAUSE_FROM, Case, cause, losses
 from dureader.report.marking import OTHER, PREDICTED, marked_documents
+from dureader.report.placing import placed
 from dureader.scoring.results import Result, Scores, difference, score
 from dureader.scoring.scorers import first_answer
+from dureader.scoring.tables import FIGURES
 
 
 class Page:
@@ -36,7 +38,8 @@ class Page:
         """Without `answer`, the prediction's text is sought in the documents."""
         reference, text = case.reference, _text(prediction)
         answer = answer or placed(case, text)
-        shares = losses(case, text, answer.document if answer else None)
+        given = text if prediction else None
+        shares = losses(case, given, answer.document if answer else None)
         self.predictions += [prediction] if prediction else []
         self.references.append(reference)
         if reference.answers:
@@ -53,7 +56,7 @@ class Page:
             "references": reference.answers,
             "score": None,
             "lost": [round(100 * share, 1) for share in shares[1:]] if reference.answers else None,
-            "loss": cause(reference, text, shares),
+            "loss": cause(reference, given, shares),
             "rank": answer.document + 1 if answer else None,
         }
         other = _text(self.others.get(str(reference.question_id)))
@@ -63,11 +66,16 @@ class Page:
         marked = marked_documents(case, {PREDICTED: answer, OTHER: placed(case, other)})
         self.documents.append(_embedded(marked))
 
-    def _score(self) -> Scores:
+    def results(self) -> tuple[Result, Result]:
+        """Of the predictions, and of those that they are compared with."""
+        return (
+            score(self.predictions, self.references, self.scorer),
+            score(self.others.values(), self.references, self.scorer),
+        )
+
+    def _score(self, ours: Result, theirs: Result) -> Scores:
         """Also gives each row its score."""
-        ours = score(self.predictions, self.references, self.scorer)
         summary, own = ours.summary(), _by_question(ours)
-        theirs = score(self.others.values(), self.references, self.scorer)
         other = _by_question(theirs)
         if self.against:
             summary.against, summary.difference = self.against, difference(ours, theirs)
@@ -80,8 +88,9 @@ class Page:
         return summary
 
     def write(self, file: BinaryIO) -> None:
-        summary = self._score()
-        shares = 100 * np.mean(self.shares or [[0] * 5], axis=0)
+        ours, theirs = self.results()
+        summary = self._score(ours, theirs)
+        shares = 100 * np.mean(self.shares or [[0] * (1 + len(LOSSES))], axis=0)
         ranks = range(max([*self.chosen_ranks, *self.answer_ranks], default=-1) + 1)
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader("dureader.report", "."), autoescape=True
@@ -89,7 +98,8 @@ class Page:
         stream = environment.get_template("page.html").generate(
             title=self.title,
             summary=summary,
-            groups=summary.groups(),
+            other=theirs.summary() if self.against else None,
+            names=FIGURES,
             shares=list(zip(("reached", *LOSSES), shares, strict=True)),
             no_cause_from=NO_CAUSE_FROM,
             outcomes=Counter(row.get("outcome") for row in self.rows),

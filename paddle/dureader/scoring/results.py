@@ -74,9 +74,9 @@ class Result:
             by_type=self._breakdown([r.question_type or r.category for r in self.references]),
         )
 
-    def _summarise(self, statistics: Array, intervals: bool = True) -> Scores:
+    def _summarise(self, statistics: Array, with_intervals: bool = True) -> Scores:
         scores = SCORERS[self.scorer].scores
-        interval = _intervals(scores(_resampled_sums(statistics))) if intervals else None
+        interval = intervals(scores(resampled_sums(statistics))) if with_intervals else None
         figures: dict[str, Any] = _floats(scores(statistics.sum(0)))
         return Scores(questions=len(statistics), interval=interval, **figures)
 
@@ -84,8 +84,8 @@ class Result:
         rows: dict[str, list[int]] = {}
         for number, group in enumerate(groups):
             rows.setdefault(group or "unknown", []).append(number)
-        intervals = len(rows) <= MOST_GROUPS_WITH_INTERVALS
-        return {n: self._summarise(self.statistics[rows[n]], intervals) for n in sorted(rows)}
+        is_few = len(rows) <= MOST_GROUPS_WITH_INTERVALS
+        return {n: self._summarise(self.statistics[rows[n]], is_few) for n in sorted(rows)}
 
 
 def score(
@@ -120,18 +120,18 @@ def mean_over_runs(results: Sequence[Result]) -> Result:
 def difference(ours: Result, theirs: Result) -> Scores:
     """Paired: both sides are resampled with the same questions."""
     scores = SCORERS[ours.scorer].scores
-    first, second = (scores(_resampled_sums(side.statistics)) for side in (ours, theirs))
+    first, second = (scores(resampled_sums(side.statistics)) for side in (ours, theirs))
     gaps: dict[str, Any] = {name: v - theirs.scores()[name] for name, v in ours.scores().items()}
-    interval = _intervals({name: first[name] - second[name] for name in first})
+    interval = intervals({name: first[name] - second[name] for name in first})
     return Scores(questions=len(ours.references), interval=interval, **gaps)
 
 
 def interval_of_mean(values: Sequence[float]) -> list[float]:
-    means = _resampled_sums(np.array(values)) / len(values)
-    return _intervals({"mean": means})["mean"]
+    means = resampled_sums(np.array(values)) / len(values)
+    return intervals({"mean": means})["mean"]
 
 
-def _resampled_sums(statistics: Array) -> Array:
+def resampled_sums(statistics: Array) -> Array:
     """[resamples, statistics]. The seed is fixed, so equal sizes get equal resamples."""
     random, size = np.random.default_rng(0), len(statistics)
     draws = (
@@ -140,7 +140,7 @@ def _resampled_sums(statistics: Array) -> Array:
     return np.array([counts.astype(np.float64) @ statistics for counts in draws])
 
 
-def _intervals(samples: dict[str, Array]) -> dict[str, list[float]]:
+def intervals(samples: dict[str, Array]) -> dict[str, list[float]]:
     return {name: np.percentile(values, [2.5, 97.5]).tolist() for name, values in samples.items()}
 
 

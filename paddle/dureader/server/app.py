@@ -60,13 +60,23 @@ def _add_answering(app: FastAPI, service: Service) -> None:
         collection, least = service.ready_collection(), service.threshold(asked.min_confidence)
         found = await service.in_turn(
             lambda: collection.ask(
-                asked.question, asked.n_best, min_confidence=least, ranked=asked.ranked, only=asked.only
+                asked.question,
+                asked.n_best,
+                min_confidence=least,
+                ranked=asked.ranked,
+                only=asked.only,
             )
         )
         _require_files(collection)
         try:
             if service.log:
-                service.log.add(asked.question, None, given=found.text, file=found.file, confidence=found.confidence)
+                service.log.add(
+                    asked.question,
+                    None,
+                    given=found.text,
+                    file=found.file,
+                    confidence=found.confidence,
+                )
         except OSError as error:
             log.warning("the question is not logged: %s", error)
         return found
@@ -82,7 +92,9 @@ def _add_answering(app: FastAPI, service: Service) -> None:
     async def mark(marked: messages.Mark) -> dict[str, str]:
         """Notes whether an answer was right. `answers` are the right ones, and `[]` means none."""
         if not service.log:
-            raise HTTPException(400, "the service keeps no questions; start it with --log_questions")
+            raise HTTPException(
+                400, "the service keeps no questions; start it with --log_questions"
+            )
         service.log.add(**marked.model_dump(exclude_none=True))
         return {"status": "noted"}
 
@@ -99,7 +111,9 @@ def _add_searching(app: FastAPI, service: Service) -> None:
     async def search(asked: messages.Search) -> messages.Sections:
         """The sections that match best. It does not wait for the reader."""
         collection = service.ready_collection()
-        found = await service.at_once(lambda: collection.search(asked.question, asked.top_k, only=asked.only))
+        found = await service.at_once(
+            lambda: collection.search(asked.question, asked.top_k, only=asked.only)
+        )
         _require_files(collection)
         return messages.Sections(found)
 
@@ -108,16 +122,22 @@ def _add_searching(app: FastAPI, service: Service) -> None:
         """The same, as Dify's external knowledge API defines it. Any `knowledge_id` will do."""
         collection, setting = service.ready_collection(), asked.retrieval_setting
         if (asked.metadata_condition or {}).get("conditions"):
-            raise HTTPException(422, "metadata_condition is not supported; switch Dify's filter off")
+            raise HTTPException(
+                422, "metadata_condition is not supported; switch Dify's filter off"
+            )
         found = await service.at_once(lambda: collection.search(asked.query, setting.top_k))
         _require_files(collection)
         least = setting.score_threshold or 0
-        return messages.DifyRecords([_record(section) for section in found if section.score >= least])
+        return messages.DifyRecords(
+            [_record(section) for section in found if section.score >= least]
+        )
 
 
 def _require_files(collection: Collection) -> None:
     if not files_of(collection).names:
-        raise HTTPException(409, "none of the served files can be read now; /files gives the causes")
+        raise HTTPException(
+            409, "none of the served files can be read now; /files gives the causes"
+        )
 
 
 def _record(section: Finding) -> messages.DifyRecord:

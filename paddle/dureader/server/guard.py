@@ -18,7 +18,9 @@ _TOO_LARGE = 413, f"the request has more than {MOST_BYTES:,} bytes"
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, on_loopback: bool, token: str, public_hosts: Sequence[str]) -> None:
+    def __init__(
+        self, app: ASGIApp, on_loopback: bool, token: str, public_hosts: Sequence[str]
+    ) -> None:
         self.app, self.on_loopback, self.token = app, on_loopback, token
         self.public_names = set(map(_name_in, public_hosts))
 
@@ -44,8 +46,13 @@ class Guard:
     def _refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:
         host = headers.get("host", "").lower()
         # A page elsewhere can point its own name at 127.0.0.1, but cannot change this header.
-        if self.on_loopback and not (_is_loopback(_name_in(host)) or _name_in(host) in self.public_names):
-            return 400, "the Host header must be localhost, a loopback address, or named by --allow_host"
+        if self.on_loopback and not (
+            _is_loopback(_name_in(host)) or _name_in(host) in self.public_names
+        ):
+            return (
+                400,
+                "the Host header must be localhost, a loopback address, or named by --allow_host",
+            )
         origin = headers.get("origin", "").lower()
         is_ours = origin.partition("://")[2] == host or _name_in(origin) in self.public_names
         if origin and not self.token and not is_ours:

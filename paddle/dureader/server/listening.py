@@ -22,7 +22,9 @@ LONGEST_SHUTDOWN = 20  # seconds; a client that stalls must not hold it for ever
 class Server:
     """It listens from the start of its `with` block."""
 
-    def __init__(self, service: Service, host: str, port: int, token: str, public_hosts: Sequence[str] = ()) -> None:
+    def __init__(
+        self, service: Service, host: str, port: int, token: str, public_hosts: Sequence[str] = ()
+    ) -> None:
         if not 0 <= port < 65536:
             raise UsageError("--port takes a number from 0 to 65535")
         try:

@@ -72,4 +72,6 @@ def _with_a_status() -> Iterator[None]:
     try:
         yield
     except DuReaderError as error:
-        raise HTTPException(502 if isinstance(error, ChatError) else 422, printable(str(error))) from None
+        raise HTTPException(
+            502 if isinstance(error, ChatError) else 422, printable(str(error))
+        ) from None

@@ -23,7 +23,8 @@ def fill_cache(
     encoder = model.encoder
     assert encoder is not None
     weights = ((name, weight.numpy()) for name, weight in sorted(encoder.named_parameters()))
-    settings = (encoder.window, encoder.sizes, *(["int8"] if encoder.int8 else []))
+    extras = {"int8": encoder.int8, "with the question": encoder.with_question}
+    settings = (encoder.window, encoder.sizes, *filter(extras.get, extras))
     encoder.cache = cache = VectorCache(cache_dir, weights, settings)
     validated = [
         question.examples[0]

@@ -64,7 +64,7 @@ def total_loss(output: Output, labels: Labels, batch: Batch, recipe: Recipe) -> 
             output.answerable, has_answer, reduction="none"
         )
         loss = loss + entropy
-    return loss
+    return loss if output.loss is None else loss + output.loss
 
 
 def span_loss(output: Output, labels: Labels) -> Tensor:

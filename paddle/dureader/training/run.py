@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import paddle
+
 from dureader.corpus.files import Inputs
 from dureader.corpus.fingerprint import fingerprint
 from dureader.corpus.holdout import Holdout
@@ -37,7 +39,8 @@ def train(job: Job) -> Path:
     with (
         folder.claimed(job.resume, job.overwrite, passes)
         if job.cluster.is_writer
-        else nullcontext()
+        else nullcontext(),
+        paddle.set_grad_enabled(True),  # under the caller's `no_grad`, nothing would be learnt
     ):
         _train(job, folder.newest_checkpoint() if job.resume else None)
     job.cluster.gather(None)  # the writer has finished before any reads the folder again
@@ -68,7 +71,9 @@ def _train(job: Job, checkpoint: Path | None) -> None:
     if recipe.network.no_answer and not validation_sets:
         log.warning("without --devset or --holdout, the model gets no threshold to decline at")
     if job.in_int8 and not recipe.network.freeze_encoder:
-        log.warning("--precision int8 is for an encoder that does not learn, so this trains in float32")
+        log.warning(
+            "--precision int8 is for an encoder that does not learn, so this trains in float32"
+        )
     if recipe.network.freeze_encoder:
         if job.in_int8 and int8.is_of_use():
             model.run_in_int8()

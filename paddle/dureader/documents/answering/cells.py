@@ -57,7 +57,9 @@ class TableReading:
         self.fits: list[Fit] = []
         if any(hit.section.cells for hit in retrieval.hits):
             question = _Question(retrieval)
-            self.fits = sorted((f for hit in rows for f in question.fits(hit)), key=lambda f: -f.score)
+            self.fits = sorted(
+                (f for hit in rows for f in question.fits(hit)), key=lambda f: -f.score
+            )
 
     def needs_a_reader(self, hit: Hit) -> bool:
         """Whether the question names this row, and leaves it to a reader to find the cell."""
@@ -74,7 +76,9 @@ class TableReading:
 
     def _candidate(self, fit: Fit, best: list[Fit]) -> Candidate:
         lead = fit.score - max((other.score for other in best if other is not fit), default=0.0)
-        clarity = min(0.12 + lead / _CLEAR_LEAD, 1) if lead >= 0 else 0.12 * fit.score / best[0].score
+        clarity = (
+            min(0.12 + lead / _CLEAR_LEAD, 1) if lead >= 0 else 0.12 * fit.score / best[0].score
+        )
         confidence = 0.95 * clarity * fit.explained**1.5 * (0.2 + 0.8 * fit.column)
         text = for_reading(fit.hit.section.text)
         span = extent.in_a_cell(self.retrieval, text, fit.cell.start, fit.cell.end)
@@ -93,7 +97,9 @@ class _Question:
         found = list(_TOKEN.finditer(folded))
         self.tokens = [without_leading_zeros(token[0]) for token in found]
         self.weights = [
-            0.0 if token[0] in _LINKS else of_characters[token.start()] * (2 if token[0].isascii() else 1)
+            0.0
+            if token[0] in _LINKS
+            else of_characters[token.start()] * (2 if token[0].isascii() else 1)
             for token in found
         ]
         self.total = sum(self.weights) or 1.0
@@ -115,11 +121,18 @@ class _Question:
             if name.share == 1 and cell.name not in _VAGUE:  # in 借方摘要, 借方 only picks the row
                 named = (self.match(other.name) for other in cells if other is not cell)
                 asked_at = min(self.match(cell.name).credits, default=0)
-                credits = _best_of(credits, *(m.credits for m in named if m.share == 1 and max(m.credits) + 1 == asked_at))
+                credits = _best_of(
+                    credits,
+                    *(m.credits for m in named if m.share == 1 and max(m.credits) + 1 == asked_at),
+                )
             is_named = any(credit > row.get(place, 0) for place, credit in name.credits.items())
             is_the_only_other = unnamed == [number] and len(cells) > 1
             column = max(min(0.45 + name.share, 1) * is_named, 0.6 * is_the_only_other)
-            if self.wants_a_value and not re.search(f"[\\d{_NUMERALS}两半]", value) and name.share < 1:
+            if (
+                self.wants_a_value
+                and not re.search(f"[\\d{_NUMERALS}两半]", value)
+                and name.share < 1
+            ):
                 column /= 2
             score = self._share(credits) + 0.03 * name.share * is_named
             yield Fit(hit, cell, value, score, row_score, column, self._explained(credits))
@@ -131,10 +144,12 @@ class _Question:
         """A number or a code that nothing matches shows that another row is meant."""
         lacking = [t for n, t in enumerate(self.tokens) if self.weights[n] and n not in credits]
         is_another = any(token.isascii() or token in _NUMERALS[1:] for token in lacking)
-        return self._share({p: min(2 * credit, 1) for p, credit in credits.items()}) / (1 + is_another)
+        return self._share({p: min(2 * credit, 1) for p, credit in credits.items()}) / (
+            1 + is_another
+        )
 
     def _as_a_key(self, name: str, value: str) -> Credits:
-        """What a cell explains where it names the row. Its column's name counts beside its value."""
+        """What a cell explains where it names the row. Its column's name counts if beside it."""
         credits, share = self.match(value)
         if share < 0.5:
             return credits
@@ -147,14 +162,19 @@ class _Question:
     def _match_name(self, name: str) -> Match:
         """Under all levels of the header. A synonym or a lone character counts here too."""
         levels = [_ASIDE.sub("", level) or level for level in name.split()]
-        matches = [max(self.match(level), self._by_synonym(level), key=lambda m: m.share) for level in levels]
+        matches = [
+            max(self.match(level), self._by_synonym(level), key=lambda m: m.share)
+            for level in levels
+        ]
         tokens = set(_tokens(name))
         lone = {n: _OF_A_LONE_CHARACTER for n, token in enumerate(self.tokens) if token in tokens}
         credits = _best_of(lone, self.match(name).credits, *(match.credits for match in matches))
         return Match(credits, sum(match.share for match in matches) / (len(matches) or 1))
 
     def _by_synonym(self, name: str) -> Match:
-        words = [w for w, formal in self.synonyms.items() if any(f in for_matching(name) for f in formal)]
+        words = [
+            w for w, formal in self.synonyms.items() if any(f in for_matching(name) for f in formal)
+        ]
         credits = {place: 0.8 for word in words for place in self.match(word).credits}
         return Match(credits, 0.6 if credits else 0.0)
 
@@ -162,7 +182,11 @@ class _Question:
         """By the runs that both have. One character is a run only where it is the whole text."""
         tokens, places, matched, start = _tokens(text), set[int](), 0, 0
         while start < len(tokens):
-            runs = {n: _common(self.tokens, n, tokens, start) for n, t in enumerate(self.tokens) if t == tokens[start]}
+            runs = {
+                n: _common(self.tokens, n, tokens, start)
+                for n, t in enumerate(self.tokens)
+                if t == tokens[start]
+            }
             length = max(runs.values(), default=0)
             if length > 1 or (length and (len(tokens) == 1 or tokens[start].isascii())):
                 places.update(p for n in runs if runs[n] == length for p in range(n, n + length))
@@ -188,5 +212,7 @@ def _common(first: list[str], start: int, second: list[str], other_start: int) -
 def _best_of(*all_credits: Credits) -> Credits:
     best: Credits = {}
     for credits in all_credits:
-        best.update((place, credit) for place, credit in credits.items() if credit > best.get(place, 0))
+        best.update(
+            (place, credit) for place, credit in credits.items() if credit > best.get(place, 0)
+        )
     return best

@@ -1,4 +1,4 @@
-"""Reads sections with a chat model. It names one and quotes from it, or has the search run again."""
+"""Reads sections with a chat model. It names one and quotes from it, or searches again."""
 
 import logging
 from itertools import chain, zip_longest
@@ -33,9 +33,13 @@ class ChatReader:
         if not hits:
             return []
         texts = [hit.section.text for hit in hits]
-        reply = self.chat.ask(prompts.for_a_quote(question, list(zip(map(_title, hits), texts, strict=True))))
+        reply = self.chat.ask(
+            prompts.for_a_quote(question, list(zip(map(_title, hits), texts, strict=True)))
+        )
         if reply is None:
-            log.warning("the model's reply is not in the form that was asked for, so it is no answer")
+            log.warning(
+                "the model's reply is not in the form that was asked for, so it is no answer"
+            )
         if reply is None or replies.declines(reply):
             return []
         if not (found := replies.quoted(reply, texts)):
@@ -48,7 +52,11 @@ class ChatReader:
     def _found_by_rewording(self, question: str, search: Search, seen: list[Hit]) -> list[Hit]:
         """The best of each wording first, without those that were read."""
         given = (self.chat.ask(prompts.for_rewording(question)) or {}).get("queries")
-        queries = [q for q in (given if isinstance(given, list) else [given]) if isinstance(q, str) and q.strip()]
+        queries = [
+            q
+            for q in (given if isinstance(given, list) else [given])
+            if isinstance(q, str) and q.strip()
+        ]
         found = [search(query).hits for query in queries[:_MOST_WORDINGS]]
         new = {_key(hit): hit for hit in chain.from_iterable(zip_longest(*found)) if hit}
         for hit in seen:

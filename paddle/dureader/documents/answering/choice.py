@@ -34,11 +34,15 @@ class Choice:
     candidates: list[Candidate]
     threshold: float  # the reader's
 
-    def answer(self, count: int = 1, min_confidence: float | None = None, ranked: bool = False) -> Finding:
+    def answer(
+        self, count: int = 1, min_confidence: float | None = None, ranked: bool = False
+    ) -> Finding:
         """With `ranked`, earlier files are trusted more."""
         files = sorted({hit.document for hit in self.hits}) if ranked else []
         trust = {file: _TRUST_IN_A_LATER_FILE**number for number, file in enumerate(files)}
-        ordered = sorted(self.candidates, key=lambda c: -c.confidence * trust.get(c.hit.document, 1))
+        ordered = sorted(
+            self.candidates, key=lambda c: -c.confidence * trust.get(c.hit.document, 1)
+        )
         least = self.threshold if min_confidence is None else min_confidence
         if sure := [candidate for candidate in ordered if candidate.confidence >= least]:
             first, *others = (c.finding() for c in _distinct([*sure, *ordered])[:count])

@@ -35,7 +35,12 @@ def earlier_calibration(threshold: float) -> SectionCalibration:
 
 
 def evidence_of(
-    retrieval: Retrieval, hit: Hit, text: str, span: Range, chances: tuple[float, float], by_structure: bool
+    retrieval: Retrieval,
+    hit: Hit,
+    text: str,
+    span: Range,
+    chances: tuple[float, float],
+    by_structure: bool,
 ) -> dict[str, float]:
     """`chances` are the reader's confidence in this span, and its highest in any section."""
     start, end = span

@@ -51,9 +51,13 @@ def extended(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
         clause = start - len(re.split("[，；。\n]", text[:start])[-1])
         start, end = sentences(text, start, end)
         # After a colon, or a sentence that mostly restates the question, the answer follows.
-        while wanted != "yesno" and end < min(len(text) - 1, start + 100) and (
-            text[:end].rstrip().endswith(("：", ":"))
-            or share_asked(retrieval.question, text[start:end]) > _RESTATES
+        while (
+            wanted != "yesno"
+            and end < min(len(text) - 1, start + 100)
+            and (
+                text[:end].rstrip().endswith(("：", ":"))
+                or share_asked(retrieval.question, text[start:end]) > _RESTATES
+            )
         ):
             end = max(sentences(text, end + 1, end + 2)[1], end + 1)
         if start < clause < end and wanted != "yesno":

@@ -62,7 +62,9 @@ def located(hit: Hit, start: int, end: int) -> Finding:
                 column = spans.pop().start
             spans.append(Span(piece.line, column, piece.column + len(piece.text)))
     parts = [Part("cell", cell.start, cell.end, cell.name) for cell in section.cells]
-    parts += [Part("code", low, high) for block, low, high in section.spans() if block.kind == "code"]
+    parts += [
+        Part("code", low, high) for block, low, high in section.spans() if block.kind == "code"
+    ]
     return Finding(
         text_of(chosen),
         document=hit.document,

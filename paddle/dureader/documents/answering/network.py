@@ -23,13 +23,17 @@ class NetworkReader:
     def __init__(self, reader: Reader) -> None:
         answerer = answerer_of(reader)
         self.reader, self.gives_labels = reader, answerer.recipe.network.yesno_head
-        self.calibration = answerer.config.section_calibration or earlier_calibration(answerer.threshold())
+        self.calibration = answerer.config.section_calibration or earlier_calibration(
+            answerer.threshold()
+        )
 
     def read(self, question: str, search: Search) -> Choice:
         """Each section is read alone, so that each gets a confidence of its own."""
         retrieval = search(question)
         tables = TableReading(retrieval)
-        hits = [hit for hit in retrieval.hits if not hit.section.cells or tables.needs_a_reader(hit)]
+        hits = [
+            hit for hit in retrieval.hits if not hit.section.cells or tables.needs_a_reader(hit)
+        ]
         records = [as_record(retrieval.question, hit.section, self.gives_labels) for hit in hits]
         readings = self.reader.answer_records(records, _SPANS_OF_A_SECTION, ranked=False)
         highest = max((answer.confidence for answers in readings for answer in answers), default=0)

@@ -9,4 +9,6 @@ from dureader.reader import Reader, answerer_of
 
 def section_reader(reader: Reader) -> SectionReader:
     answerer = answerer_of(reader)
-    return ChatReader(answerer.chat) if isinstance(answerer, ChatAnswerer) else NetworkReader(reader)
+    return (
+        ChatReader(answerer.chat) if isinstance(answerer, ChatAnswerer) else NetworkReader(reader)
+    )

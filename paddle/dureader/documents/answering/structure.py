@@ -1,4 +1,4 @@
-"""Where the layout of prose says what answers: a whole list, or what stands under a FAQ's question."""
+"""Where the layout of prose says what answers: a whole list, or a FAQ's answer."""
 
 from dureader.documents.answering import extent
 from dureader.documents.parsing.sections import LONGEST_LIST, Section

@@ -39,12 +39,16 @@ def fit_confidence(asked: Iterable[tuple[Labelled, Choice]]) -> SectionCalibrati
     weights[names.index("bias")] += shift
     confidences = 1 / (1 + np.exp(-(scale * logits + shift)))
     threshold = best_threshold(confidences, right - _COST_OF_A_WRONG_ANSWER * (1 - right))
-    return SectionCalibration(dict(zip(names, weights.round(4).tolist(), strict=True)), round(threshold, 4))
+    return SectionCalibration(
+        dict(zip(names, weights.round(4).tolist(), strict=True)), round(threshold, 4)
+    )
 
 
 def _with_their_signs(names: list[str], inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Evidence whose weight would point the wrong way gets none: that is chance in a small set."""
-    signs = np.array([0 if name == "bias" else -1 if name.startswith("lacks") else 1 for name in names])
+    signs = np.array(
+        [0 if name == "bias" else -1 if name.startswith("lacks") else 1 for name in names]
+    )
     inputs = inputs.copy()
     while ((weights := logistic_regression(inputs, targets)) * signs).min() < 0:
         inputs[:, (weights * signs).argmin()] = 0

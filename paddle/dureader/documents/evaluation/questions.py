@@ -92,7 +92,9 @@ def _rows(path: str) -> Iterator[tuple[str, Any]]:
             names = {column: _field(cell.text) for column, cell in row.items()}
         elif row:
             if max(row) > max(names):
-                raise DuReaderError(f"{path}, row {number}: more cells than columns; quote the commas")
+                raise DuReaderError(
+                    f"{path}, row {number}: more cells than columns; quote the commas"
+                )
             cells = [(names.get(column, ""), cell.text) for column, cell in row.items()]
             answers = [text for name, cell in cells if name == "answers" for text in _listed(cell)]
             yield f"{path}, row {number}", {"question": "", **dict(cells), "answers": answers}

@@ -37,14 +37,18 @@ def is_right(question: Labelled, text: str, file: str | None) -> bool:
 def holds_answer(question: Labelled, hit: Hit) -> bool:
     """A long answer may lie across two sections, so either end of it counts."""
     section = _tokens(hit.section.text)
-    ends = (end for own in map(_tokens, question.answers) for end in (own[:_ENOUGH], own[-_ENOUGH:]))
+    ends = (
+        end for own in map(_tokens, question.answers) for end in (own[:_ENOUGH], own[-_ENOUGH:])
+    )
     return question.is_of(hit.file) and any(end and _places(section, end) for end in ends)
 
 
 def _tokens(text: str) -> Tokens:
     folded = unicodedata.normalize("NFKC", text).lower().replace("−", "-")
     return [
-        (found["sign"] or "") + found["whole"].replace(",", "") + (found["decimals"] or "").rstrip("0").rstrip(".")
+        (found["sign"] or "")
+        + found["whole"].replace(",", "")
+        + (found["decimals"] or "").rstrip("0").rstrip(".")
         if found["whole"]
         else found[0]
         for found in _TOKEN.finditer(folded)
@@ -60,7 +64,11 @@ def _length(tokens: Tokens) -> int:
 
 
 def _places(tokens: Tokens, part: Tokens) -> list[int]:
-    return [n for n, token in enumerate(tokens) if token == part[0] and tokens[n : n + len(part)] == part]
+    return [
+        n
+        for n, token in enumerate(tokens)
+        if token == part[0] and tokens[n : n + len(part)] == part
+    ]
 
 
 def _holds(tokens: Tokens, part: Tokens) -> bool:

@@ -62,11 +62,15 @@ def tally(outcomes: Iterable[Outcome], by_kind: bool = True) -> Tally:
     samples = {
         "right": [100.0 * (outcome.result == "right") for outcome in answerable],
         "refused": [
-            100.0 * (outcome.result == "refused") for outcome in outcomes if not outcome.question.answers
+            100.0 * (outcome.result == "refused")
+            for outcome in outcomes
+            if not outcome.question.answers
         ],
         "f1": [100 * outcome.f1 for outcome in answerable],
     }
-    kinds = sorted({outcome.question.kind for outcome in outcomes if outcome.question.kind and by_kind})
+    kinds = sorted(
+        {outcome.question.kind for outcome in outcomes if outcome.question.kind and by_kind}
+    )
     return Tally(
         questions=len(outcomes),
         answerable=len(answerable),

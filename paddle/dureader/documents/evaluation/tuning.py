@@ -15,7 +15,9 @@ from dureader.preprocess.segmentation import Range
 _LEAST_MATCH = 85  # per cent of an answer's characters: people do not copy markup and spaces
 
 
-def records_of(searcher: Searcher, number: int, labelled: Labelled, with_type: bool) -> list[Record]:
+def records_of(
+    searcher: Searcher, number: int, labelled: Labelled, with_type: bool
+) -> list[Record]:
     """The section with the answer, and the best without. None if the answer is not in the files."""
     retrieval = searcher.search(labelled.question)
     question, hits = retrieval.question, retrieval.hits

@@ -75,10 +75,14 @@ def _plain(number: Decimal) -> str:
 def _number(number: Decimal, tokens: list[str]) -> str:
     places = [n for n, token in enumerate(tokens) if token in ("0", "#", "?")]
     if not places:
-        general = [n for n, token in enumerate(tokens) if token.lower() in ("general", "g/通用格式")]
+        general = [
+            n for n, token in enumerate(tokens) if token.lower() in ("general", "g/通用格式")
+        ]
         if not general:
             return _plain(number)
-        return "".join(_plain(number) if n in general else _literal(t) for n, t in enumerate(tokens))
+        return "".join(
+            _plain(number) if n in general else _literal(t) for n, t in enumerate(tokens)
+        )
     if any(token.upper() in ("E+", "E-", "/") for token in tokens):
         return _plain(number)
     before, body = tokens[: places[0]], tokens[places[0] : places[-1] + 1]

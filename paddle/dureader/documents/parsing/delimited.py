@@ -35,7 +35,11 @@ def _delimiter_of(text: str) -> str:
         rows = csv.reader(io.StringIO(text[:20_000]), delimiter=delimiter)
         widths = [len(values) for values in rows if "".join(values).strip()]
         width = max(set(widths) - {1}, key=widths.count, default=1)
-        return (widths.count(width), width) if 2 * widths.count(width) >= len(widths) and width > 1 else (0, 0)
+        return (
+            (widths.count(width), width)
+            if 2 * widths.count(width) >= len(widths) and width > 1
+            else (0, 0)
+        )
 
     return max(",;\t", key=agreement)
 

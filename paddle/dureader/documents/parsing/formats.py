@@ -58,7 +58,9 @@ def _naming_the_cause(suffix: str) -> Iterator[None]:
     except (DuReaderError, MemoryError):
         raise
     except Exception as error:  # each library has errors of its own
-        raise DuReaderError(f"it is damaged, or no {suffix} file ({type(error).__name__})") from error
+        raise DuReaderError(
+            f"it is damaged, or no {suffix} file ({type(error).__name__})"
+        ) from error
 
 
 def decoded(data: bytes) -> str:

@@ -14,7 +14,9 @@ _NAME = re.compile(
     re.IGNORECASE,
 )
 _ASIDE = re.compile(r"[（(][^（()）]*[）)]|[\s%*]+(?![A-Za-z])")  # a unit, or spaces for looks
-_AMOUNT = re.compile(r"[-−+±≥≤≧≦<>约¥￥$€(]{0,2}\s?\d[\d,.:/~\s-]*\D{0,5}|\d[\d年月日时分秒\s:/.-]+")
+_AMOUNT = re.compile(
+    r"[-−+±≥≤≧≦<>约¥￥$€(]{0,2}\s?\d[\d,.:/~\s-]*\D{0,5}|\d[\d年月日时分秒\s:/.-]+"
+)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _PERIOD = re.compile(r"(?:19|20)\d\d\s?年.*|\d{1,2}\s?(?:月份?|季度)")
 _LABELLED = re.compile(r"[（(]?[^：:\d]{1,12}[：:].*|[\d\s]*年[\d\s]*月[\d\s日]*")
@@ -34,21 +36,30 @@ def is_note(cell: GridCell) -> bool:
 
 
 def is_name(cell: GridCell) -> bool:
-    return len(cell.text) <= _LONGEST_NAME and not _is_amount(cell) and bool(
-        _NAME.fullmatch(_ASIDE.sub("", cell.text))
+    return (
+        len(cell.text) <= _LONGEST_NAME
+        and not _is_amount(cell)
+        and bool(_NAME.fullmatch(_ASIDE.sub("", cell.text)))
     )
 
 
 def form_fields(grid: Grid, number: int) -> list[tuple[GridCell | None, GridCell]]:
-    """Names and values, if they take turns in the row, as in `姓名 | 江平 | 电话 | 123`. Else none."""
+    """Names and values, if they take turns in the row, as in `姓名 | 江平 | 电话 | 123`."""
     cells = distinct(grid[number])
-    first, around = min(grid[number]), [*grid[max(number - 1, 0) : number], *grid[number + 1 : number + 2]]
+    first, around = (
+        min(grid[number]),
+        [*grid[max(number - 1, 0) : number], *grid[number + 1 : number + 2]],
+    )
     names_a_group = len(cells) > 3 or any(row.get(first) is cells[0] for row in around)
     # Of an odd number, the first names a group of fields, or the last has no value.
     for before, after in ((1, 0), (0, 1)) if len(cells) % 2 else ((0, 0),):
         pairs = cells[before : len(cells) - after]
         labels, values = pairs[::2], pairs[1::2]
-        if before > names_a_group or not labels or not all(map(is_name, labels + cells[len(cells) - after :])):
+        if (
+            before > names_a_group
+            or not labels
+            or not all(map(is_name, labels + cells[len(cells) - after :]))
+        ):
             continue
         if any(cell.is_marked for cell in values):
             break
@@ -78,13 +89,18 @@ def header_height(grid: Grid, number: int, is_at_a_start: bool) -> int:
         is_header = True
     elif is_at_a_start:
         is_header = not form_fields(grid, number) and (
-            names >= 0.5 or is_a_row_of_years or names_amounts(grid, number) or _is_unlike_the_rest(grid, number)
+            names >= 0.5
+            or is_a_row_of_years
+            or names_amounts(grid, number)
+            or _is_unlike_the_rest(grid, number)
         )
     else:
         above = grid[number - 1]
         ends_amounts = any(_is_amount(above[column]) for column in row if column in above)
         is_unlike_above = ends_amounts or len(cells) != len(distinct(above))
-        is_header = len(cells) > 2 and names >= 0.6 and is_unlike_above and not form_fields(grid, number)
+        is_header = (
+            len(cells) > 2 and names >= 0.6 and is_unlike_above and not form_fields(grid, number)
+        )
     height = int(is_header)
     while 0 < height < _MOST_LEVELS and _is_next_level(grid, number + height):
         height += 1
@@ -119,7 +135,11 @@ def _may_name(cell: GridCell) -> bool:
 
 def _column_below(grid: Grid, number: int, column: int) -> list[GridCell]:
     rows = grid[number + 1 : number + 1 + _ROWS_COMPARED]
-    return [row[column] for row in rows if row.get(column, grid[number][column]) is not grid[number][column]]
+    return [
+        row[column]
+        for row in rows
+        if row.get(column, grid[number][column]) is not grid[number][column]
+    ]
 
 
 def names_amounts(grid: Grid, number: int) -> bool:
@@ -137,7 +157,9 @@ def _is_unlike_the_rest(grid: Grid, number: int) -> bool:
     row = grid[number]
     lengths = [len(cell.text) for column in row for cell in _column_below(grid, number, column)]
     own_length = sum(len(cell.text) for cell in row.values()) / len(row)
-    return bool(lengths) and (len(distinct(row)) > 2 or sum(lengths) / len(lengths) > 2 * own_length)
+    return bool(lengths) and (
+        len(distinct(row)) > 2 or sum(lengths) / len(lengths) > 2 * own_length
+    )
 
 
 def _is_next_level(grid: Grid, number: int) -> bool:
@@ -146,7 +168,9 @@ def _is_next_level(grid: Grid, number: int) -> bool:
         return False
     above, row = grid[number - 1], grid[number]
     new = {column: cell for column, cell in row.items() if cell is not above.get(column)}
-    under = Counter(owner for owner, _ in {(above.get(column), cell) for column, cell in new.items()})
+    under = Counter(
+        owner for owner, _ in {(above.get(column), cell) for column, cell in new.items()}
+    )
     divides = any(count > 1 for owner, count in under.items() if owner)
     first = min(above)
     if row.get(first) is above[first] and grid[number + 1].get(first) is not above[first]:

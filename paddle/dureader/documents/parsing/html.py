@@ -18,7 +18,8 @@ _STRUCK = {"s", "strike", "del"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = set(
     "address article aside blockquote body br caption center dd details div dl dt fieldset "
-    "figcaption figure footer form header hr li main nav ol p section summary table td th tr ul".split()
+    "figcaption figure footer form header hr li main nav ol p section summary table "
+    "td th tr ul".split()
 )
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _LONGEST_CELL = 1000  # characters; a table with a longer one only lays the page out
@@ -136,9 +137,15 @@ def _rows(table: Any) -> list[Any]:
 def _holds_data(table: Any) -> bool:
     """Older pages use tables for their layout."""
     rows = [row.xpath("td|th") for row in _rows(table)]
-    if len(rows) < 2 or max(map(len, rows)) < 2 or table.xpath(".//h1|.//h2|.//h3|.//table[tr[2]|*/tr[2]]"):
+    if (
+        len(rows) < 2
+        or max(map(len, rows)) < 2
+        or table.xpath(".//h1|.//h2|.//h3|.//table[tr[2]|*/tr[2]]")
+    ):
         return False
-    return all(len("".join(cell.text_content().split())) <= _LONGEST_CELL for row in rows for cell in row)
+    return all(
+        len("".join(cell.text_content().split())) <= _LONGEST_CELL for row in rows for cell in row
+    )
 
 
 def _whole_number(attribute: str | None) -> int:

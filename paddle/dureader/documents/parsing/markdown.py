@@ -116,17 +116,21 @@ class _Parser:
             elif token.type in ("softbreak", "hardbreak"):
                 self.line, self.column = self.line + 1, 0
                 lines.append([])
-            elif token.type in ("em_open", "s_open"):
+            elif token.type in ("em_open", "strong_open", "s_open"):
                 literal.append(_is_a_sign(token, text_of(lines[-1]), following))
                 pieces = self._found(token.markup) if literal[-1] else []
                 struck += token.type == "s_open" and not literal[-1]
-            elif token.type in ("em_close", "s_close"):
+            elif token.type in ("em_close", "strong_close", "s_close"):
                 struck -= token.type == "s_close" and not literal[-1]
                 pieces = self._found(token.markup) if literal.pop() else []
             elif token.type == "html_inline":
                 pieces = self._tag(token.content)
                 if struck_tag := re.match(r"<(/?)(?:s|del|strike)>", token.content):
-                    struck = max(struck - 1, 0) if struck_tag[1] else struck + (f"</{token.content[1:]}" in source)
+                    struck = (
+                        max(struck - 1, 0)
+                        if struck_tag[1]
+                        else struck + (f"</{token.content[1:]}" in source)
+                    )
             elif token.type == "link_open":
                 addresses.append("" if token.markup == "autolink" else str(token.attrs["href"]))
             elif token.type == "link_close":
@@ -166,7 +170,9 @@ class _Parser:
             if (last := next((n for n in later if "</table" in self.lines[n]), None)) is not None:
                 source += "\n".join(["", *self.lines[self.html_end : last + 1]])
                 self.html_end = last + 1
-        escaped = _TAG.sub(lambda t: t[0] if t[2].lower() in _HTML_TAGS else f"&lt;{t[0][1:]}", source)
+        escaped = _TAG.sub(
+            lambda t: t[0] if t[2].lower() in _HTML_TAGS else f"&lt;{t[0][1:]}", source
+        )
         return html_blocks(escaped, self._found_in_html, self.notes)
 
     def _found_in_html(self, text: str) -> list[Piece]:
@@ -199,9 +205,9 @@ def _inline_tokens(source: str, links: dict[str, object]) -> list[Token]:
 def _is_a_sign(opening: Token, before: str, following: Token | None) -> bool:
     """The stars of 30*20*10 and 长*宽*高 multiply, and the tildes of 1~~3 give a range."""
     inside = following.content if following else ""
-    if opening.markup == "_" or not before[-1:].isalnum():
+    if opening.markup[0] == "_" or not before[-1:].isalnum():
         return False
-    if opening.markup == "~~":
+    if len(opening.markup) == 2:
         return before[-1].isdigit() and inside[:1].isdigit()
     return before[-1].isascii() or inside[:1].isdigit() or len(inside) == 1
 

@@ -43,12 +43,22 @@ def parse_pdf(data: bytes, notes: list[str]) -> Iterator[Block]:
         pages.append([*lines, *tables])
         margins.append(_in_margins(lines, page))
     if not pages:
-        cause = "its text is garbled" if "garbled text" in faults else "it holds no text, and seems to be a scan"
+        cause = (
+            "its text is garbled"
+            if "garbled text" in faults
+            else "it holds no text, and seems to be a scan"
+        )
         raise Unreadable(f"{cause}; run OCR on it")
-    notes += [f"{fault} on page {', '.join(map(str, numbers))}" for fault, numbers in faults.items()]
+    notes += [
+        f"{fault} on page {', '.join(map(str, numbers))}" for fault, numbers in faults.items()
+    ]
     running = _running(margins)
     left_out = set(map(id, running))
-    lines = [line for page in pages for line in in_reading_order([own for own in page if id(own) not in left_out])]
+    lines = [
+        line
+        for page in pages
+        for line in in_reading_order([own for own in page if id(own) not in left_out])
+    ]
     return _blocks(lines, running)
 
 
@@ -81,7 +91,10 @@ def _looks(line: Line) -> Iterator[tuple[str, int]]:
     text, height = line.text, round(line.baseline / 6)
     yield text, height
     for number in re.finditer(r"\d{1,4}", text):
-        yield f"{text[: number.start()]}\0{int(number[0]) - line.page}{text[number.end() :]}", height
+        yield (
+            f"{text[: number.start()]}\0{int(number[0]) - line.page}{text[number.end() :]}",
+            height,
+        )
 
 
 def _blocks(lines: list[Line], running: list[Line]) -> Iterator[Block]:
@@ -94,8 +107,12 @@ def _blocks(lines: list[Line], running: list[Line]) -> Iterator[Block]:
     title = _title(runs, body)
     # A running header says what the whole file is about, and often more than its title does.
     named = "".join(line.text for line in title or [])
-    names = (line for line in running if len(line.text) > 5 and not _PAGE_NUMBER.fullmatch(line.text))
-    header = [line for line in names if line.text not in named and not re.search(r"页|\d$", line.text)][:1]
+    names = (
+        line for line in running if len(line.text) > 5 and not _PAGE_NUMBER.fullmatch(line.text)
+    )
+    header = [
+        line for line in names if line.text not in named and not re.search(r"页|\d$", line.text)
+    ][:1]
     parts = [header] if header and named in header[0].text else [title or [], header]
     yield Block("heading", joined(map(_pieces, parts)))
     for run in runs:
@@ -105,7 +122,11 @@ def _blocks(lines: list[Line], running: list[Line]) -> Iterator[Block]:
             yield from table_blocks(_whole_grid([part.grid for part in run]))
         elif run is title or text == "目录":  # the chapters do not stand under that
             continue
-        elif first.size > _LARGER * body and len(text) <= _LONGEST_HEADING and not re.search("[，：:]", text):
+        elif (
+            first.size > _LARGER * body
+            and len(text) <= _LONGEST_HEADING
+            and not re.search("[，：:]", text)
+        ):
             yield Block("heading", pieces, min(larger.index(round(first.size)) + 1, 6))
         elif numbered := _NUMBERED.fullmatch(text):
             depth = numbered[1].count(".") if numbered[1] else text[0].isdigit()

@@ -82,14 +82,24 @@ def _line(run: list[Character]) -> Line:
     text, before = "", written[0]
     for character in run:
         if not character.text.isspace():
-            is_raised = character.size < 0.85 * before.size and before.baseline - character.baseline > 0.15 * before.size
+            is_raised = (
+                character.size < 0.85 * before.size
+                and before.baseline - character.baseline > 0.15 * before.size
+            )
             if is_raised and re.match(r"[-−\w]", character.text):
                 text = text.rstrip() + "^"
-            elif character.left - before.right > 0.2 * size and (before.text + character.text).isascii():
+            elif (
+                character.left - before.right > 0.2 * size
+                and (before.text + character.text).isascii()
+            ):
                 text += " "
             before = character
         text += character.text
-    text = _STRAY_SPACE.sub("", " ".join(text.split())) if not re.match(r"第.{1,8}[章节条] ", text) else _with_its_number_apart(text)
+    text = (
+        _STRAY_SPACE.sub("", " ".join(text.split()))
+        if not re.match(r"第.{1,8}[章节条] ", text)
+        else _with_its_number_apart(text)
+    )
     return Line(text, written[0].left, written[-1].right, baseline, size)
 
 
@@ -103,7 +113,9 @@ def _merged(row: list[Line]) -> Line:
     for line in row[1:]:
         gap = " " if line.left - merged.right > 0.3 * line.size else ""
         size = max(merged, line, key=lambda own: len(own.text)).size
-        merged = Line(merged.text + gap + line.text, merged.left, line.right, merged.baseline, size, line.page)
+        merged = Line(
+            merged.text + gap + line.text, merged.left, line.right, merged.baseline, size, line.page
+        )
     return merged
 
 
@@ -122,10 +134,20 @@ def _gutter(lines: list[Line]) -> float | None:
     if len(lines) < 4:
         return None
     left, right = min(line.left for line in lines), max(line.right for line in lines)
-    starts = Counter(round(line.left) - 2 for line in lines if 0.25 < (line.left - left) / (right - left or 1) < 0.75)
+    starts = Counter(
+        round(line.left) - 2
+        for line in lines
+        if 0.25 < (line.left - left) / (right - left or 1) < 0.75
+    )
     # A line's first character may stand out a little, so the gutter may be further left.
-    places = {x - shift: count for x, count in starts.most_common(6) for shift in (0, 4, 8) if count > 1}
-    return min(places, key=lambda x: sum(line.left < x < line.right for line in lines) - places[x], default=None)
+    places = {
+        x - shift: count for x, count in starts.most_common(6) for shift in (0, 4, 8) if count > 1
+    }
+    return min(
+        places,
+        key=lambda x: sum(line.left < x < line.right for line in lines) - places[x],
+        default=None,
+    )
 
 
 def _bands(lines: list[Line], gutter: float) -> list[list[Line]]:

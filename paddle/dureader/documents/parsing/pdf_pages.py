@@ -1,4 +1,4 @@
-"""What PDFium finds on each page: characters and ruled lines, turned so that the text is upright."""
+"""What PDFium finds on each page: characters and ruled lines, with the text turned upright."""
 
 import ctypes
 import math
@@ -170,7 +170,9 @@ def _outlines(shape: Any, turn: Turn) -> list[list[tuple[float, float]]]:
 def _is_in_margins(page: Page) -> bool:
     """A scanner's stamp is. The title on a cover's picture is not."""
     margin = 0.15 * (page.bottom - page.top)
-    return not any(page.top + margin < own.baseline < page.bottom - margin for own in page.characters)
+    return not any(
+        page.top + margin < own.baseline < page.bottom - margin for own in page.characters
+    )
 
 
 def _is_garbled(written: list[str], text_page: Any) -> bool:

@@ -25,11 +25,16 @@ def tables_and_rest(page: Page) -> tuple[list[Line], list[Character]]:
         return [], rest
     for across, down in _frames(horizontal, vertical):
         # Many tables leave their outer sides open.
-        xs = _edges([rule.place for rule in down] + [min(r.start for r in across), max(r.end for r in across)])
-        ys = _edges([rule.place for rule in across] + [min(r.start for r in down), max(r.end for r in down)])
+        xs = _edges(
+            [rule.place for rule in down]
+            + [min(r.start for r in across), max(r.end for r in across)]
+        )
+        ys = _edges(
+            [rule.place for rule in across] + [min(r.start for r in down), max(r.end for r in down)]
+        )
         owners = _owners(xs, ys, across, down)
         held: dict[Place, list[Character]] = defaultdict(list)
-        outside = []
+        outside: list[Character] = []
         for character in rest:
             row = bisect.bisect(ys, character.baseline - 0.3 * character.size) - 1
             column = bisect.bisect(xs, (character.left + character.right) / 2) - 1
@@ -44,7 +49,9 @@ def tables_and_rest(page: Page) -> tuple[list[Line], list[Character]]:
 def _joined(rules: list[Rule]) -> list[Rule]:
     """Word draws each cell's sides by themselves."""
     places = _edges([rule.place for rule in rules])
-    snapped = sorted(Rule(places[bisect.bisect(places, r.place) - 1], r.start, r.end) for r in rules)
+    snapped = sorted(
+        Rule(places[bisect.bisect(places, r.place) - 1], r.start, r.end) for r in rules
+    )
     joined: list[Rule] = []
     for rule in snapped:
         if joined and joined[-1].place == rule.place and rule.start <= joined[-1].end + _NEAR:
@@ -69,7 +76,11 @@ def _frames(horizontal: list[Rule], vertical: list[Rule]) -> list[tuple[list[Rul
     """The sets of rules that cross each other, the smallest first: it may lie in another's cell."""
     frames: list[tuple[set[Rule], list[Rule]]] = []
     for rule in vertical:
-        across = {other for other in horizontal if _covers(other, rule.place) and _covers(rule, other.place)}
+        across = {
+            other
+            for other in horizontal
+            if _covers(other, rule.place) and _covers(rule, other.place)
+        }
         touched = [frame for frame in frames if frame[0] & across]
         frames = [frame for frame in frames if frame not in touched]
         down = [rule, *(other for frame in touched for other in frame[1])]
@@ -78,7 +89,9 @@ def _frames(horizontal: list[Rule], vertical: list[Rule]) -> list[tuple[list[Rul
     return sorted(found, key=lambda frame: frame[0][-1].place - frame[0][0].place)
 
 
-def _owners(xs: list[float], ys: list[float], across: list[Rule], down: list[Rule]) -> dict[Place, Place]:
+def _owners(
+    xs: list[float], ys: list[float], across: list[Rule], down: list[Rule]
+) -> dict[Place, Place]:
     """For each place, the first place of its cell."""
     above = [[rule for rule in across if abs(rule.place - y) <= _NEAR] for y in ys]
     beside = [[rule for rule in down if abs(rule.place - x) <= _NEAR] for x in xs]
@@ -101,7 +114,11 @@ def _grid(owners: dict[Place, Place], held: dict[Place, list[Character]], page: 
         if owner in cells and cells[owner].text:
             grid[row][column] = cells[owner]
     # A stray rule makes a row that only repeats the one above.
-    return [row for above, row in itertools.pairwise([{}, *grid]) if not set(row.values()) <= set(above.values())]
+    return [
+        row
+        for above, row in itertools.pairwise([{}, *grid])
+        if not set(row.values()) <= set(above.values())
+    ]
 
 
 def _cell(characters: list[Character], page: int) -> GridCell:

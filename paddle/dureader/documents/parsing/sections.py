@@ -94,7 +94,9 @@ def _shortened(block: Block) -> Iterator[Block]:
             for cell in block.cells
             if cell.start < end and cell.end > start
         ]
-        yield replace(block, pieces=pieces, cells=cells, stands_apart=block.stands_apart and not start)
+        yield replace(
+            block, pieces=pieces, cells=cells, stands_apart=block.stands_apart and not start
+        )
 
 
 def _in_whole_lines(code: str) -> list[Range]:
@@ -132,7 +134,11 @@ def _lead(before: list[Block], block: Block, lead: str) -> str:
         return before[0].text[-_LONGEST_HEADING:]
     if block.kind == "row" and before[-1].kind != "row":
         caption = before[-1].text
-        return caption if len(caption) <= _LONGEST_CAPTION and not re.search("[。；□]", caption) else ""
+        return (
+            caption
+            if len(caption) <= _LONGEST_CAPTION and not re.search("[。；□]", caption)
+            else ""
+        )
     return lead
 
 

@@ -39,7 +39,13 @@ class Sheet:
         for number in sorted(self.rows):
             if number not in self.hidden_rows:
                 grid += [{}] if grid and number > before + 1 else []
-                grid.append({c: cell for c, cell in self.rows[number].items() if c not in self.hidden_columns})
+                grid.append(
+                    {
+                        c: cell
+                        for c, cell in self.rows[number].items()
+                        if c not in self.hidden_columns
+                    }
+                )
             before = number
         return grid
 
@@ -50,11 +56,17 @@ class Sheet:
         places = 0
         for merged_rows, merged_columns in self.merged:
             if cell := self.rows.get(merged_rows[0], {}).get(merged_columns[0]):
-                down, across = _inside(rows, merged_rows), merged_columns[: columns[-1] + 1 - merged_columns[0]]
+                down, across = (
+                    _inside(rows, merged_rows),
+                    merged_columns[: columns[-1] + 1 - merged_columns[0]],
+                )
                 check_cells(places := places + len(down) * len(across))
                 for number in down:
                     self.rows[number].update(dict.fromkeys(across, cell))
-        for kind, hidden in (("rows", self.hidden_rows & set(rows)), ("columns", self.hidden_columns & set(columns))):
+        for kind, hidden in (
+            ("rows", self.hidden_rows & set(rows)),
+            ("columns", self.hidden_columns & set(columns)),
+        ):
             if hidden:
                 notes.append(f"hidden {kind} of the sheet {self.name} are not read ({len(hidden)})")
         return self
@@ -130,8 +142,12 @@ def _xlsx_sheet(book: Any, worksheet: Any, notes: list[str]) -> Sheet:
                     text = _text(cell["value"], codes.get(style.numFmtId, ""), book.epoch)
                     sheet.put(row - 1, cell["column"] - 1, text)
     for area in parser.merged_cells.mergeCell if parser.merged_cells else []:
-        sheet.merged.append((range(area.min_row - 1, area.max_row), range(area.min_col - 1, area.max_col)))
-    sheet.hidden_rows = {int(row) - 1 for row, said in parser.row_dimensions.items() if _hides(said)}
+        sheet.merged.append(
+            (range(area.min_row - 1, area.max_row), range(area.min_col - 1, area.max_col))
+        )
+    sheet.hidden_rows = {
+        int(row) - 1 for row, said in parser.row_dimensions.items() if _hides(said)
+    }
     for said in filter(_hides, parser.column_dimensions.values()):
         sheet.hidden_columns.update(range(int(said["min"]) - 1, int(said["max"])))
     if uncomputed:
@@ -154,7 +170,9 @@ def _xls_sheet(book: Any, worksheet: Any) -> Sheet:
                 value = xlrd.error_text_from_code.get(value, "#N/A")
             elif cell.ctype == xlrd.XL_CELL_BOOLEAN:
                 value = bool(value)
-            code = LOCAL_FORMATS.get(style.format_key) or book.format_map[style.format_key].format_str
+            code = (
+                LOCAL_FORMATS.get(style.format_key) or book.format_map[style.format_key].format_str
+            )
             if not book.font_list[style.font_index].struck_out:
                 sheet.put(row, column, _text(value, code or "", epoch))
     sheet.merged = [(range(*area[:2]), range(*area[2:])) for area in worksheet.merged_cells]

@@ -40,7 +40,9 @@ class _Slide:
     def blocks(self, slide: Any) -> Iterator[Block]:
         title = slide.shapes.title
         yield Block("heading", [] if title is None else joined(self._lines(title.element)), 1)
-        shapes = [shape for shape in slide.shapes if title is None or shape.element is not title.element]
+        shapes = [
+            shape for shape in slide.shapes if title is None or shape.element is not title.element
+        ]
         yield from self._arranged(shapes)
         if slide.has_notes_slide and slide.notes_slide.notes_placeholder is not None:
             yield from self._arranged([slide.notes_slide.notes_placeholder])
@@ -83,7 +85,11 @@ class _Slide:
 
     def _row(self, row: Any) -> list[tuple[GridCell, int, int]]:
         return [
-            (GridCell(joined(self._lines(cell.text_frame._txBody))), cell.span_height, cell.span_width)
+            (
+                GridCell(joined(self._lines(cell.text_frame._txBody))),
+                cell.span_height,
+                cell.span_width,
+            )
             for cell in row.cells
             if not cell.is_spanned
         ]
@@ -92,8 +98,15 @@ class _Slide:
         if chart.has_title:
             yield Block("paragraph", self._placed(chart.chart_title.text_frame.text))
         for plot in chart.plots:
-            grid = [row_of(GridCell(self._placed(name), True) for name in ["", *(s.name for s in plot.series)])]
-            for name, *values in zip(plot.categories, *(s.values for s in plot.series), strict=False):
+            grid = [
+                row_of(
+                    GridCell(self._placed(name), True)
+                    for name in ["", *(s.name for s in plot.series)]
+                )
+            ]
+            for name, *values in zip(
+                plot.categories, *(s.values for s in plot.series), strict=False
+            ):
                 texts = [name, *("" if value is None else f"{value:.15g}" for value in values)]
                 grid.append(row_of(GridCell(self._placed(text)) for text in texts))
             yield from table_blocks(grid)
@@ -130,7 +143,11 @@ def _groups(boxes: list[_Box]) -> list[list[_Box]]:
     in_order = sorted(boxes, key=lambda box: (box.down[0], box.across[0]))
     (across, _, _), (down, _, _) = cuts
     is_one_row = not down and len(boxes) <= 2
-    if not across and all(not _widest_gap(part, "across")[0] for part in _rows(in_order)) or is_one_row:
+    if (
+        not across
+        and all(not _widest_gap(part, "across")[0] for part in _rows(in_order))
+        or is_one_row
+    ):
         return [in_order]
     gap, before, after = max(cuts, key=lambda cut: cut[0])
     return [*_groups(before), *_groups(after)] if gap else [in_order]

@@ -1,4 +1,4 @@
-"""From a grid to blocks. A row reads as `城市：上海；住宿费：590元`, and knows its table's title."""
+"""From a grid to blocks. A row reads as `城市：上海；住宿费：590元`, and knows its title."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,9 @@ from dureader.documents.parsing.blocks import Block, Cell, Piece, joined
 from dureader.documents.parsing.grid import Grid, GridCell, Row, distinct
 from dureader.documents.parsing.plain import FAQ_LEVEL
 
-_QUESTIONS = re.compile(r".{0,4}(?:问题|提问|問題)(?:描述|内容|标题)?|问|questions?|q", re.IGNORECASE)
+_QUESTIONS = re.compile(
+    r".{0,4}(?:问题|提问|問題)(?:描述|内容|标题)?|问|questions?|q", re.IGNORECASE
+)
 _ANSWERS = re.compile(r".{0,4}(?:答案|回答|解答|答复|回复)(?:内容)?|答|answers?|a", re.IGNORECASE)
 _SPREAD_OUT = re.compile(r"(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])")
 _LONGEST_TITLE = 100
@@ -49,7 +51,9 @@ class _Table:
                 banners += new
                 yield from _paragraphs(new)
             elif row:
-                height = headers.header_height(grid, number, is_at_a_start and not self._fits(number))
+                height = headers.header_height(
+                    grid, number, is_at_a_start and not self._fits(number)
+                )
                 if height:
                     yield from self._take_header(number, height)
                 self._take_banners(banners, starts_a_table=bool(height) or not self.names)
@@ -71,7 +75,11 @@ class _Table:
         cells = distinct(row)
         is_like_a_header = 2 * sum(map(headers.is_name, cells)) > len(cells)
         is_like_a_header = is_like_a_header or headers.names_amounts(self.grid, number)
-        return row.keys() <= self.names.keys() and not is_like_a_header and len(row) > len(self.names) / 2
+        return (
+            row.keys() <= self.names.keys()
+            and not is_like_a_header
+            and len(row) > len(self.names) / 2
+        )
 
     def _take_header(self, number: int, height: int) -> Iterator[Block]:
         names = headers.column_names(self.grid[number : number + height])
@@ -113,7 +121,9 @@ class _Table:
         values = [value for name, value in headers.form_fields(self.grid, number) if name]
         values += cells[1:] if len(cells) == 2 and len(self.names) > 2 else []
         return any(
-            row[left] is row[right] and row[left] in values and self.names.get(left) != self.names.get(right)
+            row[left] is row[right]
+            and row[left] in values
+            and self.names.get(left) != self.names.get(right)
             for left, right in pairwise(sorted(row))
         )
 

@@ -27,8 +27,12 @@ _MOST_COLUMNS = 64  # Word's own limit
 def parse_word(data: bytes, notes: list[str]) -> Iterator[Block]:
     document = docx.Document(io.BytesIO(data))
     links = document.part.rels.values()
-    parts = {link.reltype.rpartition("/")[2]: link.target_part for link in links if not link.is_external}
-    trees = {n: parse_xml(parts[n].blob) for n in ("numbering", "footnotes", "endnotes") if n in parts}
+    parts = {
+        link.reltype.rpartition("/")[2]: link.target_part for link in links if not link.is_external
+    }
+    trees = {
+        n: parse_xml(parts[n].blob) for n in ("numbering", "footnotes", "endnotes") if n in parts
+    }
     reader = _Reader(document.styles.element, Numbering(trees.pop("numbering", None)), notes)
     yield from reader.blocks(document.element.body)
     for tree in trees.values():
@@ -80,9 +84,13 @@ class _Reader:
         runs: list[tuple[bool, str]] = []  # whether it is raised, and its text
         is_bold = True
         for run in _shown(paragraph, "r", "txbxContent"):
-            text = "" if _name(run) != "r" else "".join(
-                child.text or "" if _name(child) == "t" else _CHARACTERS.get(_name(child), "")
-                for child in _shown(run, "t", "txbxContent", *_CHARACTERS)
+            text = (
+                ""
+                if _name(run) != "r"
+                else "".join(
+                    child.text or "" if _name(child) == "t" else _CHARACTERS.get(_name(child), "")
+                    for child in _shown(run, "t", "txbxContent", *_CHARACTERS)
+                )
             )
             if not text or any(self._is_on(run, paragraph, name) for name in ("strike", "dstrike")):
                 continue

@@ -18,7 +18,9 @@ _ROMAN = list(
 
 def value_of(element: Any, path: str) -> str | None:
     """The `w:val` of a descendant, such as `numPr/ilvl`; empty if it is there without one."""
-    found = None if element is None else element.find("/".join(qn(f"w:{n}") for n in path.split("/")))
+    found = (
+        None if element is None else element.find("/".join(qn(f"w:{n}") for n in path.split("/")))
+    )
     return None if found is None else str(found.get(qn("w:val"), ""))
 
 

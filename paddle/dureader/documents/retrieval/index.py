@@ -18,7 +18,9 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (name BLOB PRIMARY KEY, stamp, digest, sections, note);
 CREATE TABLE IF NOT EXISTS sections (id INTEGER PRIMARY KEY, file BLOB, section BLOB);
 CREATE INDEX IF NOT EXISTS by_file ON sections (file);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms, content='', tokenize="ascii tokenchars '+#'");
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
+    terms, content='', tokenize="ascii tokenchars '+#'"
+);
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab (words, 'row');
 """
 FAULTS = (sqlite3.Error, zlib.error, msgspec.DecodeError, UnicodeError)

@@ -77,7 +77,9 @@ class IndexedFiles:
 
     def require_text(self) -> None:
         if not self.use(Index.size):
-            raise DuReaderError(f"there is no text to read in {', '.join(self.paths) or 'no files'}")
+            raise DuReaderError(
+                f"there is no text to read in {', '.join(self.paths) or 'no files'}"
+            )
 
     def matching(self, patterns: Sequence[str]) -> list[str]:
         """The full paths of the files whose name, or an end or a folder of it, matches one."""
@@ -87,7 +89,9 @@ class IndexedFiles:
             forms = pattern, os.path.join("*", pattern)
             return any(fnmatch(name, f) or fnmatch(name, os.path.join(f, "*")) for f in forms)
 
-        found = [path for path, name in self.names.items() if any(matches(name, p) for p in patterns)]
+        found = [
+            path for path, name in self.names.items() if any(matches(name, p) for p in patterns)
+        ]
         if not found:
             raise UsageError(f"no file that is read matches {' or '.join(patterns)}")
         return found
@@ -125,7 +129,9 @@ class IndexedFiles:
         return path if path == STDIN else os.path.normpath(self.start / path)
 
     def _place(self) -> Path:
-        key = repr((_LAYOUT, self.follow_links, self.questions_file, sorted(map(self._full, self.paths))))
+        key = repr(
+            (_LAYOUT, self.follow_links, self.questions_file, sorted(map(self._full, self.paths)))
+        )
         folder = user_cache() / "indexes"
         with suppress(OSError):
             folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -156,15 +162,21 @@ class IndexedFiles:
                     index.commit()
                     committed = time.monotonic()
         index.commit()
-        skipped = {path: note for path, cause in causes.items() if (note := cause or entries[path].note)}
+        skipped = {
+            path: note for path, cause in causes.items() if (note := cause or entries[path].note)
+        }
         for path, note in sorted(skipped.items() - self.skipped.items()) if self.warns else ():
             log.warning("skipped %s: %s", self.as_given(path), note)
         self.skipped = skipped
-        self.names = {p: self.names.get(p) or self.as_given(p) for p in found if entries[p].sections}
+        self.names = {
+            p: self.names.get(p) or self.as_given(p) for p in found if entries[p].sections
+        }
 
     def _is_stale(self, path: str, entry: Entry | None) -> bool:
         stamp = self._stamp(path)
-        return not entry or (entry.stamp != stamp and time.monotonic() >= self.retry_at.get((path, stamp), 0))
+        return not entry or (
+            entry.stamp != stamp and time.monotonic() >= self.retry_at.get((path, stamp), 0)
+        )
 
     def _stamp(self, path: str) -> str:
         if path in self.piped:
@@ -189,7 +201,9 @@ class IndexedFiles:
                 return known._replace(stamp=stamp)
             index.remove(path)
             count = index.add(path, _counted(sections_of(parse(path, data, notes)), bar))
-            return Entry(stamp, digest, count, "; ".join(dict.fromkeys(notes)) or ("" if count else "empty"))
+            return Entry(
+                stamp, digest, count, "; ".join(dict.fromkeys(notes)) or ("" if count else "empty")
+            )
         except (OSError, MemoryError, DuReaderError) as error:
             index.remove(path)
             if isinstance(error, Unreadable):

@@ -47,7 +47,7 @@ class Retrieval:
         return self.share_of(set(terms_of(text)))
 
     def share_of(self, terms: set[str]) -> float:
-        """The share of the question, by weight, that the terms have. A synonym stands for its word."""
+        """The share of the question's weight that the terms have. A synonym stands for its word."""
         for word, formal in self.synonyms.items():
             if any(terms.issuperset(terms_of(own)) for own in formal):
                 terms = terms.union(terms_of(word))
@@ -61,7 +61,9 @@ class Searcher:
     def __init__(self, files: IndexedFiles, synonyms: str | None = None) -> None:
         self.files, self.synonyms = files, load_synonyms(synonyms)
 
-    def search(self, question: str, count: int = SECTIONS_READ, only: Sequence[str] = ()) -> Retrieval:
+    def search(
+        self, question: str, count: int = SECTIONS_READ, only: Sequence[str] = ()
+    ) -> Retrieval:
         """`only` holds patterns, of which a file's name must match one."""
         question = asking_part(for_reading(printable(question)), _LONGEST_QUESTION, len)
         return self.files.use(partial(self._retrieve, question, count, only))
@@ -83,11 +85,22 @@ class Searcher:
         numbers = {path: number for number, path in enumerate(self.files.names)}
         hits = []
         rarest = _rarest(holders)
-        for path, section in index.search(rarest, max(_CANDIDATES, 2 * count), files) if rarest else []:
+        for path, section in (
+            index.search(rarest, max(_CANDIDATES, 2 * count), files) if rarest else []
+        ):
             context = context_of(path, section)
             body, above = Counter(terms_of(section.text)), set(terms_of(context))
             score = _bm25(body, above, weights) / most
-            hits.append(Hit(self.files.names[path], numbers[path], section, context, above | set(body), score))
+            hits.append(
+                Hit(
+                    self.files.names[path],
+                    numbers[path],
+                    section,
+                    context,
+                    above | set(body),
+                    score,
+                )
+            )
         # Ties go by text and name, so that the order of the files changes nothing.
         hits.sort(key=lambda hit: (-hit.score, hit.section.text, hit.file))
         return Retrieval(question, hits[:count], hits[count:], own_weights, synonyms)

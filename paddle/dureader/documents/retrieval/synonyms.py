@@ -32,7 +32,8 @@ def synonyms_in(question: str, synonyms: Synonyms) -> Synonyms:
     return {
         word: formal
         for word, formal in synonyms.items()
-        if word in text and (not word.isascii() or re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", text))
+        if word in text
+        and (not word.isascii() or re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", text))
     }
 
 
@@ -50,6 +51,8 @@ def _parsed(text: str) -> Synonyms:
         if not words or words[0].startswith("#"):
             continue
         if len(words) == 1:
-            raise DuReaderError(f"line {number} has one word; add a tab and the documents' words for it")
+            raise DuReaderError(
+                f"line {number} has one word; add a tab and the documents' words for it"
+            )
         synonyms.setdefault(words[0], []).extend(words[1:])
     return synonyms

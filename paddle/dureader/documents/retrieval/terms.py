@@ -9,7 +9,9 @@ from dureader.preprocess.question_words import without_asking
 # T8+ is not T8, and C++ is not C. The plus of 1+1 only stands between two words.
 WORD = rf"[^\W_{HAN}]+(?:\+\+|[+#](?![a-z0-9]))?"
 _RUN = re.compile(rf"([{HAN}]+)|({WORD})")
-_DATE = re.compile(r"(?<![\d.])(?:((?:19|20)\d\d)([-/.])0?(\d\d?)\2|0?(\d\d?)月)0?(\d\d?)(?![\d.])日?")
+_DATE = re.compile(
+    r"(?<![\d.])(?:((?:19|20)\d\d)([-/.])0?(\d\d?)\2|0?(\d\d?)月)0?(\d\d?)(?![\d.])日?"
+)
 _LONGEST_WORD = 60
 
 

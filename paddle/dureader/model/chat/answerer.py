@@ -26,12 +26,18 @@ _RECIPE = Recipe("chat").override(extraction="fill", clean=True, max_q_len=200, 
 
 class ChatAnswerer:
     def __init__(
-        self, name: str, settings: dict[str, Any], cache_dir: Path | None = None, requests: int = REQUESTS
+        self,
+        name: str,
+        settings: dict[str, Any],
+        cache_dir: Path | None = None,
+        requests: int = REQUESTS,
     ) -> None:
         """`name` is `chat:MODEL`, and `settings` override how the text is extracted."""
         self.chat, self.requests = ChatModel(name.partition(":")[2], cache_dir), requests
         self.recipe = _RECIPE.override(**settings | {"batch_size": 4 * requests})
-        self.config = Config(recipe=self.recipe, rank_prior=[], apply_prior=False, strings_are_contexts=True)
+        self.config = Config(
+            recipe=self.recipe, rank_prior=[], apply_prior=False, strings_are_contexts=True
+        )
         self.vectorizers = [Vectorizer(self.recipe.text, Vocabulary([]))]
 
     def threshold(self, min_confidence: float | None = None) -> float:
@@ -77,12 +83,16 @@ class ChatAnswerer:
         number, (start, end) = found
         span = Span(passages[number].pieces[-1].paragraph, start, end)
         sureness, label = replies.confidence_in(reply), replies.label_in(reply)
-        return [Answer(texts[number][start:end], sureness, passages[number].document, (span,), label)]
+        return [
+            Answer(texts[number][start:end], sureness, passages[number].document, (span,), label)
+        ]
 
     def _by_sentences(self, question: Question) -> list[Answer]:
         passages = question.passages
         sentences = [list(_sentences(passage)) for passage in passages]
-        texts = [[" ".join(piece.readable()[a:b].split()) for piece, a, b in own] for own in sentences]
+        texts = [
+            [" ".join(piece.readable()[a:b].split()) for piece, a, b in own] for own in sentences
+        ]
         documents = list(zip(map(_title, passages), texts, strict=True))
         if (reply := self.chat.ask(prompts.for_sentences(question.text, documents))) is None:
             return []

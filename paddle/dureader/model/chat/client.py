@@ -21,7 +21,9 @@ from dureader.model.chat.replies import Reply, object_in
 ADDRESS, KEY, TIMEOUT = "OPENAI_BASE_URL", "OPENAI_API_KEY", "DUREADER_CHAT_TIMEOUT"
 _SECONDS = 120  # for one call, with all of its tries
 _PAUSES = (0.5, 2, 5, 15)  # seconds between them, unless the server names its own
-_TOO_LONG = re.compile(r"context|too long|too many tokens|maximum.{0,20}(length|tokens)", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"context|too long|too many tokens|maximum.{0,20}(length|tokens)", re.IGNORECASE
+)
 
 
 class ChatModel:
@@ -52,7 +54,9 @@ class ChatModel:
 
     def ask(self, messages: Messages) -> Reply | None:
         """None where the model replied, but not in the form that it was asked for."""
-        if (reply := object_in(self._kept(messages) if self.cache_dir else self._call(messages))) is None:
+        if (
+            reply := object_in(self._kept(messages) if self.cache_dir else self._call(messages))
+        ) is None:
             self.count("unusable")
         return reply
 
@@ -66,8 +70,9 @@ class ChatModel:
         if counts["uncounted"]:
             tokens += f" (the server gave no count for {counts['uncounted']} calls)"
         return (
-            f"chat:{self.name}: {counts['calls']} calls, {tokens}; {counts['kept']} replies from the "
-            f"cache; {counts['invented']} pointed at no text, and {counts['unusable']} were unusable"
+            f"chat:{self.name}: {counts['calls']} calls, {tokens}; "
+            f"{counts['kept']} replies from the cache; {counts['invented']} pointed at no text, "
+            f"and {counts['unusable']} were unusable"
         )
 
     def _kept(self, messages: Messages) -> str:
@@ -93,7 +98,9 @@ class ChatModel:
             text = choice.message.content or ""
             text = text if isinstance(text, str) else "".join(part.get("text", "") for part in text)
         except (AttributeError, TypeError, ValueError):
-            raise self._error(f"its reply is no chat completion; does {ADDRESS} end in /v1?") from None
+            raise self._error(
+                f"its reply is no chat completion; does {ADDRESS} end in /v1?"
+            ) from None
         usage = getattr(completion, "usage", None)
         self.count("calls")
         self.count("read", getattr(usage, "prompt_tokens", 0) or 0)
@@ -111,7 +118,9 @@ class ChatModel:
             try:
                 return self._send(messages, deadline - time.monotonic())
             except (NoReply, openai.APITimeoutError):
-                raise self._error(f"no reply in {self.seconds:g} seconds; {TIMEOUT} sets that limit") from None
+                raise self._error(
+                    f"no reply in {self.seconds:g} seconds; {TIMEOUT} sets that limit"
+                ) from None
             except openai.APIConnectionError as error:
                 failure = f"it cannot be reached ({error.__cause__})"
                 pause = pause if pause == _PAUSES[0] else None
@@ -123,7 +132,9 @@ class ChatModel:
                 is_passing = error.status_code in (408, 429) or error.status_code >= 500
                 asked = error.response.headers.get("retry-after", "")
                 pause = pause and (float(asked) if asked.isdecimal() else pause)
-                pause = pause if is_passing and not failure.startswith("the model's context") else None
+                pause = (
+                    pause if is_passing and not failure.startswith("the model's context") else None
+                )
             except (openai.OpenAIError, ValueError) as error:
                 failure, pause = f"its reply cannot be read ({type(error).__name__})", None
             if pause is None or time.monotonic() + pause >= deadline:
@@ -138,7 +149,9 @@ class ChatModel:
         def send() -> None:
             try:
                 create: Any = self._client.chat.completions.create
-                reply.set_result(create(model=self.name, messages=messages, timeout=seconds, **self._settings))
+                reply.set_result(
+                    create(model=self.name, messages=messages, timeout=seconds, **self._settings)
+                )
             except Exception as error:
                 reply.set_exception(error)
 
@@ -151,13 +164,17 @@ class ChatModel:
 
 
 def _cause(error: Any, model: str) -> str:
-    said = error.body.get("message", error.message) if isinstance(error.body, dict) else error.message
+    said = (
+        error.body.get("message", error.message) if isinstance(error.body, dict) else error.message
+    )
     said = " ".join(str(said).split())
     if error.status_code in (401, 403):  # its own words may repeat a part of the key
         return f"it refuses the key (HTTP {error.status_code}); check {KEY}"
     if error.status_code != 429 and _TOO_LONG.search(said) and "deadline" not in said:
         return f"the model's context is too short; give it 8,000 tokens or more ({said})"
-    if error.status_code == 404 or re.search("model.*(not (found|exist)|invalid|unknown)", said, re.IGNORECASE):
+    if error.status_code == 404 or re.search(
+        "model.*(not (found|exist)|invalid|unknown)", said, re.IGNORECASE
+    ):
         return f"it does not know the model {model}, or {ADDRESS} lacks its /v1 ({said})"
     return f"it answers with HTTP {error.status_code} ({said})"
 

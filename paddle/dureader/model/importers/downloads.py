@@ -1,6 +1,7 @@
 """Fetches a pretrained model's files by its name, once, into its publisher's usual cache."""
 
 import logging
+import os
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from dureader.errors import DuReaderError
 log = logging.getLogger(__name__)
 
 WEIGHT_FILES = ("model.safetensors", "model_state.pdparams", "pytorch_model.bin")
+SECONDS = 20  # for the server's first answer
+_MIRROR = "for a mirror, set HF_ENDPOINT, and HF_HUB_DISABLE_XET=1"
 _VOCABULARIES = ("vocab.txt", "tokenizer.json", "merges.txt")
 
 
@@ -36,9 +39,7 @@ def from_hugging_face(name: str) -> Path:
         with with_proxy():
             return _download(hub, name)
     except (OSError, ValueError, RuntimeError) as error:
-        raise DuReaderError(
-            f"it does not download ({_first_line(error)}); for a mirror, set HF_ENDPOINT"
-        ) from None
+        raise DuReaderError(f"it does not download ({_cause(error)}); {_MIRROR}") from None
 
 
 def _is_whole(folder: Path) -> bool:
@@ -47,18 +48,45 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _download(hub: Any, name: str) -> Path:
-    files = ["config.json", "tokenizer_config.json", "vocab.json", *_VOCABULARIES]
-    folder = Path(hub.snapshot_download(name, allow_patterns=files))
+    """File by file, since the library's listing of a model has no time limit."""
+    if os.environ.get("HF_ENDPOINT"):
+        hub.constants.HF_HUB_DISABLE_XET = True  # that way of fetching goes past a mirror
+    log.warning("looking for %s at %s", name, hub.constants.ENDPOINT)
+    if _size(hub, name, "config.json") is None:
+        raise FileNotFoundError("there is no such model, or it has no config.json")
+    folder = Path(hub.hf_hub_download(name, "config.json")).parent
+    for file in ("tokenizer_config.json", "vocab.json", *_VOCABULARIES):
+        if _size(hub, name, file) is not None:
+            hub.hf_hub_download(name, file)
     if not any((folder / file).exists() for file in _VOCABULARIES):
         return folder  # reading it says what is missing, before gigabytes are fetched
     for file in WEIGHT_FILES:  # last, so that a folder with weights is whole
-        try:
-            size = hub.get_hf_file_metadata(hub.hf_hub_url(name, file)).size or 0
-        except hub.utils.HfHubHTTPError:
-            continue
-        log.warning("downloading %s, %.0f MB, once, into %s", name, size / 1e6, folder.parents[2])
-        return Path(hub.hf_hub_download(name, file)).parent
+        if (size := _size(hub, name, file)) is not None:
+            log.warning(
+                "downloading %s, %.0f MB, once, into %s", name, size / 1e6, folder.parents[2]
+            )
+            return Path(hub.hf_hub_download(name, file)).parent
     return folder
+
+
+def _size(hub: Any, name: str, file: str) -> int | None:
+    """None only where the server says that there is no such file."""
+    try:
+        return int(hub.get_hf_file_metadata(hub.hf_hub_url(name, file), timeout=SECONDS).size or 0)
+    except hub.utils.HfHubHTTPError as error:
+        if error.response is not None and error.response.status_code == 404:
+            return None
+        raise
+
+
+def _cause(error: Exception) -> str:
+    if status := getattr(getattr(error, "response", None), "status_code", None):
+        meanings = {
+            429: "too many requests, so try again later",
+            401: "no such model, or it needs a token",
+        }
+        return f"HTTP {status}: {meanings.get(status, _first_line(error))}"
+    return "the connection stalled" if "timed out" in str(error) else _first_line(error)
 
 
 def _from_paddlenlp(name: str) -> Path | None:

@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from dureader.errors import DuReaderError
+from dureader.model.config import from_bfloat16
 
 _STORAGES = {
     "FloatStorage": "<f4",
@@ -70,7 +71,7 @@ def read_pickled_weights(path: Path) -> dict[str, np.ndarray]:
             is_zip = file.peek(4).startswith(b"PK\x03\x04")
             stored, storages = _read_zip(file) if is_zip else _read_stream(file)
         return {
-            name: _array(value, storages) if isinstance(value, _Tensor) else value
+            name: _array(value, storages) if isinstance(value, _Tensor) else _of_paddle(value)
             for name, value in stored.items()
             if isinstance(value, _Tensor | np.ndarray)
         }
@@ -102,12 +103,15 @@ def _read_stream(file: IO[bytes]) -> tuple[Any, dict[str, bytes]]:
     return stored, storages
 
 
+def _of_paddle(array: np.ndarray) -> np.ndarray:
+    """Paddle saves bfloat16 as uint16."""
+    return from_bfloat16(array) if array.dtype == np.uint16 else array
+
+
 def _array(tensor: _Tensor, storages: dict[str, bytes]) -> np.ndarray:
     key, kind = tensor.storage
     size = np.dtype(kind).itemsize
     strides = [stride * size for stride in tensor.strides]
     # This constructor refuses a view that reaches outside the bytes.
     array: np.ndarray = np.ndarray(tensor.shape, kind, storages[key], tensor.offset * size, strides)
-    if kind == _STORAGES["BFloat16Storage"]:  # the upper half of a float32
-        return (array.astype(np.uint32) << 16).view(np.float32)
-    return array
+    return from_bfloat16(array) if kind == _STORAGES["BFloat16Storage"] else array

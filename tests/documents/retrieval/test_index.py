@@ -10,7 +10,7 @@ import pytest
 
 from dureader import Collection
 from dureader.corpus.stored import user_cache
-from dureader.documents import indexed_files
+from dureader.documents.retrieval import indexed_files
 from helpers import ENVIRONMENT
 
 QUESTION = "大桥全长多少米？"
@@ -57,7 +57,7 @@ def test_a_damaged_index_is_rebuilt(kept, filler):
 def test_a_kill_and_two_processes_at_once_lose_nothing():
     Path("d/long.txt").write_text("河边新修了步道和凉亭，晚饭以后有人散步。\n" * 20_000, "utf-8")
     program = (
-        "from dureader.documents.indexed_files import IndexedFiles\n"
+        "from dureader.documents.retrieval.indexed_files import IndexedFiles\n"
         "print(IndexedFiles(['d'], True, False).use(lambda index: index.holders('凉亭')))"
     )
 

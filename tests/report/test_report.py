@@ -6,8 +6,9 @@ import pytest
 from dureader import Answer, Span
 from dureader.corpus.records import Place, Prediction
 from dureader.model.recipes import RECIPES
-from dureader.report.analysis import cause, examine, losses, placed
+from dureader.report.analysis import cause, examine, losses
 from dureader.report.marking import PREDICTED, marked_documents
+from dureader.report.placing import placed
 from dureader.report.page import Page
 from helpers import HOSTILE, dureader, read_lines, spaced, write_lines
 
@@ -28,7 +29,7 @@ def case_of(*documents, answer="答 案", length=6):
     ],
 )
 def test_the_lost_rouge_is_split_by_its_cause(documents, text, expected):
-    assert losses(case_of(*documents), text, 0) == pytest.approx(expected)
+    assert losses(case_of(*documents), text, 0) == pytest.approx([*expected, 0, 0, 0])
 
 
 def test_a_small_loss_has_no_cause():

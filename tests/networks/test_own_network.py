@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from dureader import DuReaderError, Reader
-from helpers import ROOT, SAMPLE, dureader, shell, train
-from test_readme import blocks, commands
+from helpers import ROOT, SAMPLE, blocks, commands, dureader, shell, train
 
 PAGE = ROOT / "docs/own-network.md"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from dureader import Collection, DuReaderError
-from dureader.documents import files
+from dureader.documents.parsing import limits
 from helpers import COMMAND, SAMPLE, dureader, read_lines, shell, write_lines
 
 NOTES = (SAMPLE / "notes.md").read_text("utf-8")
@@ -87,7 +87,7 @@ def test_standard_input_holds_the_text_or_the_questions():
 
 
 def test_too_much_text_is_refused(monkeypatch):
-    monkeypatch.setattr(files, "MOST_BYTES", 100)
+    monkeypatch.setattr(limits, "MOST_BYTES", 100)
     assert "split it" in dureader("ask", QUESTION, SAMPLE / "notes.md", code=1).err
 
 

@@ -59,9 +59,10 @@ def install(*flags, code=0, **variables):
         (["8.6, 550.54.14"], ["cu126", FALLBACK]),
         (["8.9, 550.40.07"], ["cu118", FALLBACK]),
         (["9.0, 570.86.10"], ["cu126", CPU]),
-        (["9.0, 535.104.05"], [CPU]),
+        (["9.0, 535.104.05"], ["cu126", CPU]),
+        (["9.0, 520.61.05"], [CPU]),
         (["12.0, 575.51.03"], ["cu129", CPU]),
-        (["12.0, 570.86.10"], [CPU]),
+        (["12.0, 570.86.10"], ["cu129", CPU]),
         (["5.2, 535.104.05"], [CPU]),
         (["470.82.01"], ["cu118", FALLBACK]),
         (["440.33.01"], [CPU]),
@@ -105,9 +106,9 @@ def test_the_fallback_is_installed_where_the_index_cannot_be_reached(cards):
 
 def test_the_trial_tells_right_numbers_from_wrong():
     device = paddle.get_device()
-    first, second = (trial.lstm_numbers(paddle, "cpu") for _ in range(2))
+    first, second = (trial.network_numbers(paddle, "cpu") for _ in range(2))
     paddle.set_device(device)
-    assert trial.difference(first, second) == 0 and len(first) == 9
+    assert trial.difference(first, second) == 0 and len(first) == 13
     for factor in (0, 1.1, np.nan):
         assert trial.difference(first, [*second[:-1], second[-1] * factor]) > trial.TOLERANCE
 

@@ -1,5 +1,3 @@
-import http.client
-import json
 import os
 import subprocess
 import time
@@ -9,23 +7,15 @@ from pathlib import Path
 import pytest
 
 from dureader import Reader
-from helpers import COMMAND, ENVIRONMENT, HOSTILE, SAMPLE, dureader
+from helpers import COMMAND, ENVIRONMENT, HOSTILE, SAMPLE, call, dureader
 
 pytest.importorskip("fastapi")
 
-from dureader.server.app import MOST_WAITING, Service  # noqa: E402
+from dureader.server.service import MOST_WAITING, Service  # noqa: E402
 from dureader.server.listening import Server  # noqa: E402
 
 ASKED = {"question": "借期是多久？"}
 WITH_DOCUMENTS = {"question": "大桥全长多少米？", "documents": ["大桥全长1260米。"]}
-
-
-def call(url, path, body=None, **headers):
-    connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=120)
-    data = json.dumps(body) if isinstance(body, dict) else body
-    connection.request("GET" if body is None else "POST", path, data, headers)
-    with connection.getresponse() as reply:
-        return reply.status, json.loads(reply.read())
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +39,15 @@ def served(tmp_path_factory):
 def test_the_routes_give_what_the_command_and_the_library_do(served):
     url, folder = served
     assert call(url, "/health") == (200, {"status": "ready"})
-    assert set(call(url, "/openapi.json")[1]["paths"]) == {"/health", "/ask", "/answer"}
+    assert set(call(url, "/openapi.json")[1]["paths"]) == {
+        "/health",
+        "/ask",
+        "/answer",
+        "/mark",
+        "/files",
+        "/search",
+        "/retrieval",
+    }
     Path("notes.md").write_bytes((folder / "notes.md").read_bytes())
     printed = dureader("ask", ASKED["question"], "notes.md", "--json").json()
     status, found = call(url, "/ask", ASKED)
@@ -112,35 +110,3 @@ def test_a_full_queue_refuses_and_stopping_finishes_what_waits():
         server.stop()
         server.work()
         assert [own.result()[0] for own in waiting] == [200] * MOST_WAITING
-
-
-def ask_on(page, question, shown):
-    page.keyboard.press("Control+A")
-    page.keyboard.insert_text(question)
-    page.keyboard.press("Enter")
-    page.wait_for_selector(shown)
-
-
-def test_the_page_answers_declines_and_goes_back(served, open_page):
-    page = open_page(served[0])
-    page.focus("#question")
-    ask_on(page, ASKED["question"], ".best")
-    assert "三十天" in page.inner_text(".best mark") and "line 11" in page.inner_text(
-        ".best .place"
-    )
-    link = page.url
-    ask_on(page, "图书馆的 WiFi 密码是什么？", ".nearest")
-    assert "no answer" in page.inner_text("#status") and not page.locator("mark").count()
-    page.go_back()
-    page.wait_for_selector(".best")
-    assert page.input_value("#question") == ASKED["question"]
-    chinese = open_page(link, locale="zh-CN")
-    assert (
-        "第 11 行" in chinese.inner_text(".best .place") and chinese.inner_text("button") == "提问"
-    )
-
-
-def test_the_page_suits_a_phone_and_shows_text_as_text(served, open_page):
-    page = open_page(f"{served[0]}/?q=水塔的高度是多少", width=390)
-    assert HOSTILE in page.inner_text(".best .section") and not page.locator("img").count()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
