@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import dureader
+from confidence_data import held_back_folders
 import reader_mixes as mixes
 from dureader.api.documents import asked, store_confidence
 from dureader.api.options import parse_options
@@ -26,12 +27,10 @@ from dureader.corpus.writing import whole_file
 from dureader.devices.cluster import Cluster
 from dureader.devices.runtime import load_paddle, reuse_freed_memory
 from dureader.documents.evaluation.fitting import fit_confidence
-from dureader.documents.evaluation.questions import read_questions
 from dureader.model.config import WEIGHTS_FILE, read_arrays, read_config, write_new_model
 from dureader.model.importers.encoders import fetch_encoder
 from dureader.model.importers.fluid import PRIOR_OF_2019
 from dureader.model.sources import PACKAGED
-from everyday_data import is_held_back
 
 NAMES = ("starter", "base")
 ROOT = Path(__file__).resolve().parent.parent
@@ -124,17 +123,14 @@ def build(name: str, data: Path, work: Path) -> Path:
     return trained(name, partial(mixes.deep, data), data, work, load_dir=start, **DEEP)
 
 
-def fit_ask(folder: Path, name: str, everyday: Path) -> None:
-    """Fits the confidence of `ask` on the held-back files' questions, asked of all the files."""
-    questions = read_questions(str(everyday / "questions.jsonl"))
-    held_back = [question for question in questions if is_held_back(question.file or "")]
-    precision = "int8" if name == "base" else None  # as it will run
-    options = parse_options(
-        {"load_dir": folder, "documents": everyday / "documents", "precision": precision}
-    )
-    pairs = list(asked(held_back, options))
-    # People ask what their files do not hold more often than this set does.
-    pairs += [pair for pair in pairs if not pair[0].answers]
+def fit_ask(folder: Path, name: str, data: Path, work: Path) -> None:
+    """Fits the confidence of `ask`, in the precision in which the reader will run."""
+    options = parse_options({"load_dir": folder, "precision": "int8" if name == "base" else None})
+    pairs = [
+        pair
+        for files, questions in held_back_folders(data, work / "articles")
+        for pair in asked(questions, options.changed(documents=files))
+    ]
     store_confidence(folder, fit_confidence(pairs))
 
 
@@ -157,7 +153,7 @@ def main() -> None:
     for name in args.names or NAMES:
         best = build(name, args.shared / "data", args.work)
         if Cluster.from_environment().is_writer:
-            fit_ask(best, name, args.shared / "data/everyday")
+            fit_ask(best, name, args.shared / "data", args.work)
             shutil.copytree(best, PACKAGED / name, dirs_exist_ok=True)
 
 

@@ -7,6 +7,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
+from chat_server import chat_server
 from dureader.devices.runtime import load_paddle
 from helpers import SAMPLE, SHARED, TINY, dureader
 
@@ -97,3 +98,11 @@ def open_page(browser):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    pytest.importorskip("openai")
+    monkeypatch.setattr("dureader.model.chat.client._PAUSES", (0.01, 0.02))
+    with chat_server(monkeypatch) as server:
+        yield server

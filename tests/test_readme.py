@@ -1,5 +1,4 @@
 import re
-import shlex
 import sys
 from pathlib import Path
 

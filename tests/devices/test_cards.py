@@ -7,8 +7,11 @@ from pathlib import Path
 import numpy as np
 import paddle
 import pytest
+from packaging.requirements import Requirement
 
+from dureader import DuReaderError
 from dureader.devices import choice, trial
+from dureader.devices.cards import builds_for
 from helpers import COMMAND, ROOT, dureader, shell
 
 FALLBACK = "paddlepaddle-gpu==2.6.2"
@@ -148,3 +151,45 @@ def test_doctor_works_without_paddle(cards):
     Path("paddle.py").write_text("raise ModuleNotFoundError(name='paddle')")
     report = shell(*COMMAND, "doctor").out
     assert "Paddle is not installed" in report and CPU in report
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "version"),
+    [("Linux", "aarch64", "3.2.2"), ("Darwin", "x86_64", "3.0.0"), ("Darwin", "arm64", "3.3.1")],
+)
+def test_a_platform_gets_the_newest_build_that_it_has(monkeypatch, system, machine, version):
+    monkeypatch.setattr("platform.system", lambda: system)
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    assert builds_for([])[0].arguments == [f"paddlepaddle=={version}"]
+    where = {"sys_platform": system.lower(), "platform_machine": machine}
+    lines = [
+        line
+        for line in (ROOT / "requirements.txt").read_text().splitlines()
+        if line.startswith("paddle")
+    ]
+    assert [
+        f"{r.name}{r.specifier}" for r in map(Requirement, lines) if r.marker.evaluate(where)
+    ] == [f"paddlepaddle=={version}"]
+
+
+def test_one_failing_card_of_several_stops_the_run_and_is_named(monkeypatch):
+    for name, value in (
+        ("PADDLE_TRAINERS_NUM", "8"),
+        ("PADDLE_LOCAL_SIZE", "8"),
+        ("FLAGS_selected_gpus", "5"),
+    ):
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(paddle, "is_compiled_with_cuda", lambda: True)
+    monkeypatch.setattr(paddle.device.cuda, "device_count", lambda: 8)
+    monkeypatch.setattr(trial, "fault_of", lambda device: "wrong numbers" * (device == "gpu:5"))
+    with pytest.raises(DuReaderError, match="gpu:5 on .* wrong numbers"):
+        choice.choose_device(None)
+    monkeypatch.setattr(trial, "fault_of", lambda device: "no cuDNN")
+    assert choice.choose_device(None) == "cpu"  # all of them agree on that
+
+
+@pytest.mark.parametrize(("count", "shown"), [(8, "0,1,2,3,4,5,6,7 16"), (3, "0,1 32"), (0, " 32")])
+def test_reproducing_uses_all_cards_that_divide_the_batch(cards, count, shown):
+    cards(*["8.0, 550.54.14"] * count)
+    script = f'set -euo pipefail; . "{ROOT}/scripts/common.sh"; split_batch 128 32; echo "${{CUDA_VISIBLE_DEVICES:-}} $BATCH"'
+    assert shell("bash", "-c", script).out == f"{shown}\n"

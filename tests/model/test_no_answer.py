@@ -170,3 +170,10 @@ def test_training_on_from_a_reader_that_declines(sample):
     assert "has none" in dureader(*start, "--no_answer", "--save_dir", "refused", code=2).err
     dureader(*start, "--pass_num", 1, "--save_dir", "declining", "--negatives", 0.5)
     assert config("declining")["calibration"]
+
+
+def test_a_flag_that_changes_the_score_does_not_keep_the_threshold(sample):
+    flags = "evaluate", "--load_dir", "starter", "--devset", sample / "search.dev.json"
+    assert "threshold" not in dureader(*flags, "--consensus", 100).err
+    assert "threshold" in dureader(*flags, "--consensus", 0).err
+    assert all(line["answers"][0] for line in read_lines("data/results/dev_result.json"))

@@ -98,11 +98,11 @@ def hub(monkeypatch):
     """Notes each download, with the proxy that it would use, and fails it."""
     asked = []
 
-    def download(name, **_):
-        asked.append((name, os.environ.get("https_proxy")))
+    def download(url, **_):
+        asked.append(("/".join(url.split("/")[3:5]), os.environ.get("https_proxy")))
         raise OSError("404 Client Error\nand many lines more")
 
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", download)
     return asked
 
 

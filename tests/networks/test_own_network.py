@@ -2,10 +2,14 @@ import shlex
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from dureader import DuReaderError, Reader
-from helpers import ROOT, SAMPLE, blocks, commands, dureader, shell, train
+from dureader.model.folder import Model
+from dureader.networks.bert import BertInput
+from helpers import ROOT, SAMPLE, blocks, commands, dureader, read_lines, shell, train, weights
+from tiny_encoder import PRETRAINED, write_encoder
 
 PAGE = ROOT / "docs/own-network.md"
 
@@ -64,3 +68,67 @@ def test_a_class_in_the_main_script(sample):
     with open("mynet.py", "a") as file:
         file.write(f"import dureader\nprint(bool(dureader.Reader.load({call}, network=MyNet)))\n")
     assert shell(sys.executable, "mynet.py").out == "True\n"
+
+
+WITH_A_LOSS = """
+class Checked(MyNet):
+    whole_questions = True
+
+    def forward(self, batch):
+        assert batch.passage_ids.shape == batch.passage_mask.shape
+        assert batch.question_ids.shape == batch.question_mask.shape == batch.question.shape[:2]
+        assert set(batch.question_numbers.tolist()) == set(range(int(batch.question_numbers.max()) + 1))
+        scores = super().forward(batch)
+        if not self.training:
+            return scores
+        assert 0 < batch.answer_mask.sum() < batch.passage_mask.sum()
+        return scores, scores.mean() * 0 + 1000
+"""
+
+
+@pytest.mark.parametrize("flags", [["--freeze_encoder"], ["--lora_rank", 2], []])
+def test_a_class_on_an_encoder_with_a_loss_of_its_own(sample, tmp_path, flags):
+    with open("mynet.py", "a") as file:
+        file.write(WITH_A_LOSS)
+    encoder = *PRETRAINED, write_encoder(tmp_path / "e", like_torch=True), "--max_p_len", 80
+    train(sample, "run", *encoder, "--network", "mynet:Checked", "--selection_head", *flags)
+    assert 1000 < read_lines("run/log.jsonl")[0]["loss"] < 1030
+    reader = Reader.load("run/best", network="mynet:Checked")
+    assert reader.answer("特产是什么", ["青溪镇的特产是绿茶。", "别的"])[0].text
+
+
+def test_the_question_and_the_passage_get_their_own_vectors():
+    encoder = Model.load(ROOT / "tests/fixtures/ready-made/bert").encoder
+    question, passage = np.arange(5, 8), np.arange(8, 20)
+    alone = encoder.vectors([(question, passage)]).numpy()
+    encoder.with_question = True
+    both = encoder.vectors([(question, passage)]).numpy()
+    ids = np.concatenate(
+        [[encoder.first_id], question, encoder.separator_ids, passage, encoder.separator_ids]
+    )
+    assert np.array_equal(both[3:], alone) and np.allclose(
+        both[:3], encoder([BertInput(ids, 5)]).numpy()[1:4]
+    )
+
+
+def test_the_page_from_the_baseline_to_a_table_runs():
+    Path("data").mkdir()
+    Path("data/sample").symlink_to(SAMPLE)
+    printed = [dureader(*words[1:]).out for words in commands(ROOT / "docs/paper.md")[:-1]]
+    assert printed[-1].startswith(r"\begin{tabular}") and printed[-1].count("MyNet &") == 3
+    assert printed[-1].count(r"$\pm$") == 6
+
+
+def test_the_pages_command_for_an_encoder_runs(tmp_path):
+    Path("data").mkdir()
+    Path("data/sample").symlink_to(SAMPLE)
+    tiny = (
+        "--encoder",
+        write_encoder(tmp_path / "e", like_torch=True),
+        "--max_q_len",
+        12,
+        "--max_p_len",
+        40,
+    )
+    dureader(*commands(ROOT / "docs/paper.md")[-1][1:], *tiny, "--pass_num", 1)
+    assert "reader.own.scores.weight" in weights("data/paper/bert/best")

@@ -1,4 +1,6 @@
+import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -6,10 +8,10 @@ import pytest
 from dureader import Answer, Span
 from dureader.corpus.records import Place, Prediction
 from dureader.model.recipes import RECIPES
-from dureader.report.analysis import cause, examine, losses
+from dureader.report.analysis import LOSSES, cause, examine, losses
 from dureader.report.marking import PREDICTED, marked_documents
-from dureader.report.placing import placed
 from dureader.report.page import Page
+from dureader.report.placing import placed
 from helpers import HOSTILE, dureader, read_lines, spaced, write_lines
 
 
@@ -162,3 +164,95 @@ def test_two_prediction_files_are_compared_as_score_does(sample, open_page):
     page.locator(".row").first.click()
     assert page.locator(".detail .other").count()
     assert "either" in dureader("report", "--devset", devset, code=2).err
+
+
+@pytest.mark.parametrize(
+    ("text", "name"), [("", "declined"), (None, "no prediction"), ("编的", "answer from elsewhere")]
+)
+def test_an_answer_without_a_place_has_a_cause_of_its_own(text, name):
+    case = case_of(["", "x 答 案"])
+    shares = losses(case, text, None)
+    assert (
+        shares[1 + LOSSES.index(name)] == sum(shares) == 1
+        and cause(case.reference, text, shares) == name
+    )
+
+
+def test_an_answer_that_skips_paragraphs_is_marked_only_on_its_own_text():
+    case = case_of(["", "前言 先打开盖子", "这一段没有被抽取", "再取出墨盒 后记"], length=50)
+    assert placed(case, "先打开盖子再取出墨盒").spans == (Span(0, 3, 8), Span(2, 0, 5))
+
+
+def test_a_model_and_its_file_give_the_same_marks_and_the_same_loss_to_the_documents(shared):
+    flags = (
+        "--devset",
+        write_lines("dev.json", read_lines(shared / "data/mini/devset/search.dev.json")[:30]),
+    )
+    dureader("evaluate", "--load_dir", "starter", *flags)
+
+    def embedded(*source):
+        dureader("report", *source, *flags)
+        found = re.findall(
+            r'application/json" id="[\w-]+">(.*?)</script>', Path("report.html").read_text("utf-8")
+        )
+        return list(map(json.loads, found))
+
+    (of_model, *_), (rows, *documents) = (
+        embedded("--load_dir", "starter"),
+        embedded("data/results/dev_result.json"),
+    )
+    assert [(row["lost"] or [0])[0] for row in of_model] == [
+        (row["lost"] or [0])[0] for row in rows
+    ]
+    for row, own in zip(rows, documents, strict=True):
+        marked = [
+            text
+            for d in own
+            for p in d["paragraphs"]
+            for text, mark in p.get("parts", [])
+            if mark & 1
+        ]
+        answer = Counter(filter(str.isalnum, row["prediction"]))
+        assert not Counter(filter(str.isalnum, "".join(marked))) - answer and bool(marked) == bool(
+            answer
+        )
+
+
+def test_the_other_system_is_shown_and_what_it_lacks_is_warned_of(sample, open_page):
+    devset = sample / "search.dev.json"
+    lines = [
+        {"question_id": r["question_id"], "answers": r["fake_answers"]} for r in read_lines(devset)
+    ]
+    flags = (
+        write_lines("ours.json", lines),
+        devset,
+        "--against",
+        write_lines("theirs.json", lines[:8]),
+    )
+    assert "theirs.json lacks 4 predictions" in dureader("report", *flags).err
+    page = open_page(Path("report.html").resolve().as_uri(), width=390)
+    other = dureader("score", "theirs.json", devset, "--json").json()["rouge_l"]
+    assert f"{other:.2f}" in page.inner_text("#other") and "theirs.json" in page.inner_text(
+        "#other"
+    )
+    assert "lacks 4" in page.inner_text("#other-missing")
+    page.click("text=0 lost")
+    page.wait_for_selector(".count:text('0–0 of 0')")
+    page.click("text=4 won")
+    page.wait_for_selector(".count:text('1–4 of 4')")
+    assert 0 <= page.locator(".row").first.bounding_box()["y"] < 800
+
+
+def test_a_questions_link_holds_its_id_and_opening_a_row_does_not_move_it(show):
+    cases = many()
+    for number, case in enumerate(cases):
+        case.question = "问" * (number % 60)
+    page = show(cases, width=1280)
+    page.goto(page.url + "#sort=id&descending=1&open=7")
+    row = page.wait_for_selector(".row[aria-expanded=true]")
+    assert row.get_attribute("data-id") == "7" and -1 <= row.bounding_box()["y"] < 800
+    row = page.locator(".row").nth(14)
+    row.scroll_into_view_if_needed()
+    before = row.bounding_box()
+    row.click()
+    assert row.bounding_box() == before and page.url.endswith("open=7&open=5")

@@ -1,18 +1,21 @@
 import os
+import socket
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from dureader import Reader
-from helpers import COMMAND, ENVIRONMENT, HOSTILE, SAMPLE, call, dureader
+from dureader import Collection, Reader
+from helpers import COMMAND, ENVIRONMENT, HOSTILE, SAMPLE, call, dureader, serving
 
 pytest.importorskip("fastapi")
 
-from dureader.server.service import MOST_WAITING, Service  # noqa: E402
+from dureader.server import listening  # noqa: E402
 from dureader.server.listening import Server  # noqa: E402
+from dureader.server.service import MOST_WAITING, Service  # noqa: E402
 
 ASKED = {"question": "借期是多久？"}
 WITH_DOCUMENTS = {"question": "大桥全长多少米？", "documents": ["大桥全长1260米。"]}
@@ -110,3 +113,58 @@ def test_a_full_queue_refuses_and_stopping_finishes_what_waits():
         server.stop()
         server.work()
         assert [own.result()[0] for own in waiting] == [200] * MOST_WAITING
+
+
+def test_search_and_difys_retrieval(served):
+    url, _ = served
+    [section] = call(url, "/search", ASKED | {"top_k": 1})[1]["sections"]
+    query = {"knowledge_id": "a", "query": "借期是多久？", "metadata_condition": None}
+    setting = {"top_k": 3, "score_threshold": section["score"]}
+    [record] = call(url, "/retrieval", query | {"retrieval_setting": setting})[1]["records"]
+    assert record["content"].endswith(section["text"]) and "三十天" in section["text"]
+    assert (record["title"], record["score"]) == ("notes.md", section["score"]) and record[
+        "metadata"
+    ]["line"]
+    assert call(url, "/retrieval", query | {"query": "Mars"}) == (200, {"records": []})
+    assert call(url, "/retrieval", query | {"metadata_condition": {"conditions": [{}]}})[0] == 422
+    assert call(url, "/health", method="HEAD") == (200, None)
+    assert call(url, "/mark", ASKED | {"mark": "right"})[0] == 400
+
+
+def test_the_new_routes_need_the_token():
+    reader = Reader.load()
+    with serving(Collection(SAMPLE / "notes.md", reader), reader, "secret") as url:
+        for path, body in (("/search", ASKED), ("/retrieval", {"query": "借期"}), ("/files", None)):
+            assert [
+                call(url, path, body, Authorization=f"Bearer {t}")[0] for t in ("a", "secret")
+            ] == [401, 200]
+
+
+def test_a_slow_chat_model_holds_up_no_search_and_its_failure_is_a_502(chat):
+    searched = threading.Event()
+    chat.respond = lambda _: searched.wait(60) and (401, {})
+    reader = Reader.load("chat:tiny")
+    with (
+        serving(Collection(SAMPLE / "notes.md", reader), reader) as url,
+        ThreadPoolExecutor() as pool,
+    ):
+        asking = pool.submit(call, url, "/ask", ASKED)
+        while not chat.requests and not asking.done():
+            time.sleep(0.01)
+        assert call(url, "/search", ASKED)[0] == 200 and not asking.done()
+        searched.set()
+        assert asking.result()[0] == 502
+
+
+def test_a_stalled_client_holds_the_end_only_for_the_stated_time(monkeypatch):
+    monkeypatch.setattr(listening, "LONGEST_SHUTDOWN", 1)
+    server = Server(Service(None), "127.0.0.1", 0, "")
+    with (
+        server,
+        socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2]))) as client,
+    ):
+        client.sendall(b"POST /ask HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{")
+        call(server.url, "/health")
+        server.stop()
+        server.thread.join(60)
+        assert not server.thread.is_alive()

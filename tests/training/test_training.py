@@ -277,3 +277,11 @@ def test_prepare_limits_the_vocabulary_for_that_limit_alone(sample, plain):
     assert "counted" not in train(sample, "limited", "--max_vocab", 20).err
     train(sample, "whole")
     assert largest_gap("whole/best", plain) == 0
+
+
+def test_training_learns_under_the_callers_no_grad(sample):
+    train(sample, "plain")
+    with paddle.no_grad():
+        train(sample, "inside")
+        assert not paddle.is_grad_enabled()
+    assert largest_gap("plain/best", "inside/best") < 1e-6

@@ -1,6 +1,7 @@
 """The index lasts, and is never stale."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 import time
@@ -8,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from dureader import Collection
+from dureader import Collection, DuReaderError
 from dureader.corpus.stored import user_cache
+from dureader.documents.parsing import formats
 from dureader.documents.retrieval import indexed_files
 from helpers import ENVIRONMENT
 
@@ -75,3 +77,32 @@ def test_a_kill_and_two_processes_at_once_lose_nothing():
 def test_it_works_without_a_cache_folder(monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path("d/a.txt").absolute()))
     assert Collection("d").ask(QUESTION).text == "1260米"
+
+
+def test_a_full_disk_is_named_and_the_index_stays(monkeypatch):
+    collection, opened = Collection("d"), sqlite3.connect
+    before = database().read_bytes()
+
+    def on_a_full_disk(path):
+        connection = opened(path)
+        connection.execute("PRAGMA max_page_count = 1")  # it stays at the pages that there are
+        return connection
+
+    Path("d/b.txt").write_text("河边新修了步道和凉亭。\n" * 3000, "utf-8")
+    monkeypatch.setattr(sqlite3, "connect", on_a_full_disk)
+    with pytest.raises(DuReaderError, match="disk is full"):
+        collection.search(QUESTION)
+    assert database().read_bytes() == before
+
+
+@pytest.mark.parametrize("failure", [MemoryError(), ValueError("a library could not allocate")])
+def test_a_file_that_failed_for_lack_of_memory_is_read_again(monkeypatch, failure):
+    def fail(_):
+        raise failure
+
+    monkeypatch.setattr(indexed_files, "_SETTLING_SECONDS", 0)
+    Path("d/b.md").write_text("隧道全长700米。", "utf-8")
+    with monkeypatch.context() as patched:
+        patched.setattr(formats, "parse_text", fail)
+        assert len(Collection("d").skipped) == 1
+    assert Collection("d").skipped == []

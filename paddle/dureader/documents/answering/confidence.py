@@ -56,6 +56,7 @@ def evidence_of(
         "in_its_sentence": retrieval.share_in(text[slice(*extent.sentences(text, start, end))]),
         "just_before": retrieval.share_in(text[:start][-_JUST_BEFORE:]),
         "by_structure": by_structure,  # it is a list, or a FAQ's answer
+        "is_the_list_asked_for": by_structure and wanted_by(retrieval.question) == "list",
         "lacks_a_name": any(term[0].isalpha() for term in lacking),  # a Latin word of the question
         "lacks_a_year": any(re.fullmatch(r"(19|20)\d\d", term) for term in lacking),
         "lacks_a_value": wants_a_value and not extent.QUANTITY.search(text[start:end]),

@@ -92,12 +92,12 @@ def _value(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
     if not inside:
         return min(around, key=lambda span: abs(span[0] - start), default=(start, end))
     if len(inside) > 1:  # one clause may speak more of what is asked
-        clauses = [match.span() for match in _CLAUSE.finditer(text, start, end)]
+        clauses = [match.span() for match in _CLAUSE.finditer(text)]
         holders = {c: own for c in clauses if (own := [s for s in inside if c[0] <= s[0] < c[1]])}
         shares = {clause: retrieval.share_in(text[slice(*clause)]) for clause in holders}
         if len(set(shares.values())) > 1:
-            start, end = max(shares, key=shares.__getitem__)
-            inside = holders[start, end]
+            best = max(shares, key=shares.__getitem__)
+            start, end, inside = max(start, best[0]), min(end, best[1]), holders[best]
     if len(inside) > 1:
         return start, end
     [(low, high)] = inside

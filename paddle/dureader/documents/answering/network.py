@@ -7,7 +7,7 @@ from dureader.documents.answering import extent
 from dureader.documents.answering.cells import TableReading
 from dureader.documents.answering.choice import Candidate, Choice, Search
 from dureader.documents.answering.confidence import confidence_of, earlier_calibration, evidence_of
-from dureader.documents.answering.structure import by_structure
+from dureader.documents.answering.structure import asked_list, faq_match
 from dureader.documents.parsing.forms import for_reading
 from dureader.documents.parsing.sections import Section
 from dureader.documents.retrieval.search import Hit, Retrieval
@@ -17,6 +17,7 @@ from dureader.reader import Reader, answerer_of
 
 _SPANS_OF_A_SECTION = 10
 _LONGEST_TITLE = 50
+_OF_A_FAQ = 0.9  # the confidence where its question is the very same
 
 
 class NetworkReader:
@@ -46,7 +47,11 @@ class NetworkReader:
         self, retrieval: Retrieval, hit: Hit, answers: list[Answer], highest: float
     ) -> Iterator[Candidate]:
         text, cells = for_reading(hit.section.text), hit.section.cells
-        structural = None if cells else by_structure(retrieval, hit.section, text)
+        structural = None if cells else asked_list(retrieval, hit.section, text)
+        if match := 0.0 if cells else faq_match(retrieval, hit.section):
+            structural = structural or extent.whole(text, *extent.shortened(text, 0, len(text)))
+            # No set that may be trained on has a FAQ, so this confidence is a rule.
+            yield Candidate(hit, *structural, _OF_A_FAQ * match, match)
         seen = set()
         for answer in answers:
             if not (body := [span for span in answer.spans if span.paragraph is not None]):

@@ -1,0 +1,60 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from dureader import Collection, Reader
+from helpers import read_lines
+
+TABLE = """2023年仓库一览,,,,,
+编号,名称,月租,,启用日期,说明
+,,淡季,旺季,,
+001,一号仓,5200元,5900元,2021-09-01,装卸免费，存放不得超过30天，逾期另算
+002,二号仓,6100元,6800元,2021-09-08,只放冷藏品
+003,三号仓,,7000元,2021-10-01,只放冷藏品
+"""
+
+
+@pytest.fixture(scope="module")
+def reader():
+    return Reader.load()
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("二号仓旺季的月租是多少？", "6800元"),
+        ("编号为1的名称是什么？", "一号仓"),
+        ("2021年9月8日启用的名称是什么？", "二号仓"),
+        ("一号仓的说明里最多存放多少天？", "30天"),
+        ("二号仓的月租是多少？", ""),  # two cells fit equally
+        ("四号仓旺季的月租是多少？", ""),
+        ("2024年二号仓旺季的月租是多少？", None),
+        ("二号仓的面积是多少？", ""),
+    ],
+)
+def test_the_question_chooses_one_cell_or_none(reader, question, answer):
+    Path("a.csv").write_text(TABLE, "utf-8")
+    found = Collection("a.csv", reader).ask(question)
+    assert found.confidence < 0.5 if answer is None else found.text == answer
+    if answer:
+        assert found.headings == ("2023年仓库一览",) and found.parts[0].name == "编号"
+
+
+def test_the_shared_cases_of_office_files(shared, reader):
+    pytest.importorskip("docx")
+    cases = read_lines(shared / "cases/office.jsonl")
+    folders = {
+        name: Collection(shared / "cases/office" / name, reader)
+        for name in {c["file"] for c in cases}
+    }
+
+    def is_right(case):
+        text = folders[case["file"]].ask(case["question"]).text.replace(" ", "")
+        wanted = [answer.replace(" ", "") for answer in case["answers"]]
+        return not any(part in text for part in case.get("not", [])) and any(
+            re.search(rf"(?<!\d){re.escape(own)}(?!\d)", text) and len(text) <= len(own) + 12
+            for own in wanted
+        )
+
+    assert sum(map(is_right, cases)) >= 86

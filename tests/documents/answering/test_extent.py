@@ -1,0 +1,42 @@
+import pytest
+
+from dureader.documents.answering import extent
+from dureader.documents.retrieval.search import Retrieval
+from dureader.documents.retrieval.terms import question_terms
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "-18.5℃",
+        "41,275人",
+        "2021-03-15",
+        "2005年4月1日",
+        "a_b@x.org",
+        "https://x.org/a?b=7",
+        "三十天",
+        "3*4*2米",
+        "10^5个",
+    ],
+)
+def test_no_part_of_a_value_is_an_answer(value):
+    text = f"答案是{value}，请记住。"
+    for start in range(3, 3 + len(value)):
+        if text[start].isalnum():
+            assert text[slice(*extent.whole(text, start, start + 1))] == value
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "pointed", "answer"),
+    [
+        ("押金是多少？", "押金为500元，最多容纳40人。", "押金为500元，最多容纳40人", "500元"),
+        ("容纳多少人？", "押金为500元，最多容纳40人。", "500元", "40人"),
+        ("怎么退货？", "下单后，先联系客服，再寄回商品。其他。", "联系", "先联系客服，再寄回商品"),
+        ("可以退货吗？", "特价商品，不可以退货。其他。", "退货", "特价商品，不可以退货"),
+        ("馆长是谁？", "馆长是江平，已任职多年。", "江平，", "江平"),
+    ],
+)
+def test_the_question_decides_how_much_is_cut(question, text, pointed, answer):
+    retrieval = Retrieval(question, [], [], dict.fromkeys(question_terms(question), 1.0), {})
+    start = text.index(pointed)
+    assert text[slice(*extent.extended(retrieval, text, start, start + len(pointed)))] == answer
