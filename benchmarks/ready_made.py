@@ -2,7 +2,7 @@
 
     python benchmarks/ready_made.py SQUAD_FILE [--model NAME] [--questions 1000] [--torch PYTHON]
 
-Each side runs in a process of its own, on all cores, and is timed after it has loaded_networks. `--torch`
+Each side runs in a process of its own, on all cores, and is timed after it has loaded. `--torch`
 names a Python that has torch and transformers, where this one does not.
 """
 

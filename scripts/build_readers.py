@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any
 
 import dureader
-from confidence_data import held_back_folders
 import reader_mixes as mixes
+from confidence_data import held_back_folders
 from dureader.api.documents import asked, store_confidence
 from dureader.api.options import parse_options
 from dureader.corpus.records import Record, to_json_line

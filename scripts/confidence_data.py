@@ -1,4 +1,4 @@
-"""Questions on folders that the readers have not trained on. The confidence of `ask` is fitted on them.
+"""Questions on folders that the readers have not trained on, to fit the confidence of `ask`.
 
 People also ask what their files do not hold. So some questions are asked again, without their file.
 """
@@ -24,7 +24,11 @@ def held_back_folders(data: Path, articles: Path) -> Iterator[Folder]:
     questions = read_questions(str(data / "everyday/questions.jsonl"))
     questions = [question for question in questions if is_held_back(question.file or "")]
     yield [folder], [question for number, question in enumerate(questions) if number % 3]
-    others = [p for p in sorted(folder.rglob("*.md")) if not is_held_back(p.relative_to(folder).as_posix())]
+    others = [
+        p
+        for p in sorted(folder.rglob("*.md"))
+        if not is_held_back(p.relative_to(folder).as_posix())
+    ]
     yield others, _without_answers(questions[::6])
 
     questions = _write_articles(data, articles)
@@ -40,7 +44,9 @@ def _write_articles(data: Path, folder: Path) -> list[Labelled]:
         name = f"{zlib.crc32(source.title.encode()):08x}.md"
         if source.is_held_back:
             questions.append(Labelled(source.question, [source.answer], name))
-        contexts[f"held/{name}" if source.is_held_back else f"others/{name}", source.title][source.context] = None
+        contexts[f"held/{name}" if source.is_held_back else f"others/{name}", source.title][
+            source.context
+        ] = None
     others = sorted(key for key in contexts if key[0].startswith("others"))[_OTHER_ARTICLES:]
     for path, title in contexts.keys() - set(others):
         if not (folder / path).exists():

@@ -191,5 +191,6 @@ def test_one_failing_card_of_several_stops_the_run_and_is_named(monkeypatch):
 @pytest.mark.parametrize(("count", "shown"), [(8, "0,1,2,3,4,5,6,7 16"), (3, "0,1 32"), (0, " 32")])
 def test_reproducing_uses_all_cards_that_divide_the_batch(cards, count, shown):
     cards(*["8.0, 550.54.14"] * count)
-    script = f'set -euo pipefail; . "{ROOT}/scripts/common.sh"; split_batch 128 32; echo "${{CUDA_VISIBLE_DEVICES:-}} $BATCH"'
+    script = f'set -euo pipefail; . "{ROOT}/scripts/common.sh"; split_batch 128 32; '
+    script += 'echo "${CUDA_VISIBLE_DEVICES:-} $BATCH"'
     assert shell("bash", "-c", script).out == f"{shown}\n"

@@ -187,7 +187,10 @@ def test_contexts_are_answered_by_a_quote_or_declined(chat):
 
 def test_it_needs_no_paddle(chat):
     chat.respond = quoting("15 天")
-    program = "import sys, dureader; print(dureader.Collection('a.md', 'chat:m').ask('婚假').text, 'paddle' in sys.modules)"
+    program = "import sys, dureader\n"
+    program += (
+        "print(dureader.Collection('a.md', 'chat:m').ask('婚假').text, 'paddle' in sys.modules)"
+    )
     assert shell(sys.executable, "-c", program).out == "15 天 False\n"
 
 

@@ -77,7 +77,8 @@ class Checked(MyNet):
     def forward(self, batch):
         assert batch.passage_ids.shape == batch.passage_mask.shape
         assert batch.question_ids.shape == batch.question_mask.shape == batch.question.shape[:2]
-        assert set(batch.question_numbers.tolist()) == set(range(int(batch.question_numbers.max()) + 1))
+        numbers = set(batch.question_numbers.tolist())
+        assert numbers == set(range(len(numbers)))
         scores = super().forward(batch)
         if not self.training:
             return scores

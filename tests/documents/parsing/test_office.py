@@ -19,7 +19,8 @@ def test_word_shows_its_numbers_and_marks():
     document = docx.Document()
     level = '<w:start w:val="10"/><w:numFmt w:val="chineseCounting"/><w:lvlText w:val="第%1条"/>'
     for xml in (
-        f'<w:abstractNum {W} w:abstractNumId="90"><w:lvl w:ilvl="0">{level}</w:lvl></w:abstractNum>',
+        f'<w:abstractNum {W} w:abstractNumId="90">'
+        f'<w:lvl w:ilvl="0">{level}</w:lvl></w:abstractNum>',
         f'<w:num {W} w:numId="90"><w:abstractNumId w:val="90"/></w:num>',
     ):
         document.part.numbering_part.element.append(docx.oxml.parse_xml(xml))
@@ -113,7 +114,8 @@ def pdf(*pages):
         )
         objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
         objects.append(
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources<</Font<</F 3 0 R>>>>/Contents {len(objects)} 0 R>>"
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]"
+            f"/Resources<</Font<</F 3 0 R>>>>/Contents {len(objects)} 0 R>>"
         )
     kids = " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
     objects[1] = f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"

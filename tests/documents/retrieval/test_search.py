@@ -75,7 +75,8 @@ def test_a_users_own_synonyms(line):
 
 def test_search_loads_neither_paddle_nor_a_model():
     program = (
-        f"import sys, dureader; print(dureader.Collection({str(SAMPLE / 'notes.md')!r}).search('借期')[0].line)\n"
+        "import sys, dureader\n"
+        f"print(dureader.Collection({str(SAMPLE / 'notes.md')!r}).search('借期')[0].line)\n"
         "print({'paddle', 'jieba'} & set(sys.modules))"
     )
     assert shell(sys.executable, "-c", program).out.split("\n")[1] == "set()"

@@ -26,7 +26,9 @@ def asked_list(retrieval: Retrieval, section: Section, text: str) -> Range | Non
 def faq_match(retrieval: Retrieval, section: Section) -> float:
     """From 0 to 1: how nearly the heading asks the same question, so that all under it answers."""
     heading = _own_heading(section)
-    if not is_question(heading) or (wanted_by(retrieval.question) == "value" and len(section.text) >= _SHORT):
+    if not is_question(heading) or (
+        wanted_by(retrieval.question) == "value" and len(section.text) >= _SHORT
+    ):
         return 0.0
     asked = extent.share_asked(retrieval.question, without_asking(heading))
     held = retrieval.share_in(heading)
