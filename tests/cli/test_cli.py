@@ -96,12 +96,9 @@ def test_run_py_falls_back_on_the_sample(tmp_path, capsys):
 
 def test_requirements_name_what_the_package_needs():
     project = (ROOT / "pyproject.toml").read_text()
-    lists = re.findall(
-        r"^(?:dependencies|pretrained) = \[(.*?)^\]", project, re.DOTALL | re.MULTILINE
-    )
-    needed = {
-        name for name in re.findall(r'"([^"]+)"', "".join(lists)) if not name.startswith("numpy")
-    }
+    lists = re.findall(r"(?ms)^(?:dependencies|readers|pretrained) = \[(.*?)\]$", project)
+    needed = set(re.findall(r'"((?!numpy|dureader)\w[^"]+)"(?:,|$)', ",".join(lists)))
+    needed = {name.replace("'", '"') for name in needed}
     assert len(needed) > 10 and needed <= set((ROOT / "requirements.txt").read_text().splitlines())
 
 

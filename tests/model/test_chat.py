@@ -76,9 +76,9 @@ def test_it_searches_again_in_at_most_three_calls(chat):
         return quoting("每年")(shown) if "sections" in shown else {"queries": ["机动车检验"]}
 
     chat.respond = respond
-    assert ask("婚后的座驾多久体检？").json()["text"] == "每年" and len(chat.requests) == 3
+    assert ask("婚后的爱驹多久保健？").json()["text"] == "每年" and len(chat.requests) == 3
     chat.respond = lambda shown: {"section": None, "queries": ["机动车检验"]}
-    assert ask("婚后的座驾多久体检？").json()["text"] == "" and len(chat.requests) == 6
+    assert ask("婚后的爱驹多久保健？").json()["text"] == "" and len(chat.requests) == 6
 
 
 @pytest.mark.parametrize(

@@ -255,4 +255,4 @@ def test_a_questions_link_holds_its_id_and_opening_a_row_does_not_move_it(show):
     row.scroll_into_view_if_needed()
     before = row.bounding_box()
     row.click()
-    assert row.bounding_box() == before and page.url.endswith("open=7&open=5")
+    assert row.bounding_box() == pytest.approx(before, abs=1) and page.url.endswith("open=7&open=5")

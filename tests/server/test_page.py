@@ -80,7 +80,9 @@ def test_it_answers_guesses_declines_and_goes_back(url, open_page):
 
 
 def test_other_candidates_are_of_different_sections_and_code_is_code(url, open_page):
-    page = open_page(f"{url}/?q=图书馆的打印机和水塔几点开放，怎么安装，借期呢")
+    for number in range(6):
+        Path(f"d/{number}.md").write_text(f"期刊的借期为{number + 2}天，可续借3天。", "utf-8")
+    page = open_page(f"{url}/?q={QUESTION}")
     page.wait_for_selector(".more")
     before = page.locator("article").count()
     page.click(".more")

@@ -114,6 +114,11 @@ def fits(ask: int, word: str, following: str) -> bool:
     return kind == _NUMBER and not is_time
 
 
+def may_name(word: str) -> bool:
+    """Whether it is a noun, or a word that the dictionary lacks."""
+    return describe(word).tag <= _TAGS.index("n") or describe(word).tag == TAGS - 1
+
+
 def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
 

@@ -26,12 +26,11 @@ TABLE = [
     Entry("list", "哪些|哪几|(?:什么|啥)(?=条件|材料|步骤|手续)"),
     Entry("prose", "怎么[样办]?|怎样|如何|咋[样办]?|为(?:什么|何|啥)"),
     Entry("yesno", "吗|[是能可]否|是不是|能不能|有没有|可不可以|[会要用行算]不[会要用行算]"),
-    Entry(
-        "value",
-        "多少|多长时间|多[久长大高重远宽深厚]|(?<!第)几|何时|(?:什么|啥)时[候间]|哪一?[年天月日]",
-    ),
+    Entry("value", "多少|(?<!第)几|(?<![最至])多(?:长时间|[久长大高重远宽深厚])"),
+    Entry("value", "何时|(?:什么|啥)时[候间]|哪一?[年天月日]"),
     Entry("value", r"how (?:many|much|long)|when"),
-    Entry("name", "谁|哪[里儿位]|什么地方|who|where"),
+    Entry("name", "谁|哪[里儿位]|(?<=在)哪(?![一个种家项些])|什么地方"),
+    Entry("name", "who|where"),
     Entry("list", f"步骤|流程|(?:条件|材料){_END}", is_a_topic=True),
     Entry("prose", "原因|方法|措施|举措|作用|区别|意思", is_a_topic=True),
     Entry("prose", f"(?:办法|政策|规定|要求|意见|建议|内容){_END}", is_a_topic=True),
@@ -96,9 +95,8 @@ def _words(text: str) -> list[tuple[int, int, str]]:
 
     jieba itself would divide it so, but takes a second to load, and `search` must start at once.
     """
-    best = {
-        len(text): (0.0, len(text), "")
-    }  # from each place on: the score, the word's end, its tag
+    # From each place on: the score, the word's end, and its tag.
+    best = {len(text): (0.0, len(text), "")}
     for start in reversed(range(len(text))):
         ends = range(start + 1, min(start + _LONGEST_WORD, len(text)) + 1)
         known = {end: found for end in ends if (found := _look_up(text[start:end]))}

@@ -154,6 +154,17 @@ def test_a_sentence_goes_on_past_the_running_lines():
     assert found[0].headings == ["Rules Staff Handbook", "Leave"]
 
 
+def test_a_number_at_the_edge_is_a_page_number_only_if_it_counts_the_pages():
+    first = [(50, 30, 8, "Journal"), (500, 30, 8, "7"), (50, 300, 10, "One.")]
+    second = [
+        (50, 30, 8, "8"),
+        (500, 30, 8, "Spring"),
+        (50, 770, 10, "Total"),
+        (300, 770, 10, "52"),
+    ]
+    assert section_texts("a.pdf", pdf(first, second)) == ["One.\nTotal 52"]
+
+
 def test_two_columns_are_read_in_turn():
     left = ["Children ride with an adult, and", "each of them pays a fare of just", "15 yuan."]
     right = ["Seniors may take the quick lane,", "and each of them pays a fare of", "22 yuan."]

@@ -12,7 +12,9 @@ from dureader.documents.parsing.forms import for_reading
 from dureader.documents.parsing.sections import Section
 from dureader.documents.retrieval.search import Hit, Retrieval
 from dureader.model.answers import Answer
+from dureader.preprocess.lexicon import may_name
 from dureader.preprocess.question_words import wanted_by
+from dureader.preprocess.segmentation import segment
 from dureader.reader import Reader, answerer_of
 
 _SPANS_OF_A_SECTION = 10
@@ -67,6 +69,8 @@ class NetworkReader:
             chances = answer.confidence, highest
             evidence = evidence_of(retrieval, hit, text, span, chances, bool(structural))
             confidence = confidence_of(evidence, self.calibration.weights)
+            if cell:  # a network points at some cell even where the table lacks the column
+                confidence *= evidence["coverage"]
             # The label is of the reader's best span, and holds for no other sentence.
             label = answer.yesno if answer is answers[0] and span[0] <= start < span[1] else None
             yield Candidate(hit, *span, confidence, answer.score, label, evidence)
@@ -85,7 +89,10 @@ def as_record(question: str, section: Section, with_type: bool) -> dict[str, Any
 
 
 def _says_something_new(question: str, answer: str) -> bool:
-    """A choice, or a yes, may be answered in the question's own words."""
-    return any(map(str.isalnum, answer)) and (
-        answer not in question or "还是" in question or wanted_by(question) == "yesno"
-    )
+    """A choice or a yes may be in the question's own words. Who or where needs a new noun."""
+    wanted = wanted_by(question)
+    if "还是" in question or wanted == "yesno":
+        return any(map(str.isalnum, answer))
+    if wanted == "name":
+        return any(may_name(word) and word not in question for word in segment(answer))
+    return any(map(str.isalnum, answer)) and answer not in question

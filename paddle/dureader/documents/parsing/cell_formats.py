@@ -62,7 +62,7 @@ def _sections(code: str) -> list[list[str]]:
 
 def _literal(token: str) -> str:
     if token[0] == "[":  # a colour, a locale, or a currency as in [$¥-804]
-        return token[2:-1].partition("-")[0] if token[1] == "$" else ""
+        return token[2:-1].partition("-")[0] if token[1:2] == "$" else ""
     if token[0] in "_*":  # room, and filling
         return ""
     return token.strip('"') if token[0] == '"' else token[-1]

@@ -21,7 +21,7 @@ _PAGE_NUMBER = re.compile(
 )
 _NUMBERED = re.compile(
     r"(?:(\d{1,2}(?:\.\d{1,2}){1,3})\.?\s*|[（(][一二三四五六七八九十]+[）)]\s*|\d{1,2}[、\s]\s*)"
-    r"[^\W\d][^。，；：:,;\d]{1,22}"
+    r"[^\W\d][^。，；：:,;\d]{1,22}(?<![.!])"
 )
 _MARGIN = 0.13  # of a page's height
 _LARGER = 1.12
@@ -67,7 +67,7 @@ def _in_margins(lines: list[Line], page: Page) -> list[Line]:
     rows, margin = level_lines(lines), _MARGIN * (page.bottom - page.top)
     outer = [row.baseline for row in rows[:2] if row.baseline < page.top + margin]
     outer += [row.baseline for row in rows[-2:] if row.baseline > page.bottom - margin]
-    return [line for line in lines if any(abs(line.baseline - y) < 0.5 * line.size for y in outer)]
+    return [line for line in lines if any(_is_level(line, y) for y in outer)]
 
 
 def _running(margins: list[list[Line]]) -> list[Line]:
@@ -77,13 +77,30 @@ def _running(margins: list[list[Line]]) -> list[Line]:
         for key in _looks(line):
             pages[key].add(line.page)
     enough = 2 if len(margins) < 5 else 3
+
+    def is_running(line: Line, row: list[Line]) -> bool:
+        # A bare number beside other text may be a value, unless it counts the pages.
+        if _PAGE_NUMBER.fullmatch(line.text) and not (line.text.isdigit() and len(row) > 1):
+            return True
+        is_numbered = any(other.text.isdigit() and _counts_pages(other, pages) for other in row)
+        repeats = any(len(pages[key]) >= enough for key in _looks(line))
+        return (is_numbered or repeats) and not line.text.endswith("。")
+
     return [
         line
         for lines in margins
         for line in lines
-        if _PAGE_NUMBER.fullmatch(line.text)
-        or (any(len(pages[key]) >= enough for key in _looks(line)) and not line.text.endswith("。"))
+        if is_running(line, [other for other in lines if _is_level(line, other.baseline)])
     ]
+
+
+def _counts_pages(number: Line, pages: dict[tuple[str, int], set[int]]) -> bool:
+    *_, counted = _looks(number)
+    return len(pages[counted]) > 1
+
+
+def _is_level(line: Line, baseline: float) -> bool:
+    return abs(line.baseline - baseline) < 0.5 * line.size
 
 
 def _looks(line: Line) -> Iterator[tuple[str, int]]:

@@ -142,8 +142,23 @@ def _without_a_header(grid: Grid, number: int) -> list[tuple[str, GridCell]]:
     cells = distinct(grid[number])
     if len(cells) == 2 and len(cells[0].text) <= _LONGEST_TITLE:
         return [(_name(cells[:1]), cells[1])]
-    fields = headers.form_fields(grid, number) or [(None, cell) for cell in cells]
+    fields = headers.form_fields(grid, number)
+    if not fields and _lies_in_a_form(grid, number):
+        fields = list(zip(cells[::2], cells[1::2], strict=True))
+    fields = fields or [(None, cell) for cell in cells]
     return [(_name([name]) if name else "", cell) for name, cell in fields]
+
+
+def _lies_in_a_form(grid: Grid, number: int) -> bool:
+    """Its names may be unusual ones. The same layout just above or below then shows them."""
+    row = grid[number]
+    return any(
+        grid[other].keys() == row.keys()
+        and len(distinct(grid[other])) == len(distinct(row))
+        and 2 * len(headers.form_fields(grid, other)) == len(distinct(row))
+        for other in (number - 1, number + 1)
+        if 0 <= other < len(grid)
+    )
 
 
 def _name(levels: list[GridCell]) -> str:
