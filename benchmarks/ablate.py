@@ -141,7 +141,7 @@ def describe_labels(runs: list[list[Prediction]], references: list[Reference]) -
         return ""
     right = sum(p.yesno_answers[0] in labels[str(p.question_id)] for p in given) / len(given)
     count, commonest = max(
-        (sum(label in own for own in labels.values()), label) for label in YESNO_LABELS
+        (sum(label in given for given in labels.values()), label) for label in YESNO_LABELS
     )
     return (
         f"; yes/no right {right:.0%} of {len(labels)}, always {commonest} {count / len(labels):.0%}"

@@ -24,7 +24,9 @@ from dureader.documents.retrieval.search import Searcher
 def questions_and_texts(paths: list[str]) -> tuple[list[str], list[str]]:
     records = [record for record, _ in read_records(Inputs(paths)) if record.question.strip()]
     documents = (document for record in records for document in record.documents)
-    texts = ("\n\n".join([f"# {own.title or ''}", *own.texts(), ""]) for own in documents)
+    texts = (
+        "\n\n".join([f"# {document.title or ''}", *document.texts(), ""]) for document in documents
+    )
     return [record.question for record in records], list(dict.fromkeys(texts))
 
 

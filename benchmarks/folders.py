@@ -32,7 +32,7 @@ def questions_of(folder: Path) -> list[Labelled]:
     lines = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
     if "articles" not in lines[0]:
         return read_questions(str(path))
-    cited = ([t for own in line["articles"] for t in own["text"].split()] for line in lines)
+    cited = ([t for article in line["articles"] for t in article["text"].split()] for line in lines)
     return [Labelled(line["question"], texts) for line, texts in zip(lines, cited, strict=True)]
 
 
@@ -57,16 +57,18 @@ def outcomes_of(
 
 def print_search(name: str, outcomes: list[Outcome]) -> None:
     total = tally(outcomes)
-    for kind, own in {"all": total, **(total.by_kind or {})}.items():
-        if own.answerable:
-            firsts = ", ".join(map(str, own.section_in_first.values()))
-            print(f"{name}, {kind}: {firsts} of {own.answerable} in the first 1, 3 and 8")
+    for kind, part in {"all": total, **(total.by_kind or {})}.items():
+        if part.answerable:
+            firsts = ", ".join(map(str, part.section_in_first.values()))
+            print(f"{name}, {kind}: {firsts} of {part.answerable} in the first 1, 3 and 8")
 
 
 def print_answers(name: str, outcomes: list[Outcome]) -> None:
     total = tally(outcomes)
     given = [outcome for outcome in outcomes if outcome.found.text]
-    sure = Counter(own.result == "right" for own in given if own.found.confidence >= SURE)
+    sure = Counter(
+        outcome.result == "right" for outcome in given if outcome.found.confidence >= SURE
+    )
     ranges = {key: f"({low:.1f} to {high:.1f})" for key, (low, high) in total.interval.items()}
     print(
         f"{name}: {total.right + total.refused} of {total.questions}; "
@@ -75,7 +77,9 @@ def print_answers(name: str, outcomes: list[Outcome]) -> None:
         f"F1 {total.f1:.1f} {ranges['f1']}, right at {SURE} or more {sure[True]} of {sure.total()}"
     )
     kinds = (total.by_kind or {}).items()
-    print("  " + ", ".join(f"{k} {own.right + own.refused}/{own.questions}" for k, own in kinds))
+    print(
+        "  " + ", ".join(f"{k} {part.right + part.refused}/{part.questions}" for k, part in kinds)
+    )
 
 
 def run(reader: SectionReader | None, args: argparse.Namespace) -> None:
@@ -97,6 +101,7 @@ def main() -> None:
     )
     parser.add_argument("sets", nargs="+", type=Path, metavar="SET")
     parser.add_argument("--load_dir", default="starter")
+    parser.add_argument("--precision", choices=["int8", "float32"])
     parser.add_argument("--half", type=int, choices=[1, 2], help="default: both")
     parser.add_argument("--each_file", action="store_true")
     parser.add_argument("--search", action="store_true", help="load no reader")
@@ -107,7 +112,8 @@ def main() -> None:
         run(None, args)
         return
     reuse_freed_memory()
-    with named_reader(parse_options({"load_dir": args.load_dir})) as reader:
+    options = parse_options({"load_dir": args.load_dir, "precision": args.precision})
+    with named_reader(options) as reader:
         run(section_reader(reader), args)
 
 

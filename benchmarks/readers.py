@@ -57,11 +57,13 @@ def answered(reader: str, questions: Path) -> tuple[list[Prediction], list[list[
 
 def scores_of(best: list[list[dict]], references: list[Reference]) -> np.ndarray:
     lines = [
-        Prediction(reference.question_id, answers=[answer["text"] for answer in own])
-        for reference, own in zip(references, best, strict=True)
+        Prediction(reference.question_id, answers=[answer["text"] for answer in answers])
+        for reference, answers in zip(references, best, strict=True)
     ]
     scorer = "squad" if references[0].has_context else "baseline"
-    return score(lines, [own for own in references if own.answers], scorer).of_each_question()
+    return score(
+        lines, [reference for reference in references if reference.answers], scorer
+    ).of_each_question()
 
 
 def describe(values: np.ndarray, sign: str = "") -> str:
@@ -71,8 +73,8 @@ def describe(values: np.ndarray, sign: str = "") -> str:
 
 def describe_area(best: list[list[dict]], references: list[Reference]) -> str:
     """Its interval is by DeLong's variance."""
-    confidences = np.array([own[0]["confidence"] if own else 0 for own in best])
-    impossible = np.array([own.is_impossible for own in references])
+    confidences = np.array([answers[0]["confidence"] if answers else 0 for answers in best])
+    impossible = np.array([reference.is_impossible for reference in references])
     wins = (1 + np.sign(confidences[~impossible, None] - confidences[impossible])) / 2
     variance = sum(wins.mean(axis).var() / wins.shape[1 - axis] for axis in (0, 1))
     return f"area {wins.mean():.3f} ± {1.96 * variance**0.5:.3f}"
@@ -94,15 +96,15 @@ def main() -> None:
         references = read_references(Inputs([str(questions)]))
         for reader in args.readers:
             predictions, best = answered(reader, questions)
-            own = scores_of(best, references)
-            line = f"{name} ({len(own)}), {reader}: {describe(own)}"
+            scores = scores_of(best, references)
+            line = f"{name} ({len(scores)}), {reader}: {describe(scores)}"
             if first is not None:
-                line += f"; against the first {describe(own - first, '+')}"
+                line += f"; against the first {describe(scores - first, '+')}"
             if name == "checklist":
                 official = score(predictions, references, "checklist").of_each_question()
                 line += f"; {describe_area(best, references)}; with refusals {describe(official)}"
             print(line, flush=True)
-            first = own if first is None else first
+            first = scores if first is None else first
 
 
 if __name__ == "__main__":

@@ -21,7 +21,9 @@ from dureader import Reader
 from dureader.corpus.files import Inputs
 from dureader.corpus.reading import parse_record, read_records
 from dureader.devices.runtime import reuse_freed_memory
+from dureader.model.answering import Answerer
 from dureader.model.questions import make_question
+from dureader.reader import answerer_of
 from speed import matmul_limit
 
 COMPARED = 50  # questions whose logits are compared
@@ -51,12 +53,20 @@ def exact_matches(answers: list[str], references: list[list[str]]) -> np.ndarray
         return re.sub(r"\b(a|an|the)\b", " ", text).split()
 
     pairs = zip(answers, references, strict=True)
-    return np.array([100.0 * (bare(answer) in map(bare, own)) for answer, own in pairs])
+    return np.array(
+        [100.0 * (bare(answer) in map(bare, references)) for answer, references in pairs]
+    )
+
+
+def network_of(reader: Reader) -> Answerer:
+    answerer = answerer_of(reader)
+    assert isinstance(answerer, Answerer)
+    return answerer
 
 
 def largest_gap(reader: Reader, records: list[dict[str, str]], logits: list[Any]) -> float:
     """After the softmax, which takes away the head's bias."""
-    answerer, gaps = reader._answerer, []
+    answerer, gaps = network_of(reader), []
     for record, theirs in zip(records, logits, strict=True):
         output, _ = answerer.scores([make_question(answerer.vectorizers, parse_record(record))])
         gaps.append(
@@ -67,7 +77,7 @@ def largest_gap(reader: Reader, records: list[dict[str, str]], logits: list[Any]
 
 def encoder_flops(reader: Reader, answer: Any) -> tuple[Any, float]:
     """What `answer()` returns, and the matrix products that the encoder needed for it."""
-    encoder = reader._answerer.models[0].encoder
+    encoder = network_of(reader).models[0].encoder
     lengths: list[int] = []
     assert encoder is not None
     hook = encoder.register_forward_pre_hook(
@@ -100,7 +110,9 @@ def main() -> None:
     found, flops = encoder_flops(reader, lambda: reader.answer_records(records))
     seconds = time.perf_counter() - began
     limit = max(limit, matmul_limit())
-    given = json.dumps([args.model, *([[*r.values()] for r in own] for own in (records, compared))])
+    given = json.dumps(
+        [args.model, *([[*r.values()] for r in group] for group in (records, compared))]
+    )
     done = subprocess.run(
         [args.torch, "-c", THEIRS], input=given, stdout=subprocess.PIPE, text=True, check=True
     )

@@ -49,9 +49,9 @@ def generate(data: Path, path: Path, questions: int) -> None:
 
 def memory(pid: int) -> int:
     with suppress(OSError, IndexError):
-        own = Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]
+        kilobytes = Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        return 1024 * int(own) + sum(memory(int(child)) for child in children)
+        return 1024 * int(kilobytes) + sum(memory(int(child)) for child in children)
     return 0
 
 

@@ -184,8 +184,8 @@ def measure(args: argparse.Namespace) -> dict[str, Figures]:
                 sys.exit(done.stderr)
             rounds[name].append(json.loads(done.stdout.splitlines()[-1]))
     return {
-        name: {key: statistics.median(figures[key] for figures in own) for key in own[0]}
-        for name, own in rounds.items()
+        name: {key: statistics.median(figures[key] for figures in timings) for key in timings[0]}
+        for name, timings in rounds.items()
     }
 
 

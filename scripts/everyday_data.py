@@ -135,55 +135,59 @@ class EverydayMaker:
                 self.holders[term].append(number)
 
     def answered(self, asked: Asked) -> Record:
-        own = asked.source
-        section, offset = self.cutter.section(own.title, own.context, own.start, own.end)
+        source = asked.source
+        section, offset = self.cutter.section(
+            source.title, source.context, source.start, source.end
+        )
         record = _record(asked, section)
-        record.answers = [own.answer]
-        record.answer_ranges = [AnswerRange(0, 0, own.start - offset, own.end - offset)]
+        record.answers = [source.answer]
+        record.answer_ranges = [AnswerRange(0, 0, source.start - offset, source.end - offset)]
         record.yesno_answers = [asked.yesno] if asked.yesno else None
         return record
 
     def impossible(self, asked: Asked) -> Record:
-        own = asked.source
-        if not own.answer:  # its line is the one that comes nearest
-            end = own.context.index("\n", own.start)
-            section = self.cutter.section(own.title, own.context, own.start, end)[0]
-        elif self.random.random() < 0.45 and (rest := self._without_its_clause(own)):
+        source = asked.source
+        if not source.answer:  # its line is the one that comes nearest
+            end = source.context.index("\n", source.start)
+            section = self.cutter.section(source.title, source.context, source.start, end)[0]
+        elif self.random.random() < 0.45 and (rest := self._without_its_clause(source)):
             section = rest
         else:
-            section = self._next_best(own)
+            section = self._next_best(source)
         record = _record(asked, section)
         record.is_impossible = True
         return record
 
-    def _without_its_clause(self, own: Source) -> Document | None:
+    def _without_its_clause(self, source: Source) -> Document | None:
         """The answer's section, where other amounts stay and the one that is asked for does not."""
-        section, offset = self.cutter.section(own.title, own.context, own.start, own.end)
-        text, start, end = section.texts()[0], own.start - offset, own.end - offset
+        section, offset = self.cutter.section(
+            source.title, source.context, source.start, source.end
+        )
+        text, start, end = section.texts()[0], source.start - offset, source.end - offset
         clauses = _CLAUSE.finditer(text)
         rest = "".join(
             found[0] for found in clauses if found.end() <= start or found.start() >= end
         )
-        if _AMOUNT.search(own.answer) and _AMOUNT.search(rest) and own.answer not in rest:
-            return Document(own.title, [rest], read_as="title_and_context")
+        if _AMOUNT.search(source.answer) and _AMOUNT.search(rest) and source.answer not in rest:
+            return Document(source.title, [rest], read_as="title_and_context")
         return None
 
-    def _next_best(self, own: Source) -> Document:
+    def _next_best(self, source: Source) -> Document:
         """Around one of the sentences that match the question best, and do not hold its answer."""
         scores: dict[int, float] = defaultdict(float)
-        for term in sorted(pairs_of(own.question) | set(own.question)):
+        for term in sorted(pairs_of(source.question) | set(source.question)):
             for number in (holders := self.holders.get(term, [])):
                 scores[number] += len(term) * math.log(len(self.sentences) / len(holders))
         sections = []
         for number in sorted(scores, key=lambda number: -scores[number])[:30]:
             part, (start, end) = self.sentences[number]
-            avoid = (own.start, own.end) if part.text == own.context else (0, 0)
+            avoid = (source.start, source.end) if part.text == source.context else (0, 0)
             section = self.cutter.section(part.title, part.text, start, end, avoid)[0]
             if (
                 not (start < avoid[1] and avoid[0] < end)
-                and own.answer[:25] not in part.text[start:end]
+                and source.answer[:25] not in part.text[start:end]
             ):
-                sections += [section] if own.answer not in section.texts()[0] else []
+                sections += [section] if source.answer not in section.texts()[0] else []
             if len(sections) == 3:
                 break
         return self.random.choice(sections)

@@ -75,10 +75,10 @@ def main() -> None:
     towns = rng.sample(TOWNS, len(TOWNS))
     folder = Path(__file__).resolve().parent.parent / "data" / "sample"
     for split, size in SIZES.items():
-        own, towns = towns[:size], towns[size:]
+        of_the_split, towns = towns[:size], towns[size:]
         for source in ("search", "zhidao"):
             with whole_file(folder / f"{split}set" / f"{source}.{split}.json") as file:
-                for town in rng.sample(own, size):
+                for town in rng.sample(of_the_split, size):
                     made = record(next(numbers), town, split != "test", source == "zhidao", rng)
                     file.write(json_line(made))
 

@@ -114,12 +114,12 @@ def _shortened(record: Record) -> Record | None:
     def recall(document: Document) -> float:
         text = "".join(start_of(document, 560).texts())
         answers = filter(None, record.answers or [])
-        return max((LCSseq.similarity(text, own) / len(own) for own in answers), default=0)
+        return max((LCSseq.similarity(text, answer) / len(answer) for answer in answers), default=0)
 
     selected = [document for document in record.documents if document.is_selected]
     if not selected or recall(best := max(selected, key=recall)) < 0.6:
         return None
     other = min(record.documents, key=recall)
-    kept = [own for own in record.documents if own is best or own is other]
-    record.documents = [start_of(own, 560 if own is best else 200) for own in kept]
+    kept = [document for document in record.documents if document is best or document is other]
+    record.documents = [start_of(document, 560 if document is best else 200) for document in kept]
     return record

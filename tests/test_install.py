@@ -3,68 +3,119 @@
 import os
 import subprocess
 import sys
-import urllib.request
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, SAMPLE, TINY, read_lines, shell
+from chat_server import quoting
+from helpers import ROOT, SAMPLE, TINY, call, read_lines, shell
 
 pytestmark = pytest.mark.install
 
-QUESTION = "图书馆建于哪一年？", SAMPLE / "notes.md"
-EXTRA = os.environ.get("DUREADER_EXTRA", "cpu")
-OTHERS = "documents,pretrained,serve"
+NOTES = SAMPLE / "notes.md"
+QUESTION = "图书馆建于哪一年？"
+PADDLE = os.environ.get("DUREADER_EXTRA", "cpu")
+BERT = "--load_dir", ROOT / "tests/fixtures/ready-made/bert"
+MCP_CLIENT = """
+import asyncio, sys, mcp
+async def main():
+    server = mcp.StdioServerParameters(command=sys.argv[1], args=["mcp", sys.argv[2]])
+    async with mcp.Client(server) as client:
+        print((await client.call_tool("search", {"question": "建于"})).structured_content)
+asyncio.run(main())
+"""
 
 
-def outside(program, *arguments, code=0):
-    """Runs a program of the new environment, which cannot see the checkout."""
-    return shell(Path("env/bin", program).absolute(), *arguments, code=code, PYTHONPATH="")
+class Environment:
+    """A new one, which cannot see the checkout. It may borrow the packages of others."""
+
+    def __init__(self, name, *others):
+        self.folder = Path(name).absolute()
+        shell(sys.executable, "-m", "venv", self.folder)
+        [self.packages] = self.folder.glob("lib/*/site-packages")
+        (self.packages / "others.pth").write_text("".join(f"{o.packages}\n" for o in others))
+
+    def run(self, program, *arguments, code=0):
+        return shell(self.folder / "bin" / program, *arguments, code=code, PYTHONPATH="")
+
+    def dureader(self, *arguments, code=0):
+        return self.run("dureader", *arguments, code=code)
+
+    def install(self, source, extras):
+        """The package itself is always installed here, so that it has its command."""
+        self.run("pip", "install", "--no-deps", "--ignore-installed", source)
+        self.run("pip", "install", f"dureader[{extras}] @ {source}")
 
 
-def test_the_wheel_and_a_git_url_work_outside_the_checkout():
+def check_documents(environment):
+    write = "import docx; d = docx.Document(); d.add_paragraph('建于1987年'); d.save('a.docx')"
+    environment.run("python", "-c", write)
+    assert "1987" in environment.dureader("search", QUESTION, "a.docx").out
+
+
+def check_chat(environment):
+    assert "1987" in environment.dureader("ask", QUESTION, NOTES, "--load_dir", "chat:m").out
+
+
+def check_mcp(environment):
+    command = environment.folder / "bin/dureader"
+    assert "1987" in environment.run("python", "-c", MCP_CLIENT, command, NOTES).out
+
+
+def check_readers(environment):
+    outcome = environment.dureader("ask", QUESTION, NOTES, *BERT, "--precision", "int8")
+    assert "notes.md" in outcome.out and "extra" not in outcome.err
+
+
+def check_serve(environment):
+    command = [environment.folder / "bin/dureader", "serve", NOTES, "--port", "0"]
+    variables = os.environ | {"PYTHONPATH": ""}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as server:
+        try:
+            url = server.stdout.readline().split()[-1]
+            assert "1987" in call(url, "/ask", {"question": QUESTION})[1]["text"]
+        finally:
+            server.terminate()
+
+
+def check_training(environment):
+    model, testset = ("--load_dir", "data/models/best"), ("--testset", SAMPLE / "testset")
+    environment.dureader("train", "--trainset", "dev.json", *TINY, "--pass_num", 1, "--overwrite")
+    environment.dureader("report", *model, "--devset", "dev.json")
+    environment.dureader("predict", *model, *testset)
+    environment.dureader("submit", "data/results/test_result.json", *testset, "-o", "result.zip")
+    assert len(read_lines(zipfile.ZipFile("result.zip").extract("result.json"))) == 24
+
+
+def test_the_wheel_with_each_extra_and_a_git_url_with_all(chat):
+    chat.respond = quoting("1987年")
     shell(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", ROOT)
-    [wheel] = Path("dist").iterdir()
+    [wheel] = Path("dist").absolute().iterdir()
     names = zipfile.ZipFile(wheel).namelist()
     assert "dureader/readers/base/weights.safetensors" in names
     assert "dureader/py.typed" in names and all(name.startswith("dureader") for name in names)
-    shell(sys.executable, "-m", "venv", "env")
 
-    outside("pip", "install", wheel)
-    assert "pip install paddlepaddle" in outside("dureader", "ask", *QUESTION, code=1).err
-    assert "[serve]" in outside("dureader", "serve", code=1).err
-    outside("dureader", "extract", "dev", SAMPLE / "devset", "-o", "dev.json")
+    bare = Environment("bare")
+    bare.run("pip", "install", wheel)
+    assert "1987" in bare.dureader("search", QUESTION, NOTES).out
+    assert "pip install paddlepaddle" in bare.dureader("ask", QUESTION, NOTES, code=1).err
+    assert "[serve]" in bare.dureader("serve", code=1).err
+    bare.dureader("extract", "dev", SAMPLE / "devset", "-o", "dev.json")
 
-    for number, source in enumerate(
-        [f"{wheel}[{EXTRA}]", f"dureader[{EXTRA},{OTHERS}] @ git+file://localhost{ROOT}"]
-    ):
-        outside("pip", "uninstall", "--yes", "dureader")
-        outside("pip", "install", source)
-        assert "1987" in outside("dureader", "ask", *QUESTION).out
-        outside(
-            "dureader", "train", "--trainset", "dev.json", *TINY, "--pass_num", 1, "--overwrite"
-        )
-        model, testset = ("--load_dir", "data/models/best"), ("--testset", SAMPLE / "testset")
-        outside("dureader", "report", *model, "--devset", "dev.json")
-        outside("dureader", "predict", *model, *testset)
-        outside(
-            "dureader", "submit", "data/results/test_result.json", *testset, "-o", f"{number}.zip"
-        )
-        assert len(read_lines(zipfile.ZipFile(f"{number}.zip").extract("result.json"))) == 24
+    checks = {PADDLE: check_training, "readers": check_readers, "serve": check_serve}
+    checks |= {"documents": check_documents, "chat": check_chat, "mcp": check_mcp}
+    alone = {}
+    for extra, check in checks.items():
+        paddle = [alone[PADDLE]] if extra in ("readers", "serve") else []
+        alone[extra] = Environment(extra, *paddle, bare)
+        alone[extra].install(wheel.as_uri(), extra)
+        check(alone[extra])
 
-    Path("page.html").write_text("<p>The bridge was built in 1987.</p>")
-    reader = "--load_dir", ROOT / "tests/fixtures/ready-made/bert"
-    command = ["env/bin/dureader", "serve", "page.html", "--port", "0", *reader]
-    environment = os.environ | {"PYTHONPATH": ""}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            url, asked = server.stdout.readline().split()[-1], b'{"question": "bridge"}'
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            assert b"page.js" in direct.open(url).read()
-            assert b"page.html" in direct.open(f"{url}/ask", asked).read()
-        finally:
-            server.terminate()
+    together = Environment("together", *alone.values(), bare)
+    together.install(f"git+file://localhost{ROOT}", ",".join([*checks, "pretrained"]))
+    for check in checks.values():
+        check(together)
 
 
 def test_the_demo_uses_the_active_paddle_and_ends_with_an_answer(tmp_path):

@@ -41,8 +41,8 @@ def answer_all(
     cluster = cluster or Cluster()
     size = answerer.recipe.training.batch_size * BATCHES_SORTED_TOGETHER * cluster.size
     for chunk in chunked(questions, size):
-        own = {n: question for n, (_, question) in enumerate(chunk) if question}
-        readings = dict(zip(own, answerer.answer(list(own.values()), count), strict=True))
+        readable = {n: question for n, (_, question) in enumerate(chunk) if question}
+        readings = dict(zip(readable, answerer.answer(list(readable.values()), count), strict=True))
         for others in cluster.gather(readings):
             readings |= others
         yield from ((item, readings[n]) for n, (item, _) in enumerate(chunk))

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, dureader, largest_gap, read_lines
+from dureader import Collection
+from dureader.documents.evaluation.questions import Labelled, read_questions
+from helpers import ROOT, SAMPLE, dureader, largest_gap, read_lines
 
-STORED, SECOND = (ROOT / f"tests/fixtures/format-{number}" for number in (1, 2))
+STORED, SECOND, THIRD = (ROOT / f"tests/fixtures/format-{number}" for number in (1, 2, 3))
 CHECKPOINT = "run/checkpoint-1-3"
 
 
-def check_answers(model, questions, answers):
-    dureader("predict", "--load_dir", model, "--testset", questions, "--n_best", 1)
+def check_answers(model, questions, answers, *flags):
+    dureader("predict", "--load_dir", model, "--testset", questions, "--n_best", 1, *flags)
     expected = read_lines(answers)
     for line in expected:
         [answer] = line["answers"]
@@ -38,6 +40,29 @@ def test_a_checkpoint_of_format_2_resumes_to_the_same_weights():
     shutil.copytree(SECOND, ".", dirs_exist_ok=True)
     dureader("train", "--resume", "--save_dir", "run", "--pass_num", 2)
     assert largest_gap("run/2", "adapters") < 2e-3 < largest_gap("adapters", SECOND / CHECKPOINT)
+
+
+def test_an_own_network_on_an_encoder_of_format_3_answers_and_resumes():
+    shutil.copytree(THIRD, ".", dirs_exist_ok=True)
+    network = "--network", "stored_net:Net"
+    check_answers("own", "questions.json", "own.answers.json", *network)
+    dureader("train", "--resume", "--save_dir", "run", "--pass_num", 2, *network)
+    assert largest_gap("run/2", "own") < 2e-3 < largest_gap("own", THIRD / "run/checkpoint-1-2")
+
+
+def test_a_folder_of_format_3_keeps_its_confidence_for_ask():
+    check_answers(THIRD / "tuned", THIRD / "questions.json", THIRD / "tuned.answers.json")
+    notes = Collection(SAMPLE / "notes.md", THIRD / "tuned")
+    # Its only weight is a bias of 1, and its threshold is 0.75.
+    assert notes.ask("借期多久", min_confidence=0).confidence == pytest.approx(0.731, abs=1e-3)
+    assert not notes.ask("借期多久").text
+
+
+def test_a_log_of_questions_of_format_3_gives_the_marked_ones():
+    assert read_questions(str(THIRD / "asked.jsonl")) == [
+        Labelled("借期多久", ["三十天"], "notes.md"),
+        Labelled("有停车场吗", []),
+    ]
 
 
 def test_a_checkpoint_resumes_to_the_same_weights():

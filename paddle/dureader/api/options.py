@@ -161,9 +161,9 @@ def parse_options(keywords: Mapping[str, Any], data_dir: str = "data") -> Option
     for name in _LISTS:
         if name in given and not isinstance(given[name], list):
             given[name] = [given[name]]
-    own = {name: value for name, value in given.items() if name in FLAGS}
+    flags = {name: value for name, value in given.items() if name in FLAGS}
     try:
-        options = msgspec.convert(own | {"given": given, "data_dir": data_dir}, Options)
+        options = msgspec.convert(flags | {"given": given, "data_dir": data_dir}, Options)
     except msgspec.ValidationError as error:
         cause, _, path = str(error).partition(" - at `$.")
         raise UsageError(f"--{path.strip('`').split('[')[0]}: {cause}") from None

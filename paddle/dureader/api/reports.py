@@ -35,7 +35,7 @@ def write_report(predictions: list[str], against: list[str], output: str, option
     if against:
         page.compare_with(_short(against), read_predictions(theirs))
     if predictions:
-        given = {str(own.question_id): own for own in read_predictions(ours)}
+        given = {str(line.question_id): line for line in read_predictions(ours)}
         for case in map_records(inputs, partial(examine, recipe=None), "examining"):
             page.add(case, given.pop(str(case.reference.question_id), None))
         page.predictions += given.values()  # they are counted as unknown

@@ -62,8 +62,12 @@ def warn_of_faults(
     if result.missing:
         log.warning("%s lacks %d predictions, which score 0%s", name, result.missing, remedy)
     given = {str(prediction.question_id): prediction.answers for prediction in predictions}
-    answered = [own for own in result.references if own.answers and str(own.question_id) in given]
-    if answered and all(given[str(own.question_id)] == own.answers for own in answered):
+    answered = [
+        wanted
+        for wanted in result.references
+        if wanted.answers and str(wanted.question_id) in given
+    ]
+    if answered and all(given[str(wanted.question_id)] == wanted.answers for wanted in answered):
         log.warning("all `answers` of %s equal the references; are they the system's own?", name)
 
 

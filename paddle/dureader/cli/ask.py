@@ -110,8 +110,12 @@ def _as_text(found: Finding) -> str:
     if not found.nearest:
         return "No answer: nothing in these files matches the question."
     lines = ["No answer: the files seem to hold no answer. The nearest sections are:"]
-    for own in found.nearest:
-        lines += ["", f"{place_of(own)}: {printable(own.text[: 2 * _CONTEXT])}", *_headings(own)]
+    for section in found.nearest:
+        lines += [
+            "",
+            f"{place_of(section)}: {printable(section.text[: 2 * _CONTEXT])}",
+            *_headings(section),
+        ]
     return "\n".join(lines)
 
 

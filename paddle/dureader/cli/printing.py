@@ -35,8 +35,8 @@ def print_summary(scores: Scores, as_json: bool) -> None:
     say(f"scorer: {scores.scorer}; 95% bootstrap intervals in brackets")
     groups = scores.groups()
     width = min(max(12, *(len(name) for name, _ in groups)), 30)
-    for name, own in groups:
-        say(f"{name:{width}}{own.questions:7} questions  {_figures(own)}")
+    for name, group in groups:
+        say(f"{name:{width}}{group.questions:7} questions  {_figures(group)}")
     say(
         f"missing predictions: {scores.missing}; unknown ids: {scores.unknown}; "
         f"questions without a reference, not scored: {scores.without_reference}"
@@ -63,8 +63,8 @@ def print_tally(tally: Tally, as_json: bool) -> None:
         say(f"character F1, with refusals as 0: {tally.f1:.1f} {ranges['f1']}")
     if tally.unanswerable:
         say(f"refused: {tally.refused} of {tally.unanswerable} unanswerable {ranges['refused']}")
-    for kind, own in (tally.by_kind or {}).items():
-        say(f"{kind}: {own.right + own.refused} of {own.questions}")
+    for kind, part in (tally.by_kind or {}).items():
+        say(f"{kind}: {part.right + part.refused} of {part.questions}")
 
 
 def _figures(scores: Scores, sign: str = "") -> str:

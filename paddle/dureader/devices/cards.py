@@ -32,9 +32,7 @@ class Card(NamedTuple):
 class Cuda(NamedTuple):
     name: str
     oldest_driver: str  # that Paddle's guide names
-    oldest_compatible_driver: (
-        str  # NVIDIA lets any CUDA 12.x run from this one, with fewer features
-    )
+    oldest_compatible_driver: str  # NVIDIA lets any CUDA 12.x run from this one
     oldest_card: Version
     newest_card: Version
 

@@ -88,7 +88,11 @@ def network_numbers(paddle: Any, device: str) -> list[np.ndarray]:
     attention = paddle.nn.functional.softmax(paddle.matmul(heads, heads, transpose_y=True))
     attended = paddle.matmul(attention, heads)
     (attended * attended).sum().backward()
-    return [states.numpy(), attended.numpy(), *(own.grad.numpy() for own in [inputs, *weights])]
+    return [
+        states.numpy(),
+        attended.numpy(),
+        *(tensor.grad.numpy() for tensor in [inputs, *weights]),
+    ]
 
 
 def _cause(errors: str) -> str:

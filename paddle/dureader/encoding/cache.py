@@ -146,10 +146,10 @@ def _encode(
         return [HELD_BACK]
     negative = without_answer(record) if gets_negative(place, negatives) else None
     outcomes: list[Outcome] = []
-    for own in filter(None, [record, negative]):
-        run_stages(own, "train", vectorizer.settings)
+    for version in filter(None, [record, negative]):
+        run_stages(version, "train", vectorizer.settings)
         try:
-            example = vectorizer.encode_with_labels(own, supervision)
+            example = vectorizer.encode_with_labels(version, supervision)
         except NoTarget as reason:
             outcomes.append(str(reason))
             continue

@@ -88,9 +88,9 @@ def passages_of(record: Record, settings: TextSettings) -> list[Passage]:
         for origin in document.origin or _guess_origin(tokens, settings.splitter):
             if first > limit:
                 break
-            own = tokens[first : min(first + origin.tokens, limit)]
+            kept = tokens[first : min(first + origin.tokens, limit)]
             pieces.append(
-                Piece(origin.paragraph, origin.text, own, settings.clean and not is_context)
+                Piece(origin.paragraph, origin.text, kept, settings.clean and not is_context)
             )
             first += origin.tokens + 1
         read = pieces[1:] if is_context else pieces

@@ -104,13 +104,13 @@ class Subwords:
         for first, piece in passage.placed():
             ends = [end for _, end in piece.ranges()]
             text = piece.readable()[: ends[-1] if ends else 0]
-            own, ranges = self._split(text)
+            piece_ids, ranges = self._split(text)
             # RoBERTa may cut one character into several tokens. Only the first gets its text.
             steps = pairwise([(0, 0), *ranges])
             tokens = [text[max(start, taken) : end] for (_, taken), (start, end) in steps]
             pieces.append(Piece(piece.paragraph, piece.text, tokens, piece.cleaned, ranges))
             inside = np.searchsorted(ends, [start for start, _ in ranges], side="right")
-            ids += [*own, self.separator_ids[0]]
+            ids += [*piece_ids, self.separator_ids[0]]
             words += [*(first + inside), first + len(piece.tokens)]
         subwords = Passage(passage.document, pieces, passage.is_context)
         return subwords, np.array(ids[:-1], dtype=np.int32), np.array(words[:-1], dtype=np.int64)

@@ -74,9 +74,12 @@ class Answerer:
             batch = make_batch([question.examples[number] for question in questions], self.buckets)
             with paddle.no_grad():
                 outputs.append(model.network(batch))
-        start, end = _mean([own.start for own in outputs]), _mean([own.end for own in outputs])
-        labels = [own.yesno for own in outputs if own.yesno is not None]
-        logits = [own.answerable for own in outputs if own.answerable is not None]
+        start, end = (
+            _mean([output.start for output in outputs]),
+            _mean([output.end for output in outputs]),
+        )
+        labels = [output.yesno for output in outputs if output.yesno is not None]
+        logits = [output.answerable for output in outputs if output.answerable is not None]
         return Output(start, end, yesno=_mean(labels), answerable=_mean(logits)), batch
 
     def decode(
@@ -84,7 +87,7 @@ class Answerer:
     ) -> Spans:
         """The samples for a consensus, if it is wanted, and then the likeliest spans."""
         prior = self.prior if questions[0].ranked else []
-        start = apply_rank_prior(output.start, prior, [own.ranks for own in batch.examples])
+        start = apply_rank_prior(output.start, prior, [example.ranks for example in batch.examples])
         mask, decoding = batch.may_start, self.recipe.decoding
         wanted = 1 if count == 1 else count * _SPANS_OF_ONE_ANSWER
         best = best_spans(start, output.end, mask, decoding.max_a_len, wanted)

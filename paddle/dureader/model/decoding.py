@@ -34,7 +34,9 @@ def apply_rank_prior(start: Tensor, prior: Sequence[float], ranks: list[list[int
 
     `ranks` has the rank of each passage of each question.
     """
-    weights = padded([[prior_of(prior, rank) for rank in own] for own in ranks], np.float64)
+    weights = padded(
+        [[prior_of(prior, rank) for rank in question_ranks] for question_ranks in ranks], np.float64
+    )
     logarithms = np.log(np.maximum(weights, 1e-300)).astype(np.float32)  # [questions, passages]
     return start + paddle.to_tensor(logarithms).unsqueeze(-1)
 

@@ -78,12 +78,9 @@ def _merged_weights(folder: Path, config: Config, sizes: BertSizes) -> Weights:
 def _cached(digest: str, sizes: BertSizes, weights: Callable[[], Weights]) -> Int8Bert:
     key = repr((_VERSION, digest, sizes, bert_int8.largest_weight()))
     path = user_cache() / "int8" / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.onnx"
-    threads = int(
-        os.environ.get("OMP_NUM_THREADS") or os.environ.get("MKL_NUM_THREADS") or own_cores()
-    )
-    with suppress(
-        Exception
-    ):  # it is missing or damaged; ONNX Runtime's errors have no common class
+    named = os.environ.get("OMP_NUM_THREADS") or os.environ.get("MKL_NUM_THREADS")
+    threads = int(named or own_cores())
+    with suppress(Exception):  # it is missing or damaged; ONNX Runtime's errors share no class
         os.utime(path)
         return Int8Bert(path, threads)
     log.info("converting the encoder to int8, once, into %s", path)

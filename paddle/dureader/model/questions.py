@@ -72,9 +72,9 @@ class Questions:
         if gets_negative(place, self.negatives) and (negative := without_answer(record)):
             negative.question_id = f"{place.identify(record.question_id)} without its answer"
             records.append(negative)
-        references = [as_reference(own, place) for own in records]
+        references = [as_reference(record, place) for record in records]
         if place.number % cluster.size == cluster.rank:
-            questions = [make_question(vectorizers, own, self.mode) for own in records]
+            questions = [make_question(vectorizers, record, self.mode) for record in records]
             return list(zip(references, questions, strict=True))
         check_record(record, self.mode, vectorizers[0].settings)  # all must refuse the same ones
         return [(reference, None) for reference in references]

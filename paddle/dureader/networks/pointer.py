@@ -45,9 +45,8 @@ class Pointer(nn.Layer):
     ) -> tuple[Tensor, Tensor]:
         keys = self.token_projection(rows)  # [rows, hidden]
         first = self._point(keys, state, membership, batch)
-        weights = (
-            paddle.gather(first.exp().flatten(), batch.cells) * membership
-        )  # [questions, rows]
+        # [questions, rows]
+        weights = paddle.gather(first.exp().flatten(), batch.cells) * membership
         inputs = paddle.concat([state, paddle.matmul(weights, rows).astype(state.dtype)], axis=1)
         cell = F.sigmoid(self.forget_gate(inputs)) * state
         cell = cell + F.sigmoid(self.input_gate(inputs)) * paddle.tanh(self.candidate(inputs))

@@ -85,7 +85,7 @@ def pairs_of(batch: Batch) -> list[Pair]:
 def _calls(inputs: list[BertInput], most_tokens: int) -> Iterator[list[BertInput]]:
     call: list[BertInput] = []
     for window in inputs:
-        if call and sum(len(own.ids) for own in [*call, window]) > most_tokens:
+        if call and sum(len(taken.ids) for taken in [*call, window]) > most_tokens:
             yield call
             call = []
         call.append(window)

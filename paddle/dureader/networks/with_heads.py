@@ -42,8 +42,8 @@ class WithHeads(nn.Layer):
 
     def weights(self) -> dict[str, Tensor]:
         """By the names in a model folder. Unlike `state_dict`, it lists an LSTM's weights once."""
-        own = {f"reader.{name}": weight for name, weight in self.network.named_parameters()}
-        return own | {k: v for k, v in self.named_parameters() if not k.startswith("network.")}
+        reading = {f"reader.{name}": weight for name, weight in self.network.named_parameters()}
+        return reading | {k: v for k, v in self.named_parameters() if not k.startswith("network.")}
 
     def trained(self) -> dict[str, Tensor]:
         weights = self.weights().items()

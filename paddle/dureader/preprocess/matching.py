@@ -53,8 +53,8 @@ def documents_by_match(record: Record) -> list[int]:
     if len(record.documents) == 1:
         return [0]
     texts = [[document.title or "", *(document.texts() or [""])] for document in record.documents]
-    owners = [number for number, own in enumerate(texts) for _ in own[1:]]
-    matcher = Matcher([f"{own[0]} {text}" for own in texts for text in own[1:]])
+    owners = [number for number, document in enumerate(texts) for _ in document[1:]]
+    matcher = Matcher([f"{document[0]} {text}" for document in texts for text in document[1:]])
     best = [-1.0] * len(texts)
     for number, score in zip(owners, matcher.scores(record.question).tolist(), strict=True):
         best[number] = max(best[number], score)
@@ -68,7 +68,9 @@ def _terms(question: str) -> dict[str, float]:
     rest = without_asking(question).lower()
     rarities = {word: lexicon.describe(word).rarity for word in segment(rest)}
     pairs = dict.fromkeys(re.findall(r"(?=([\u4e00-\u9fff]{2}))", rest), _PAIR_WEIGHT)
-    return pairs | {word: own**0.5 for word, own in rarities.items() if own >= _LEAST_RARITY}
+    return pairs | {
+        word: rarity**0.5 for word, rarity in rarities.items() if rarity >= _LEAST_RARITY
+    }
 
 
 def _fold(text: str) -> np.ndarray:

@@ -46,10 +46,10 @@ def _without_sentences(text: str, answers: list[str]) -> str:
     free = [] if places else [_pairs(answer) for answer in answers if len(answer) > 3]
     kept = []
     for sentence in SENTENCE.finditer(text):
-        own = _pairs(sentence[0]) if free else Counter()
+        held = _pairs(sentence[0]) if free else Counter()
         overlaps = any(start < sentence.end() and sentence.start() < end for start, end in places)
         resembles = any(
-            (own & pairs).total() > _SHARE_OF_AN_ANSWER * max(min(pairs.total(), own.total()), 3)
+            (held & pairs).total() > _SHARE_OF_AN_ANSWER * max(min(pairs.total(), held.total()), 3)
             for pairs in free
         )
         if not overlaps and not resembles:

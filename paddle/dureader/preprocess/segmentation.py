@@ -93,9 +93,9 @@ def _align_loosely(tokens: Tokens, text: str) -> list[Range]:
                 ranges_of_characters.append((start, start + 1))
     ranges, first, end = [], 0, 0
     for token in tokens:
-        own = ranges_of_characters[first : first + len(token)] or [(end, end)]
-        first, end = first + len(token), own[-1][1]
-        ranges.append((own[0][0], end))
+        covered = ranges_of_characters[first : first + len(token)] or [(end, end)]
+        first, end = first + len(token), covered[-1][1]
+        ranges.append((covered[0][0], end))
     return ranges
 
 

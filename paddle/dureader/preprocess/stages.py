@@ -89,7 +89,7 @@ def _cleaned(
         tokens = paragraphs[document.most_related_para or 0]
         start, past = (sum(map(bool, tokens[:stop])) for stop in (span[0], span[1] + 1))
         span = (start, past - 1) if past > start else None
-    return list(filter(None, title)), [list(filter(None, own)) for own in paragraphs], span
+    return list(filter(None, title)), [list(filter(None, words)) for words in paragraphs], span
 
 
 def _store(passage: Joined, document: Document, numbers: list[int]) -> None:

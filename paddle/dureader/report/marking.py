@@ -32,11 +32,11 @@ def marked_documents(case: Case, answers: dict[int, Answer | None]) -> list[dict
             if _position(key) > following:
                 paragraphs.append({"kind": "gap", "count": _position(key) - following})
             following = _position(key) + 1
-            own = [
+            ranges = [
                 (span, bit) for document, span, bit in marks if (document, span.paragraph) == key
             ]
             kind = "title" if key[1] is None else "read"
-            paragraphs.append({"kind": kind, "parts": _parts(*shown[key], own)})
+            paragraphs.append({"kind": kind, "parts": _parts(*shown[key], ranges)})
         if counts.get(number, 0) > following:
             paragraphs.append({"kind": "gap", "count": counts[number] - following})
         documents.append({"rank": number + 1, "paragraphs": paragraphs})

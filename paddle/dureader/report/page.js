@@ -71,7 +71,7 @@ function toggle(line, row) {
     line.nextSibling.remove();
     line.setAttribute("aria-expanded", false);
   } else open(line, row);
-  change({ open: all(".row[aria-expanded=true]").map((own) => own.dataset.id) });
+  change({ open: all(".row[aria-expanded=true]").map((entry) => entry.dataset.id) });
 }
 
 function cellText(row, key) {

@@ -32,7 +32,7 @@ class Page:
         self.answer_ranks: Counter[int] = Counter()
 
     def compare_with(self, name: str, predictions: list[Prediction]) -> None:
-        self.against, self.others = name, {str(own.question_id): own for own in predictions}
+        self.against, self.others = name, {str(line.question_id): line for line in predictions}
 
     def add(self, case: Case, prediction: Prediction | None, answer: Answer | None = None) -> None:
         """Without `answer`, the prediction's text is sought in the documents."""
@@ -75,13 +75,16 @@ class Page:
 
     def _score(self, ours: Result, theirs: Result) -> Scores:
         """Also gives each row its score."""
-        summary, own = ours.summary(), _by_question(ours)
+        summary, scores = ours.summary(), _by_question(ours)
         other = _by_question(theirs)
         if self.against:
             summary.against, summary.difference = self.against, difference(ours, theirs)
         for row in self.rows:
-            if row["id"] in own:
-                row["score"], gap = round(own[row["id"]], 1), own[row["id"]] - other[row["id"]]
+            if row["id"] in scores:
+                row["score"], gap = (
+                    round(scores[row["id"]], 1),
+                    scores[row["id"]] - other[row["id"]],
+                )
                 if self.against:
                     outcome = "won" if gap > 0 else "lost" if gap < 0 else "tied"
                     row |= {"difference": round(gap, 1), "outcome": outcome}

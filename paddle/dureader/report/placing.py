@@ -25,7 +25,7 @@ def placed(case: Case, text: str) -> Answer | None:
         document, places = _characters(passage, cleans)
         runs = list(_runs(wanted, document))
         length = sum(end - start for start, end in runs)
-        useful = ceiling(own for own in case.in_passages if own.document == passage.document)
+        useful = ceiling(found for found in case.in_passages if found.document == passage.document)
         if length >= _LEAST_SHARE * len(wanted) and (
             not best or (length, -len(runs), useful) > best[0]
         ):

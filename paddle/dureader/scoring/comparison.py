@@ -55,7 +55,9 @@ def _scores(seeds: Sequence[Result], chosen: np.ndarray) -> Scored:
     sums = resampled_sums(statistics.reshape(len(statistics), -1)).reshape(
         -1, *statistics.shape[1:]
     )
-    return scores(statistics.sum(0)), {name: own.mean(1) for name, own in scores(sums).items()}
+    return scores(statistics.sum(0)), {
+        name: figure.mean(1) for name, figure in scores(sums).items()
+    }
 
 
 def _figure(name: str, scored: Scored, baseline: Scored | None) -> Figure:

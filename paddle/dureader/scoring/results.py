@@ -42,7 +42,7 @@ class Scores(Struct, kw_only=True, omit_defaults=True):
     def groups(self) -> "list[tuple[str, Scores]]":
         """All questions, then each source and type that says something of them."""
         parts = [*(self.by_source or {}).items(), *(self.by_type or {}).items()]
-        told = [(n, own) for n, own in parts if n != "unknown" or own.questions < self.questions]
+        told = [(n, part) for n, part in parts if n != "unknown" or part.questions < self.questions]
         return [("all", self), *told]
 
 

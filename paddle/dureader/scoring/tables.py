@@ -21,9 +21,8 @@ _IN_LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{
-        character: f"{{{character}}}" for character in "[]*"
-    },  # they would be options of a line's end
+    # Bare, these would be options of the line's end before them.
+    **{character: f"{{{character}}}" for character in "[]*"},
 }
 
 

@@ -43,7 +43,9 @@ def make_app(service: Service) -> FastAPI:
 
     @app.exception_handler(RequestValidationError)
     async def name_the_cause(_: Request, error: RequestValidationError) -> Response:
-        causes = (f"{'.'.join(map(str, own['loc']))}: {own['msg']}" for own in error.errors()[:3])
+        causes = (
+            f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:3]
+        )
         return JSONResponse({"detail": printable("; ".join(causes))}, 422)
 
     _add_answering(app, service)

@@ -54,7 +54,7 @@ function showFailure(status, token) {
 function causeOf(english) {
   if (language !== "zh") return english;
   const translated = english.split(/; (?=no text|garbled|hidden|the hidden|formulas|a )/).map((cause) => {
-    const [pattern, chinese] = CHINESE_CAUSES.find(([own]) => own.test(cause)) ?? [/^/, "无法读取"];
+    const [pattern, chinese] = CHINESE_CAUSES.find(([entry]) => entry.test(cause)) ?? [/^/, "无法读取"];
     return chinese.replace("$1", cause.match(pattern)[1]);
   });
   return [...new Set(translated)].join("；");
@@ -157,14 +157,14 @@ function addMarking(card, question, found) {
 }
 
 function addOthers(results, found) {
-  const keyOf = (own) => JSON.stringify([own.file, own.headings, own.context.join("")]);
+  const keyOf = (entry) => JSON.stringify([entry.file, entry.headings, entry.context.join("")]);
   const seen = new Set([keyOf(found)]);
-  const waiting = found.others.filter((own) => !seen.has(keyOf(own)) && seen.add(keyOf(own)));
+  const waiting = found.others.filter((entry) => !seen.has(keyOf(entry)) && seen.add(keyOf(entry)));
   if (!waiting.length) return;
   add(results, "h2", say("others"));
   const shown = add(results, "div"), more = add(results, "button", say("more"), "more");
   more.onclick = () => {
-    for (const own of waiting.splice(0, SHOWN_AT_ONCE)) addFinding(shown, own, "others");
+    for (const entry of waiting.splice(0, SHOWN_AT_ONCE)) addFinding(shown, entry, "others");
     more.hidden = !waiting.length;
   };
   more.onclick();
@@ -178,7 +178,7 @@ function show(question, found) {
   if (served.takes_marks) addMarking(card, question, found);
   addOthers(results, found);
   if (found.nearest.length) add(results, "h2", say("nearest"));
-  for (const own of found.nearest) addFinding(results, own, "nearest");
+  for (const entry of found.nearest) addFinding(results, entry, "nearest");
 }
 
 async function askFromAddress() {

@@ -47,9 +47,9 @@ class Curves:
 
     def forget_earlier_run(self) -> None:
         if self.earlier_bytes:
-            own = self.log.read_bytes()[self.earlier_bytes :]
+            new_lines = self.log.read_bytes()[self.earlier_bytes :]
             with whole_file(self.log) as file:
-                file.write(own)
+                file.write(new_lines)
         for path in self.earlier_events:
             path.unlink(missing_ok=True)
         self.earlier_bytes, self.earlier_events = 0, []

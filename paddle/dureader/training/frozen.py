@@ -40,10 +40,10 @@ def fill_cache(
             pairs = [(example.question, passage) for passage in example.passages]
             yield [pair for pair in pairs if cache.get(pair) is None]
 
-    tokens = sum(len(passage) for own in missing() for _, passage in own)
+    tokens = sum(len(passage) for pairs in missing() for _, passage in pairs)
     cache.announce(2 * encoder.sizes.hidden_size * tokens)  # float16
     with progress_bar("running the encoder", len(trained) + len(validated)) as bar:
-        for number, own in enumerate(missing()):
-            for pair in own if number % cluster.local_size == cluster.local_rank else ():
+        for number, pairs in enumerate(missing()):
+            for pair in pairs if number % cluster.local_size == cluster.local_rank else ():
                 cache.put(pair, encoder.frozen_vectors(pair))
             bar.update()

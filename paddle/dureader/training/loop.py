@@ -106,8 +106,8 @@ class Trainer:
         self.updater.step(state.step, progress)
         losses = on_device.numpy()
         is_due = time.monotonic() - self.saved_at >= 60 * self.job.save_minutes
-        own = [float(losses.sum()) if step.weight else 0.0, self.stop.is_set(), is_due]
-        loss, stopping, due = self.cluster.sum(own)
+        local = [float(losses.sum()) if step.weight else 0.0, self.stop.is_set(), is_due]
+        loss, stopping, due = self.cluster.sum(local)
         if not math.isfinite(loss):
             self._fail_on_loss(step, losses)
         state.step, state.questions = state.step + 1, state.questions + step.questions
@@ -219,8 +219,8 @@ class Trainer:
 
     def _fail_on_loss(self, step: Step, losses: np.ndarray) -> None:
         names = [example.name for batch, _ in step.parts for example in batch.examples]
-        own = [name for name, loss in zip(names, losses, strict=True) if not np.isfinite(loss)]
-        blamed = [name for found in self.cluster.gather(own) for name in found] or names
+        culprits = [name for name, loss in zip(names, losses, strict=True) if not np.isfinite(loss)]
+        blamed = [name for found in self.cluster.gather(culprits) for name in found] or names
         raise DuReaderError(
             f"the loss is not finite in step {self.state.step + 1}, on the questions "
             f"{', '.join(blamed)}; {self._advice()}"

@@ -35,10 +35,18 @@ class Labels:
 def make_labels(batch: Batch) -> Labels:
     length, examples = batch.mask.shape[2], batch.examples
     targets = [example.targets or [Target(0, 0, 0, 0.0)] for example in examples]
-    matches = padded([[target.match for target in own] for own in targets], np.float32)
+    matches = padded(
+        [[target.match for target in of_a_question] for of_a_question in targets], np.float32
+    )
     arrays = (
-        padded([[t.passage * length + t.start for t in own] for own in targets], np.int64),
-        padded([[t.passage * length + t.end for t in own] for own in targets], np.int64),
+        padded(
+            [[t.passage * length + t.start for t in of_a_question] for of_a_question in targets],
+            np.int64,
+        ),
+        padded(
+            [[t.passage * length + t.end for t in of_a_question] for of_a_question in targets],
+            np.int64,
+        ),
         matches / np.maximum(matches.sum(1, keepdims=True), 1e-9),
         padded([example.selected for example in examples], np.float32),
         padded([[1] * len(example.passages) for example in examples], np.float32),
@@ -83,9 +91,11 @@ def overlap_loss(output: Output, examples: Sequence[Example]) -> Tensor:
 
     References are free text, so many spans are nearly right. This lets the model choose among them.
     """
-    rewards = [np.zeros((1, 4)) if own.rewards is None else own.rewards for own in examples]
-    credit = [(own[:, 3] - own[:, 3].max()) / OVERLAP_TEMPERATURE for own in rewards]
-    scores, real = _span_scores(output, [own[:, :3].astype(np.int64) for own in rewards])
+    rewards = [
+        np.zeros((1, 4)) if example.rewards is None else example.rewards for example in examples
+    ]
+    credit = [(table[:, 3] - table[:, 3].max()) / OVERLAP_TEMPERATURE for table in rewards]
+    scores, real = _span_scores(output, [table[:, :3].astype(np.int64) for table in rewards])
     return -log_sum_exp(
         masked(scores + paddle.to_tensor(padded(credit, np.float32)), real)
     ).squeeze(1)
@@ -101,8 +111,8 @@ def risk_loss(output: Output, batch: Batch, limit: int) -> Tensor:
     )
     places = paddle.stack([drawn.passage, drawn.start, drawn.end], axis=-1).tolist()
     candidates = [
-        np.unique([*own, *(target[:3] for target in example.targets)], axis=0)
-        for example, own in zip(batch.examples, places, strict=True)
+        np.unique([*drawn, *(target[:3] for target in example.targets)], axis=0)
+        for example, drawn in zip(batch.examples, places, strict=True)
     ]
     return expected_risk(output, batch.examples, candidates)
 
@@ -111,10 +121,13 @@ def expected_risk(
     output: Output, examples: Sequence[Example], candidates: list[np.ndarray]
 ) -> Tensor:
     risks = [
-        [1 - rouge_l("".join(example.texts[p][i : j + 1]), example.references) for p, i, j in own]
+        [
+            1 - rouge_l("".join(example.texts[p][i : j + 1]), example.references)
+            for p, i, j in sampled
+        ]
         if example.targets
-        else [0.0] * len(own)
-        for example, own in zip(examples, candidates, strict=True)
+        else [0.0] * len(sampled)
+        for example, sampled in zip(examples, candidates, strict=True)
     ]
     chances = masked_softmax(*_span_scores(output, candidates))
     return (chances * paddle.to_tensor(padded(risks, np.float32))).sum(1)
@@ -124,10 +137,12 @@ def _span_scores(output: Output, spans: list[np.ndarray]) -> tuple[Tensor, Tenso
     """For each question's rows of passage, start and end: their log-probabilities, and a mask."""
     length = output.start.shape[2]
     starts, ends = (
-        paddle.to_tensor(padded([own[:, 0] * length + own[:, side] for own in spans], np.int64))
+        paddle.to_tensor(
+            padded([triples[:, 0] * length + triples[:, side] for triples in spans], np.int64)
+        )
         for side in (1, 2)
     )
-    real = paddle.to_tensor(padded([np.ones(len(own)) for own in spans], bool))
+    real = paddle.to_tensor(padded([np.ones(len(triples)) for triples in spans], bool))
     return _log_probability(output, starts, ends), real
 
 

@@ -44,10 +44,10 @@ def make_step(
     cluster: Cluster,
     buckets: int,
 ) -> Step:
-    own = numbers[cluster.rank :: cluster.size]
+    taken = numbers[cluster.rank :: cluster.size]
     # Gradients are averaged over the processes, so one without a question must still take part.
-    weight = cluster.size / len(numbers) if own else 0.0
-    chosen = [examples[number] for number in own or numbers[:1]]
+    weight = cluster.size / len(numbers) if taken else 0.0
+    chosen = [examples[number] for number in taken or numbers[:1]]
     batches = [make_batch(part, buckets) for part in chunked(chosen, batch_size)]
     return Step([(batch, make_labels(batch)) for batch in batches], len(numbers), weight)
 

@@ -63,9 +63,9 @@ class TableReading:
 
     def needs_a_reader(self, hit: Hit) -> bool:
         """Whether the question names this row, and leaves it to a reader to find the cell."""
-        own = max((fit.row_score for fit in self.fits if fit.hit is hit), default=0.0)
+        this = max((fit.row_score for fit in self.fits if fit.hit is hit), default=0.0)
         other = max((fit.row_score for fit in self.fits if fit.hit is not hit), default=0.0)
-        return own > other and self.fits[0].column < 0.5
+        return this > other and self.fits[0].column < 0.5
 
     def candidates(self) -> list[Candidate]:
         firsts: dict[str, Fit] = {}

@@ -44,12 +44,12 @@ def evidence_of(
 ) -> dict[str, float]:
     """`chances` are the reader's confidence in this span, and its highest in any section."""
     start, end = span
-    own, highest = map(_logit, chances)
+    logit, highest = map(_logit, chances)
     lacking = [term for term in retrieval.weights if term.isascii() and term not in hit.terms]
     wants_a_value = wanted_by(retrieval.question) == "value"
     return {
-        "reader": own,
-        "behind_the_surest": own - highest,
+        "reader": logit,
+        "behind_the_surest": logit - highest,
         "rank": hit.score / retrieval.hits[0].score,
         # Shares of the question: in the section, in the answer's sentences, and just before it.
         "coverage": retrieval.share_of(hit.terms),

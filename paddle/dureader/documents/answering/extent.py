@@ -7,9 +7,10 @@ import re
 
 from dureader.documents.retrieval.search import Retrieval
 from dureader.documents.retrieval.terms import terms_of
+from dureader.preprocess.lexicon import may_name
 from dureader.preprocess.paragraphs import SENTENCE_END
 from dureader.preprocess.question_words import wanted_by
-from dureader.preprocess.segmentation import Range
+from dureader.preprocess.segmentation import Range, segment
 
 LONGEST_ANSWER = 150  # characters, of any but a list
 
@@ -47,6 +48,8 @@ def extended(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
     wanted = wanted_by(retrieval.question)
     if wanted == "value":
         start, end = _value(retrieval, text, start, end)
+    elif wanted == "name":
+        start = _first_new_noun(retrieval.question, text, start, end)
     elif wanted in ("prose", "yesno", "list"):
         clause = start - len(re.split("[，；。\n]", text[:start])[-1])
         start, end = sentences(text, start, end)
@@ -62,7 +65,7 @@ def extended(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
             end = max(sentences(text, end + 1, end + 2)[1], end + 1)
         if start < clause < end and wanted != "yesno":
             start = clause  # those before it set the scene; a yes or no depends on them
-    return whole(text, *shortened(text, start, end))
+    return whole(text, *shortened(text, start, end)) if start < end else (end, end)
 
 
 def in_a_cell(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
@@ -80,6 +83,14 @@ def share_asked(question: str, text: str) -> float:
     return len(terms & asked) / (len(terms) or 1)
 
 
+def _first_new_noun(question: str, text: str, start: int, end: int) -> int:
+    """Where its clause starts, or `end`. Without it, a date may answer who or where."""
+    for clause in _CLAUSE.finditer(text, start, end):
+        if any(may_name(word) and word not in question for word in segment(clause[0])):
+            return clause.start()
+    return end
+
+
 def _value(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
     """Narrows the range to a quantity that the question does not give itself, or finds one near."""
     question = retrieval.question
@@ -93,7 +104,7 @@ def _value(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
         return min(around, key=lambda span: abs(span[0] - start), default=(start, end))
     if len(inside) > 1:  # one clause may speak more of what is asked
         clauses = [match.span() for match in _CLAUSE.finditer(text)]
-        holders = {c: own for c in clauses if (own := [s for s in inside if c[0] <= s[0] < c[1]])}
+        holders = {c: held for c in clauses if (held := [s for s in inside if c[0] <= s[0] < c[1]])}
         shares = {clause: retrieval.share_in(text[slice(*clause)]) for clause in holders}
         if len(set(shares.values())) > 1:
             best = max(shares, key=shares.__getitem__)

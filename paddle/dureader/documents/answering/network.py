@@ -12,9 +12,7 @@ from dureader.documents.parsing.forms import for_reading
 from dureader.documents.parsing.sections import Section
 from dureader.documents.retrieval.search import Hit, Retrieval
 from dureader.model.answers import Answer
-from dureader.preprocess.lexicon import may_name
 from dureader.preprocess.question_words import wanted_by
-from dureader.preprocess.segmentation import segment
 from dureader.reader import Reader, answerer_of
 
 _SPANS_OF_A_SECTION = 10
@@ -89,10 +87,6 @@ def as_record(question: str, section: Section, with_type: bool) -> dict[str, Any
 
 
 def _says_something_new(question: str, answer: str) -> bool:
-    """A choice or a yes may be in the question's own words. Who or where needs a new noun."""
-    wanted = wanted_by(question)
-    if "还是" in question or wanted == "yesno":
-        return any(map(str.isalnum, answer))
-    if wanted == "name":
-        return any(may_name(word) and word not in question for word in segment(answer))
-    return any(map(str.isalnum, answer)) and answer not in question
+    """A choice, or a yes, may be answered in the question's own words."""
+    may_repeat = "还是" in question or wanted_by(question) == "yesno"
+    return any(map(str.isalnum, answer)) and (may_repeat or answer not in question)

@@ -32,7 +32,7 @@ def fit_confidence(asked: Iterable[tuple[Labelled, Choice]]) -> SectionCalibrati
     weights = _with_their_signs(names, np.concatenate(inputs), np.concatenate(outcomes)[:, 0])
     bests = [int((rows @ weights).argmax()) for rows in inputs]
     logits = np.array([rows[best] @ weights for rows, best in zip(inputs, bests, strict=True)])
-    right, worth = np.array([own[best] for own, best in zip(outcomes, bests, strict=True)]).T
+    right, worth = np.array([rows[best] for rows, best in zip(outcomes, bests, strict=True)]).T
     scale, shift = logistic_regression(np.column_stack([logits, np.ones(len(logits))]), right)
     if scale <= 0:
         return None

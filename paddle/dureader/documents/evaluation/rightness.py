@@ -38,7 +38,9 @@ def holds_answer(question: Labelled, hit: Hit) -> bool:
     """A long answer may lie across two sections, so either end of it counts."""
     section = _tokens(hit.section.text)
     ends = (
-        end for own in map(_tokens, question.answers) for end in (own[:_ENOUGH], own[-_ENOUGH:])
+        end
+        for tokens in map(_tokens, question.answers)
+        for end in (tokens[:_ENOUGH], tokens[-_ENOUGH:])
     )
     return question.is_of(hit.file) and any(end and _places(section, end) for end in ends)
 

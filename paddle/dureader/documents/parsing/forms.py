@@ -11,7 +11,7 @@ WIDE = HAN + "\u2e80-\u2fdf\u3001-\u303f\uff01-\uff0f\uff1a-\uff20“”‘’" 
 
 
 def _normalised(*ranges: range) -> dict[int, str]:
-    forms = {code: unicodedata.normalize("NFKC", chr(code)) for own in ranges for code in own}
+    forms = {code: unicodedata.normalize("NFKC", chr(code)) for codes in ranges for code in codes}
     return {code: form for code, form in forms.items() if len(form) == 1}
 
 

@@ -57,7 +57,7 @@ def parse_pdf(data: bytes, notes: list[str]) -> Iterator[Block]:
     lines = [
         line
         for page in pages
-        for line in in_reading_order([own for own in page if id(own) not in left_out])
+        for line in in_reading_order([line for line in page if id(line) not in left_out])
     ]
     return _blocks(lines, running)
 

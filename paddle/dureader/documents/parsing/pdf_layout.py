@@ -112,7 +112,7 @@ def _merged(row: list[Line]) -> Line:
     merged = row[0]
     for line in row[1:]:
         gap = " " if line.left - merged.right > 0.3 * line.size else ""
-        size = max(merged, line, key=lambda own: len(own.text)).size
+        size = max(merged, line, key=lambda part: len(part.text)).size
         merged = Line(
             merged.text + gap + line.text, merged.left, line.right, merged.baseline, size, line.page
         )

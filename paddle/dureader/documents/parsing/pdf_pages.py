@@ -67,7 +67,7 @@ def read_pages(data: bytes) -> Iterator[Page]:
 def _read(page: Any, number: int) -> Page:
     text_page = page.get_textpage()
     found = list(_raw_characters(text_page.raw))
-    turns = Counter(own[-1] for own in found if own[-1] is not None)
+    turns = Counter(entry[-1] for entry in found if entry[-1] is not None)
     quarter = max(turns, key=turns.__getitem__, default=0)
     turn = _turn(quarter)
     characters = []
@@ -171,7 +171,8 @@ def _is_in_margins(page: Page) -> bool:
     """A scanner's stamp is. The title on a cover's picture is not."""
     margin = 0.15 * (page.bottom - page.top)
     return not any(
-        page.top + margin < own.baseline < page.bottom - margin for own in page.characters
+        page.top + margin < character.baseline < page.bottom - margin
+        for character in page.characters
     )
 
 

@@ -54,8 +54,8 @@ def sections_of(blocks: Iterable[Block]) -> Iterator[Section]:
         if heading:
             if bare and heading.level <= bare.level:
                 yield Section(names[:-1], [bare])
-            path = [*(own for own in path if own.level < heading.level), heading]
-        names = list(dict.fromkeys(own.text for own in path if own.text))
+            path = [*(above for above in path if above.level < heading.level), heading]
+        names = list(dict.fromkeys(above.text for above in path if above.text))
         bare = heading if heading and heading.text else None
         for number, (lead, run) in enumerate(_packed(_units(body))):
             yield Section(names, run, lead, is_first=number == 0)

@@ -109,8 +109,8 @@ class _Table:
         elif self.width:
             first = min(self.names)
             for part in sorted({(column - first) // self.width for column in row}):
-                own = {c: cell for c, cell in row.items() if (c - first) // self.width == part}
-                yield _row(self._named(own), title)
+                folded = {c: cell for c, cell in row.items() if (c - first) // self.width == part}
+                yield _row(self._named(folded), title)
         else:
             yield _row(fields, title)
 

@@ -49,7 +49,7 @@ class Retrieval:
     def share_of(self, terms: set[str]) -> float:
         """The share of the question's weight that the terms have. A synonym stands for its word."""
         for word, formal in self.synonyms.items():
-            if any(terms.issuperset(terms_of(own)) for own in formal):
+            if any(terms.issuperset(terms_of(wording)) for wording in formal):
                 terms = terms.union(terms_of(word))
         found = sum(weight for term, weight in self.weights.items() if term in terms)
         return found / (sum(self.weights.values()) or 1)

@@ -47,7 +47,7 @@ def _parsed(text: str) -> Synonyms:
     synonyms: Synonyms = {}
     for number, line in enumerate(for_matching(text).split("\n"), 1):
         word, _, rest = line.partition("\t") if "\t" in line.strip() else ("", "", line)
-        words = [own.strip('"') for own in [word.strip(), *_SEPARATOR.split(rest)] if own]
+        words = [cell.strip('"') for cell in [word.strip(), *_SEPARATOR.split(rest)] if cell]
         if not words or words[0].startswith("#"):
             continue
         if len(words) == 1:

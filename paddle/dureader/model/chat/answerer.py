@@ -91,7 +91,8 @@ class ChatAnswerer:
         passages = question.passages
         sentences = [list(_sentences(passage)) for passage in passages]
         texts = [
-            [" ".join(piece.readable()[a:b].split()) for piece, a, b in own] for own in sentences
+            [" ".join(piece.readable()[a:b].split()) for piece, a, b in of_a_passage]
+            for of_a_passage in sentences
         ]
         documents = list(zip(map(_title, passages), texts, strict=True))
         if (reply := self.chat.ask(prompts.for_sentences(question.text, documents))) is None:

@@ -69,9 +69,8 @@ def find_quote(quote: str, text: str) -> Range | None:
     for start, end in exact + loose:
         touched = [(low, high) for low, high in numbers if low < end and high > start]
         low, high = min([start, *(s[0] for s in touched)]), max([end, *(s[1] for s in touched)])
-        if not any(
-            map(str.isdigit, text[low:start] + text[end:high])
-        ):  # only a sign or a % is added
+        added = text[low:start] + text[end:high]
+        if not any(map(str.isdigit, added)):  # only a sign or a %
             return low, high
     return None
 
