@@ -214,30 +214,10 @@ def test_a_real_llama_server(monkeypatch):
     """A tiny model cannot keep to a form, so the server is told to hold it to one."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         url = f"http://127.0.0.1:{free.getsockname()[1]}"
-    fields = {"section": {"const": 1}, "quote": {"enum": ["15 天"]}}
-    schema = {
-        "type": "object",
-        "properties": fields,
-        "required": list(fields),
-        "additionalProperties": False,
-    }
-    command = [
-        shutil.which("llama-server"),
-        "-m",
-        os.environ["DUREADER_GGUF"],
-        "-c",
-        "1024",
-        "-np",
-        "1",
-    ]
-    command += [
-        "--port",
-        url.rpartition(":")[2],
-        "--api-key",
-        KEY,
-        "--json-schema",
-        json.dumps(schema),
-    ]
+    grammar = "root ::= " + json.dumps('{"section": 1, "quote": "15 天"}', ensure_ascii=False)
+    command = [shutil.which("llama-server"), "-m", os.environ["DUREADER_GGUF"], "-c", "1024"]
+    command += ["-np", "1", "--port", url.rpartition(":")[2], "--api-key", KEY]
+    command += ["--no-jinja", "--grammar", grammar]
     monkeypatch.setenv("OPENAI_BASE_URL", f"{url}/v1")
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:

@@ -302,7 +302,7 @@ def test_a_frozen_encoder_runs_once(sample, tmp_path, monkeypatch):
 
 def test_without_the_extra_the_message_gives_the_command(sample, monkeypatch):
     monkeypatch.setitem(sys.modules, "tokenizers", None)
-    assert 'pip install ".[pretrained]"' in train(sample, "run", *PRETRAINED, "x", code=1).err
+    assert 'pip install ".[readers]"' in train(sample, "run", *PRETRAINED, "x", code=1).err
     train(sample, "run", "--recipe", "small")
 
 

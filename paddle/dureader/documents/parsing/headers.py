@@ -85,7 +85,7 @@ def header_height(grid: Grid, number: int, is_at_a_start: bool) -> int:
     ):
         return 0
     names = sum(map(is_name, cells)) / len(cells)
-    if all(cell.is_marked for cell in cells[1:]):
+    if all(cell.is_marked for cell in cells[1:] or cells):
         is_header = True
     elif is_at_a_start:
         is_header = not form_fields(grid, number) and (
@@ -175,6 +175,8 @@ def _is_next_level(grid: Grid, number: int) -> bool:
     first = min(above)
     if row.get(first) is above[first] and grid[number + 1].get(first) is not above[first]:
         return divides or all(map(_may_name, new.values()))  # the first name reaches down to here
-    leaves_the_first_empty = first not in row and first in grid[number + 1] and None in under
+    # Where cells cannot merge: a lower level, or a line of units.
+    leaves_the_first_empty = first not in row and first in grid[number + 1]
+    leaves_the_first_empty &= None in under or names_amounts(grid, number)
     is_marked = all(cell.is_marked for cell in row.values())
     return (divides or leaves_the_first_empty or is_marked) and all(map(_may_name, new.values()))
