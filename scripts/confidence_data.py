@@ -1,6 +1,7 @@
 """Questions on folders that the readers have not trained on, to fit the confidence of `ask`.
 
-People also ask what their files do not hold. So some questions are asked again, without their file.
+People also ask what their files do not hold. So some questions are asked again without their
+file, and some are asked of the other folder.
 """
 
 import zlib
@@ -31,7 +32,9 @@ def held_back_folders(data: Path, articles: Path) -> Iterator[Folder]:
     ]
     yield others, _without_answers(questions[::6])
 
-    questions = _write_articles(data, articles)
+    everyday, questions = questions, _write_articles(data, articles)
+    yield [folder], _without_answers(questions[2::25])
+    yield [articles], _without_answers(everyday[3::15])
     yield [articles], questions[::5]
     yield [articles / "others"], _without_answers(questions[1::20])
 

@@ -26,7 +26,7 @@ TABLE = [
     Entry("list", "哪些|哪几|(?:什么|啥)(?=条件|材料|步骤|手续)"),
     Entry("prose", "怎么[样办]?|怎样|如何|咋[样办]?|为(?:什么|何|啥)"),
     Entry("yesno", "吗|[是能可]否|是不是|能不能|有没有|可不可以|[会要用行算]不[会要用行算]"),
-    Entry("value", "多少|(?<!第)几|(?<![最至])多(?:长时间|[久长大高重远宽深厚])"),
+    Entry("value", "多少|(?<!第)几(?![乎何率近经])|(?<![最至])多(?:长时间|[久长大高重远宽深厚])"),
     Entry("value", "何时|(?:什么|啥)时[候间]|哪一?[年天月日]"),
     Entry("value", r"how (?:many|much|long)|when"),
     Entry("name", "谁|哪[里儿位]|(?<=在)哪(?![一个种家项些])|什么地方"),
@@ -117,7 +117,7 @@ def _look_up(word: str) -> tuple[int, str] | None:
     if " " in word or not line.startswith(key):
         return None
     _, count, tag = line.split()
-    return int(count), tag
+    return int(count), "m" if word[0] == "几" else tag  # it takes 几本书 for a noun
 
 
 @cache
