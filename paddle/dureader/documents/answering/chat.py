@@ -52,11 +52,8 @@ class ChatReader:
     def _found_by_rewording(self, question: str, search: Search, seen: list[Hit]) -> list[Hit]:
         """The best of each wording first, without those that were read."""
         given = (self.chat.ask(prompts.for_rewording(question)) or {}).get("queries")
-        queries = [
-            q
-            for q in (given if isinstance(given, list) else [given])
-            if isinstance(q, str) and q.strip()
-        ]
+        given = given if isinstance(given, list) else [given]
+        queries = [query for query in given if isinstance(query, str) and query.strip()]
         found = [search(query).hits for query in queries[:_MOST_WORDINGS]]
         new = {_key(hit): hit for hit in chain.from_iterable(zip_longest(*found)) if hit}
         for hit in seen:

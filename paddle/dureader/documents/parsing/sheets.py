@@ -39,13 +39,8 @@ class Sheet:
         for number in sorted(self.rows):
             if number not in self.hidden_rows:
                 grid += [{}] if grid and number > before + 1 else []
-                grid.append(
-                    {
-                        c: cell
-                        for c, cell in self.rows[number].items()
-                        if c not in self.hidden_columns
-                    }
-                )
+                cells = self.rows[number].items()
+                grid.append({c: cell for c, cell in cells if c not in self.hidden_columns})
             before = number
         return grid
 

@@ -84,14 +84,7 @@ class _Reader:
         runs: list[tuple[bool, str]] = []  # whether it is raised, and its text
         is_bold = True
         for run in _shown(paragraph, "r", "txbxContent"):
-            text = (
-                ""
-                if _name(run) != "r"
-                else "".join(
-                    child.text or "" if _name(child) == "t" else _CHARACTERS.get(_name(child), "")
-                    for child in _shown(run, "t", "txbxContent", *_CHARACTERS)
-                )
-            )
+            text = _run_text(run) if _name(run) == "r" else ""
             if not text or any(self._is_on(run, paragraph, name) for name in ("strike", "dstrike")):
                 continue
             if self._is_on(run, paragraph, "vanish"):
@@ -174,6 +167,14 @@ class _Reader:
                 row.update(dict.fromkeys(range(column, column + width), cell))
             column += width
         return row
+
+
+def _run_text(run: Any) -> str:
+    """Without that of its text boxes."""
+    parts = _shown(run, "t", "txbxContent", *_CHARACTERS)
+    return "".join(
+        p.text or "" if _name(p) == "t" else _CHARACTERS.get(_name(p), "") for p in parts
+    )
 
 
 def _width(table: Any) -> int:

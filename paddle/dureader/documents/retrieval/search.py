@@ -85,22 +85,12 @@ class Searcher:
         numbers = {path: number for number, path in enumerate(self.files.names)}
         hits = []
         rarest = _rarest(holders)
-        for path, section in (
-            index.search(rarest, max(_CANDIDATES, 2 * count), files) if rarest else []
-        ):
-            context = context_of(path, section)
+        found = index.search(rarest, max(_CANDIDATES, 2 * count), files) if rarest else []
+        for path, section in found:
+            name, context = self.files.names[path], context_of(path, section)
             body, above = Counter(terms_of(section.text)), set(terms_of(context))
             score = _bm25(body, above, weights) / most
-            hits.append(
-                Hit(
-                    self.files.names[path],
-                    numbers[path],
-                    section,
-                    context,
-                    above | set(body),
-                    score,
-                )
-            )
+            hits.append(Hit(name, numbers[path], section, context, above | set(body), score))
         # Ties go by text and name, so that the order of the files changes nothing.
         hits.sort(key=lambda hit: (-hit.score, hit.section.text, hit.file))
         return Retrieval(question, hits[:count], hits[count:], own_weights, synonyms)

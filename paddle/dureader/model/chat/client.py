@@ -54,9 +54,8 @@ class ChatModel:
 
     def ask(self, messages: Messages) -> Reply | None:
         """None where the model replied, but not in the form that it was asked for."""
-        if (
-            reply := object_in(self._kept(messages) if self.cache_dir else self._call(messages))
-        ) is None:
+        reply = object_in(self._kept(messages) if self.cache_dir else self._call(messages))
+        if reply is None:
             self.count("unusable")
         return reply
 
