@@ -1,5 +1,6 @@
 """Reads sections with one of our networks. It points at a place, and rules cut the answer there."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +18,7 @@ from dureader.reader import Reader, answerer_of
 
 _SPANS_OF_A_SECTION = 10
 _LONGEST_TITLE = 50
+_NEGATION = re.compile("[不未无没勿禁非]")
 _OF_A_FAQ = 0.9  # the confidence where its question is the very same
 
 
@@ -71,7 +73,14 @@ class NetworkReader:
                 confidence *= evidence["coverage"]
             # The label is of the reader's best span, and holds for no other sentence.
             label = answer.yesno if answer is answers[0] and span[0] <= start < span[1] else None
+            label = agreeing_label(label, text[slice(*span)])
             yield Candidate(hit, *span, confidence, answer.score, label, evidence)
+
+
+def agreeing_label(label: str | None, sentence: str) -> str | None:
+    """A network often misses a negation, and no label is better than the opposite one."""
+    is_negative = bool(_NEGATION.search(sentence))
+    return None if label == ("Yes" if is_negative else "No") else label
 
 
 def as_record(question: str, section: Section, with_type: bool) -> dict[str, Any]:
