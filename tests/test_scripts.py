@@ -91,6 +91,7 @@ def test_the_demo_and_the_model_have_no_checksum(mirror):
 
 
 @pytest.mark.parametrize(("flags", "published"), [([], "47.68"), (["--before-update"], "39.29")])
+@pytest.mark.slow
 def test_reproduce_goes_from_the_download_to_the_submission(shared, mirror, flags, published):
     serve(mirror, shared / "data/mini")
     command = "bash", ROOT / "scripts/reproduce.sh", *flags, *TINY[:4], "--pass_num", 1
@@ -114,6 +115,7 @@ def test_reproduce_goes_from_the_download_to_the_submission(shared, mirror, flag
         ("checklist", "dureader_checklist.dataset.tar.gz", "dataset"),
     ],
 )
+@pytest.mark.slow
 def test_reproduce_a_challenge(mirror, tmp_path, name, archive, folder):
     paragraphs = []
     for n in range(12):
@@ -162,6 +164,7 @@ def test_ablate_prints_paired_differences(sample, capsys):
     assert "noise" not in second and "yes/no right" in second
 
 
+@pytest.mark.slow
 def test_the_benchmarks_of_ask_and_serve_run():
     script = ROOT / "benchmarks/ask.py"
     out = shell(sys.executable, script, SAMPLE / "devset", "--megabytes", 0.2, "--rounds", 1).out

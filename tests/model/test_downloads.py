@@ -31,7 +31,7 @@ def test_a_failed_download_gives_its_true_cause(monkeypatch, status, cause):
         address = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         monkeypatch.setenv("HF_ENDPOINT", address)
-        monkeypatch.setattr(hub.constants, "HF_HUB_DISABLE_XET", False)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", False)
         monkeypatch.setattr(hub, "hf_hub_url", lambda name, file: f"{address}/{name}/{file}")
         monkeypatch.setattr(downloads, "SECONDS", 0.5 if status is None else 60)
         monkeypatch.setattr("time.sleep", lambda _: None)  # between the library's own tries

@@ -117,7 +117,7 @@ def test_the_page_from_the_baseline_to_a_table_runs():
     Path("data/sample").symlink_to(SAMPLE)
     printed = [dureader(*words[1:]).out for words in commands(ROOT / "docs/paper.md")[:-1]]
     assert printed[-1].startswith(r"\begin{tabular}") and printed[-1].count("MyNet &") == 3
-    assert printed[-1].count(r"$\pm$") == 6
+    assert printed[-1].count(r"$\pm$") == 12  # two figures in each of six rows
 
 
 def test_the_pages_command_for_an_encoder_runs(tmp_path):

@@ -116,6 +116,7 @@ def kill(node):
     node.wait()
 
 
+@pytest.mark.slow
 def test_two_machines_equal_one_process_also_after_one_is_killed(sample):
     flags = *TINY, "--optim", "sgd", "--pass_num", 8, "--devset", sample / "few.json"
     command = "--train", "--resume", "--trainset", sample / "few.json", *flags, "--batch_size", 2

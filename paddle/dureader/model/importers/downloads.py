@@ -32,6 +32,8 @@ def from_hugging_face(name: str) -> Path:
     """The library locks its own files. A model that is in its cache needs no network."""
     with naming_the_extra():
         import huggingface_hub as hub
+        import huggingface_hub.constants  # some versions load these two only on request
+        import huggingface_hub.utils  # noqa: F401
     try:
         cached = hub.try_to_load_from_cache(name, "config.json")
         if isinstance(cached, str) and _is_whole(Path(cached).parent):
