@@ -12,6 +12,7 @@ import resource
 import statistics
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from dureader import Collection, Reader
@@ -47,8 +48,8 @@ def main() -> None:
     args = parser.parse_args()
     rounds: dict[str, list[tuple[float, float]]] = {system: [] for system in args.systems}
     for system in args.systems * args.rounds:
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            rounds[system].append(pool.apply(measured, (args.set, system, args.questions)))
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            rounds[system].append(pool.submit(measured, args.set, system, args.questions).result())
     medians = {name: statistics.median(s for s, _ in found) for name, found in rounds.items()}
     for system, seconds in medians.items():
         print(
