@@ -1,5 +1,6 @@
 import asyncio
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -28,4 +29,5 @@ def test_the_sdks_client_searches_asks_and_lists():
             refused = await client.call_tool("search", {"question": "借期", "only": "*.pdf"})
             assert refused.is_error and "no file" in refused.content[0].text
 
-    asyncio.run(session())
+    with ThreadPoolExecutor(1) as pool:  # the browser's tests leave a loop running in this thread
+        pool.submit(asyncio.run, session()).result()
