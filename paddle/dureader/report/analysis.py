@@ -53,7 +53,7 @@ def examine(record: Record, place: Place, recipe: Recipe | None) -> Case:
     if recipe:
         run_stages(record, "dev", recipe.text)
         passages = passages_of(record, recipe.text)
-        in_passages = reachable(record, passages, recipe.decoding.tidy)
+        in_passages = reachable(record, passages, tidied=True)  # untidiness is no cut
     in_documents = best_of_each(in_documents)
     texts = {(passage.document, p.paragraph): p.text for passage in whole for p in passage.pieces}
     read = {(passage.document, p.paragraph) for passage in passages for p in passage.pieces}
