@@ -4,21 +4,18 @@ The five functions here are public. Their options are keywords with the flags' n
 a path or a list of paths. The commands call the modules beside this one, with `Options`.
 """
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, overload
 
 from dureader.api import documents, prediction, scores, training
 from dureader.api.options import parse_options
 from dureader.api.session import session
+from dureader.documents.collection import PathLike, Paths
 from dureader.documents.evaluation.tally import Tally
 from dureader.errors import UsageError
 from dureader.scoring.results import Scores
 from dureader.scoring.tables import Comparison
-
-PathLike = str | os.PathLike[str]
-Paths = PathLike | Sequence[PathLike]
 
 
 def train(trainset: Paths | None = None, **options: Any) -> Path:

@@ -12,7 +12,7 @@ class Calibration(Struct):
     threshold: float = 0.0
 
     def confidence(self, answerable: float, score: float) -> float:
-        return float(_sigmoid(np.dot(self.weights, evidence(answerable, score))))
+        return float(sigmoid(np.dot(self.weights, evidence(answerable, score))))
 
 
 class SectionCalibration(Struct):
@@ -52,10 +52,10 @@ def logistic_regression(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     inverse = np.linalg.inv(inputs.T @ inputs / 4 + _RIDGE * np.eye(inputs.shape[1]))
     weights = np.zeros(inputs.shape[1])
     for _ in range(3000):
-        gradient = inputs.T @ (_sigmoid(inputs @ weights) - targets) + _RIDGE * weights
+        gradient = inputs.T @ (sigmoid(inputs @ weights) - targets) + _RIDGE * weights
         weights = weights - inverse @ gradient
     return weights
 
 
-def _sigmoid(values: np.ndarray) -> np.ndarray:
+def sigmoid(values: np.ndarray) -> np.ndarray:
     return np.asarray((1 + np.tanh(values / 2)) / 2)

@@ -46,7 +46,7 @@ def evidence_of(
     start, end = span
     logit, highest = map(_logit, chances)
     lacking = [term for term in retrieval.weights if term.isascii() and term not in hit.terms]
-    wants_a_value = wanted_by(retrieval.question) == "value"
+    wanted = wanted_by(retrieval.question)
     return {
         "reader": logit,
         "behind_the_surest": logit - highest,
@@ -56,10 +56,10 @@ def evidence_of(
         "in_its_sentence": retrieval.share_in(text[slice(*extent.sentences(text, start, end))]),
         "just_before": retrieval.share_in(text[:start][-_JUST_BEFORE:]),
         "by_structure": by_structure,  # it is a list, or a FAQ's answer
-        "is_the_list_asked_for": by_structure and wanted_by(retrieval.question) == "list",
+        "is_the_list_asked_for": by_structure and wanted == "list",
         "lacks_a_name": any(term[0].isalpha() for term in lacking),  # a Latin word of the question
         "lacks_a_year": any(re.fullmatch(r"(19|20)\d\d", term) for term in lacking),
-        "lacks_a_value": wants_a_value and not extent.QUANTITY.search(text[start:end]),
+        "lacks_a_value": wanted == "value" and not extent.QUANTITY.search(text[start:end]),
         "bias": 1.0,
     }
 

@@ -8,7 +8,12 @@ from dureader.documents.answering.choice import Choice
 from dureader.documents.answering.finding import Finding
 from dureader.documents.evaluation.questions import Labelled
 from dureader.documents.evaluation.rightness import is_right
-from dureader.model.calibration import SectionCalibration, best_threshold, logistic_regression
+from dureader.model.calibration import (
+    SectionCalibration,
+    best_threshold,
+    logistic_regression,
+    sigmoid,
+)
 from dureader.scoring.metrics import exact_match_and_f1
 
 FEWEST_QUESTIONS = 100
@@ -38,7 +43,7 @@ def fit_confidence(asked: Iterable[tuple[Labelled, Choice]]) -> SectionCalibrati
         return None
     weights *= scale
     weights[names.index("bias")] += shift
-    confidences = 1 / (1 + np.exp(-(scale * logits + shift)))
+    confidences = sigmoid(scale * logits + shift)
     threshold = best_threshold(confidences, worth - _COST_OF_A_WRONG_ANSWER * (1 - worth))
     stored = dict(zip(names, weights.round(4).tolist(), strict=True))
     return SectionCalibration(stored, round(threshold, 4))
