@@ -9,7 +9,6 @@ is the fair figure. With --each_file, a question is asked of its own file alone.
 import argparse
 import json
 import logging
-from collections import Counter
 from pathlib import Path
 
 from dureader.api.documents import named_reader
@@ -17,13 +16,12 @@ from dureader.api.options import parse_options
 from dureader.corpus.writing import json_line, whole_file
 from dureader.devices.runtime import reuse_freed_memory
 from dureader.documents.answering.choice import Choice, SectionReader
+from dureader.documents.answering.extent import LONGEST_ANSWER
 from dureader.documents.answering.readers import section_reader
 from dureader.documents.evaluation.questions import Labelled, read_questions
 from dureader.documents.evaluation.tally import Outcome, examine, tally
 from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.search import Searcher
-
-SURE = 0.8
 
 
 def questions_of(folder: Path) -> list[Labelled]:
@@ -41,7 +39,8 @@ def outcomes_of(
 ) -> list[Outcome]:
     outcomes, searchers = [], {}
     for question in questions_of(folder):
-        if args.half in (None, question.half):
+        is_short = all(len(answer) <= LONGEST_ANSWER for answer in question.answers)
+        if args.half in (None, question.half) and (is_short or not args.short):
             path = folder / "documents" / (question.file or "" if args.each_file else "")
             if path not in searchers:
                 searchers[path] = Searcher(IndexedFiles([str(path)]))
@@ -65,20 +64,13 @@ def print_search(name: str, outcomes: list[Outcome]) -> None:
 
 def print_answers(name: str, outcomes: list[Outcome]) -> None:
     total = tally(outcomes)
-    given = [outcome for outcome in outcomes if outcome.found.text]
-    sure = Counter(
-        outcome.result == "right" for outcome in given if outcome.found.confidence >= SURE
-    )
-    ranges = {key: f"({low:.1f} to {high:.1f})" for key, (low, high) in total.interval.items()}
+    ranges = {key: f"({low:.0f} to {high:.0f}%)" for key, (low, high) in total.interval.items()}
     print(
-        f"{name}: {total.right + total.refused} of {total.questions}; "
-        f"right {total.right} of {total.answerable} {ranges['right']}, "
-        f"refused {total.refused} of {total.unanswerable}, wrong {len(given) - total.right}, "
-        f"F1 {total.f1:.1f} {ranges['f1']}, right at {SURE} or more {sure[True]} of {sure.total()}"
-    )
-    kinds = (total.by_kind or {}).items()
-    print(
-        "  " + ", ".join(f"{k} {part.right + part.refused}/{part.questions}" for k, part in kinds)
+        f"{name}: right {total.right} of {total.given} given {ranges.get('right_of_given', '')}; "
+        f"of {total.answerable} with an answer, in sight {total.in_sight} {ranges['in_sight']}, "
+        f"best guess right {total.right + total.lost_by_declining}; "
+        f"refused {total.refused} of {total.unanswerable}",
+        flush=True,
     )
 
 
@@ -104,6 +96,7 @@ def main() -> None:
     parser.add_argument("--precision", choices=["int8", "float32"])
     parser.add_argument("--half", type=int, choices=[1, 2], help="default: both")
     parser.add_argument("--each_file", action="store_true")
+    parser.add_argument("--short", action="store_true", help="leave out long references")
     parser.add_argument("--search", action="store_true", help="load no reader")
     parser.add_argument("--outcomes", type=Path, metavar="DIR", help="write each question's there")
     args = parser.parse_args()

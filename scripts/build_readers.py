@@ -5,6 +5,7 @@
 SHARED holds data/ with cmrc2018, drcd, everyday, statutes and mini, as docs/datasets.md describes
 them (default: $DUREADER_SHARED, else ../shared).
 On a CPU, `base` is quickest with a process to each core, under Paddle's launcher.
+Afterwards, run fit_confidence.py.
 """
 
 import argparse
@@ -19,14 +20,10 @@ from typing import Any
 
 import dureader
 import reader_mixes as mixes
-from confidence_data import held_back_folders
-from dureader.api.documents import asked, store_confidence
-from dureader.api.options import parse_options
 from dureader.corpus.records import Record, to_json_line
 from dureader.corpus.writing import whole_file
 from dureader.devices.cluster import Cluster
 from dureader.devices.runtime import load_paddle, reuse_freed_memory
-from dureader.documents.evaluation.fitting import fit_confidence
 from dureader.model.config import WEIGHTS_FILE, read_arrays, read_config, write_new_model
 from dureader.model.importers.encoders import fetch_encoder
 from dureader.model.importers.fluid import PRIOR_OF_2019
@@ -123,17 +120,6 @@ def build(name: str, data: Path, work: Path) -> Path:
     return trained(name, partial(mixes.deep, data), data, work, load_dir=start, **DEEP)
 
 
-def fit_ask(folder: Path, name: str, data: Path, work: Path) -> None:
-    """Fits the confidence of `ask`, in the precision in which the reader will run."""
-    options = parse_options({"load_dir": folder, "precision": "int8" if name == "base" else None})
-    pairs = [
-        pair
-        for files, questions in held_back_folders(data, work / "articles")
-        for pair in asked(questions, options.changed(documents=files))
-    ]
-    store_confidence(folder, fit_confidence(pairs))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -153,7 +139,6 @@ def main() -> None:
     for name in args.names or NAMES:
         best = build(name, args.shared / "data", args.work)
         if Cluster.from_environment().is_writer:
-            fit_ask(best, name, args.shared / "data", args.work)
             shutil.copytree(best, PACKAGED / name, dirs_exist_ok=True)
 
 

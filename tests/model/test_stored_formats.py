@@ -50,12 +50,12 @@ def test_an_own_network_on_an_encoder_of_format_3_answers_and_resumes():
     assert largest_gap("run/2", "own") < 2e-3 < largest_gap("own", THIRD / "run/checkpoint-1-2")
 
 
-def test_a_folder_of_format_3_keeps_its_confidence_for_ask():
+def test_a_folder_of_format_3_answers_and_its_fit_to_the_old_evidence_is_not_used():
     check_answers(THIRD / "tuned", THIRD / "questions.json", THIRD / "tuned.answers.json")
     notes = Collection(SAMPLE / "notes.md", THIRD / "tuned")
-    # Its only weight is a bias of 1, and its threshold is 0.75.
-    assert notes.ask("借期多久", min_confidence=0).confidence == pytest.approx(0.731, abs=1e-3)
-    assert not notes.ask("借期多久").text
+    # That fit would give 0.73 to every candidate.
+    assert notes.ask("借期是多久？").text == "三十天"
+    assert notes.ask("馆长的借期是几年？", min_confidence=0).confidence < 0.5
 
 
 def test_a_log_of_questions_of_format_3_gives_the_marked_ones():

@@ -14,6 +14,7 @@ from dureader.corpus.records import Record, to_json_line
 from dureader.corpus.writing import json_line, refuse_overwriting, whole_file, write_json
 from dureader.devices.cluster import Cluster
 from dureader.documents.answering.choice import Choice
+from dureader.documents.answering.confidence import calibration_for
 from dureader.documents.answering.readers import section_reader
 from dureader.documents.collection import Collection
 from dureader.documents.evaluation import fitting
@@ -25,7 +26,7 @@ from dureader.documents.retrieval.search import Searcher
 from dureader.errors import DuReaderError, UsageError
 from dureader.model.calibration import SectionCalibration
 from dureader.model.chat.answerer import ChatAnswerer
-from dureader.model.config import CONFIG_FILE, read_config
+from dureader.model.config import CONFIG_FILE, FORMAT_VERSION, read_config
 from dureader.model.sources import STARTER, config_of, locate
 from dureader.reader import Reader, answerer_of
 
@@ -107,15 +108,17 @@ def train(options: Options) -> Path:
         fitted = None
         if count >= fitting.FEWEST_QUESTIONS:
             held_back = [question for question, _ in groups[:count]]
-            fitted = fitting.fit_confidence(asked(held_back, options.changed(load_dir=best)))
-        log.info("the confidence of `ask` is %s", "fitted anew" if fitted else "the reader's own")
-        store_confidence(best, fitted or start.section_calibration)
+            pairs = asked(held_back, options.changed(load_dir=best))
+            trials = [fitting.Trial(question, choice) for question, choice in pairs]
+            fitted = fitting.fit_confidence([trials], start=calibration_for(None))
+        log.info("the confidence of `ask` is %s", "fitted anew" if fitted else "the general one")
+        store_confidence(best, fitted)
     return best
 
 
 def store_confidence(folder: Path, calibration: SectionCalibration | None) -> None:
     config = read_config(folder)
-    config.section_calibration = calibration
+    config.format_version, config.section_calibration = FORMAT_VERSION, calibration
     write_json(folder / CONFIG_FILE, config)
 
 

@@ -107,29 +107,54 @@ def _prompted() -> Iterator[str]:
 def _as_text(found: Finding) -> str:
     if found.text:
         return "\n\n".join(map(_answer, [found, *found.others]))
+    reason = printable(found.reason)
     if not found.nearest:
-        return "No answer: nothing in these files matches the question."
-    lines = ["No answer: the files seem to hold no answer. The nearest sections are:"]
-    for section in found.nearest:
-        lines += [
-            "",
-            f"{place_of(section)}: {printable(section.text[: 2 * _CONTEXT])}",
-            *_headings(section),
-        ]
-    return "\n".join(lines)
+        return f"No answer: nothing in these files matches the question. {reason}".strip()
+    if found.guess:
+        lines = [_passage(found.guess), f"No sure answer. {reason}".strip()]
+        sections, title = found.nearest[1:], "Other sections that may help:"
+    else:
+        lines = [f"No answer: the files seem to hold no answer. {reason}".strip()]
+        sections, title = found.nearest, "The nearest sections are:"
+    return "\n\n".join([*lines, *([title] if sections else []), *map(_section, sections)])
 
 
 def _answer(found: Finding) -> str:
+    if found.guess:
+        return _passage(found.guess)
     before, answer, after = found.context
     before = printable(before[-_CONTEXT:].rpartition("\n")[2])
     after = printable(after[:_CONTEXT].partition("\n")[0])
-    in_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    opening, closing = ("\x1b[1;33m", "\x1b[0m") if in_colour else ("【", "】")
     text = "\n".join(map(printable, answer.split("\n")))  # a list keeps its lines
-    marked = f"{place_of(found)}: {before}{opening}{printable(answer)}{closing}{after}"
+    marked = f"{place_of(found)}: {before}{_marked(printable(answer), '')}{after}"
     text = f"{found.yesno}: {text}" if found.yesno else text
-    return "\n".join([text, "", marked, *_headings(found), f"  confidence {found.confidence:.2f}"])
+    return "\n".join([text, "", marked, *_notes(found), f"  confidence {found.confidence:.2f}"])
 
 
-def _headings(found: Finding) -> list[str]:
-    return [f"  {printable(' > '.join(found.headings))}"] if found.headings else []
+def _passage(guess: Finding) -> str:
+    before, answer, after = map(_indented, guess.context)
+    note = f"  the marked guess is unsure: confidence {guess.confidence:.2f}"
+    text = f"  {before}{_marked(answer, '?')}{after}"
+    return "\n".join([f"{place_of(guess)}:", text, *_notes(guess), note])
+
+
+def _section(section: Finding) -> str:
+    return "\n".join([f"{place_of(section)}:", f"  {_indented(section.text)}", *_notes(section)])
+
+
+def _marked(text: str, doubt: str) -> str:
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        return f"\x1b[4m{text}\x1b[0m(?)" if doubt else f"\x1b[1;33m{text}\x1b[0m"
+    return f"【{doubt}{text}{doubt}】"
+
+
+def _indented(text: str) -> str:
+    return "\n  ".join(map(printable, text.split("\n")))
+
+
+def _notes(found: Finding) -> list[str]:
+    headings = [f"  {printable(' > '.join(found.headings))}"] if found.headings else []
+    versions = (
+        f"  another version, {place_of(v)}, has: {printable(v.text)}" for v in found.versions
+    )
+    return [*headings, *versions]

@@ -50,8 +50,12 @@ def print_tally(tally: Tally, as_json: bool) -> None:
         print_json(tally)
         return
     ranges = {name: f"[{low:.0f}, {high:.0f}]" for name, (low, high) in tally.interval.items()}
-    say("95% bootstrap intervals in brackets, in per cent")
+    say(f"answers given: {tally.given}, to {tally.questions} questions")
+    if tally.given:
+        share = f"{tally.right / tally.given:.0%} {ranges['right_of_given']}"
+        say(f"right, of the answers given: {tally.right}, or {share}")
     if tally.answerable:
+        say(f"answer in sight: {tally.in_sight} of {tally.answerable} {ranges['in_sight']}")
         say(f"right: {tally.right} of {tally.answerable} answerable questions {ranges['right']}")
         say(f"  lost by retrieval: {tally.lost_by_retrieval} (no section read holds the answer)")
         say(f"  lost by reading: {tally.lost_by_reading}")
@@ -65,6 +69,7 @@ def print_tally(tally: Tally, as_json: bool) -> None:
         say(f"refused: {tally.refused} of {tally.unanswerable} unanswerable {ranges['refused']}")
     for kind, part in (tally.by_kind or {}).items():
         say(f"{kind}: {part.right + part.refused} of {part.questions}")
+    say("95% intervals in brackets, in per cent")
 
 
 def _figures(scores: Scores, sign: str = "") -> str:

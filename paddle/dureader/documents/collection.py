@@ -3,11 +3,13 @@
 import os
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from dureader.documents.answering.choice import SectionReader
 from dureader.documents.answering.finding import Finding, whole_section
 from dureader.documents.answering.readers import section_reader
+from dureader.documents.answering.reasons import with_unread
 from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.search import SECTIONS_READ, Searcher
 from dureader.errors import DuReaderError
@@ -73,13 +75,15 @@ class Collection:
         only: Paths | None = None,
     ) -> Finding:
         """The best answer, with up to `n_best - 1` others. Below the model's threshold, or
-        `min_confidence`, its text is empty. With `ranked`, earlier files are trusted more."""
+        `min_confidence`, it has no text. With `ranked`, earlier files are trusted more."""
         check_question(question)
         check_request("n_best", n_best, min_confidence)
         search = partial(self._searcher.search, only=_names("only", only or []))
         with self._loading:
             self._reader = self._reader or section_reader(Reader.load())
-        return self._reader.read(question, search).answer(n_best, min_confidence, ranked)
+        found = self._reader.read(question, search).answer(n_best, min_confidence, ranked)
+        unread = len(self._searcher.files.skipped)
+        return found if found.text else replace(found, reason=with_unread(found.reason, unread))
 
 
 def files_of(collection: Collection) -> IndexedFiles:

@@ -16,10 +16,13 @@ class Calibration(Struct):
 
 
 class SectionCalibration(Struct):
-    """The confidence of `ask`, which also weighs what search found."""
+    """The confidence of `ask`. Weights go by the names of their evidence."""
 
-    weights: dict[str, float]  # of a logistic regression, by the names of its evidence
+    weights: dict[str, float]  # of a logistic regression: whether the best candidate is right
     threshold: float
+    ranking: dict[str, float] = {}  # of a softmax over a question's candidates
+    least_match: float = 0.0  # below this share of the question, the files do not speak of it
+    evidence: int = 1  # the version of the evidence that it was fitted to
 
 
 def evidence(answerable: float, score: float) -> list[float]:

@@ -17,7 +17,7 @@ from dureader.model.calibration import Calibration, SectionCalibration
 from dureader.model.recipes import Recipe
 from dureader.preprocess.vocabulary import Vocabulary
 
-FORMAT_VERSION = 3  # each adds fields, whose defaults are what the earlier ones did
+FORMAT_VERSION = 4  # each adds fields, whose defaults are what the earlier ones did
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.safetensors"
 MODEL_FILES = (CONFIG_FILE, WEIGHTS_FILE, "vocab.json", "tokenizer.json")

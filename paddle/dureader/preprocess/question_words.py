@@ -23,11 +23,13 @@ class Entry(NamedTuple):
 _END = r"(?=(?:是什么|是啥)?[?？\s]*$)"
 # Of the entries that a question has, the first decides what it wants.
 TABLE = [
-    Entry("list", "哪些|哪几|(?:什么|啥)(?=条件|材料|步骤|手续)"),
+    Entry("list", "哪些|哪[几两三四五六七八九十\\d]|(?:什么|啥)(?=条件|材料|步骤|手续)"),
     Entry("prose", "怎么[样办]?|怎样|如何|咋[样办]?|为(?:什么|何|啥)"),
+    Entry("prose", "(?:什么|啥|(?<=有)何)(?=措施|手段|政策|要求|处罚|后果)"),
     Entry("yesno", "吗|[是能可]否|是不是|能不能|有没有|可不可以|[会要用行算]不[会要用行算]"),
     Entry("value", "多少|(?<!第)几(?![乎何率近经])|(?<![最至])多(?:长时间|[久长大高重远宽深厚])"),
     Entry("value", "何时|(?:什么|啥)时[候间]|哪一?[年天月日]"),
+    Entry("value", "(?:哪一?|第几)(?=[条章节款](?![件路线]))"),
     Entry("value", r"how (?:many|much|long)|when"),
     Entry("name", "谁|哪[里儿位]|(?<=在)哪(?![一个种家项些])|什么地方"),
     Entry("name", "who|where"),

@@ -1,5 +1,6 @@
 """Scores of a set of predictions, with breakdowns, intervals and paired differences."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -129,6 +130,13 @@ def difference(ours: Result, theirs: Result) -> Scores:
 def interval_of_mean(values: Sequence[float]) -> list[float]:
     means = resampled_sums(np.array(values)) / len(values)
     return intervals({"mean": means})["mean"]
+
+
+def wilson_interval(hits: int, count: int) -> list[float]:
+    """95%, of a share in per cent. Unlike the bootstrap's, it has a width when all are hits."""
+    z = 1.96
+    spread = z * math.sqrt(hits * (count - hits) / (count or 1) + z**2 / 4)
+    return [100 * (hits + z**2 / 2 + side * spread) / (count + z**2) for side in (-1, 1)]
 
 
 def resampled_sums(statistics: Array) -> Array:

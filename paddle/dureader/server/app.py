@@ -58,7 +58,7 @@ def make_app(service: Service) -> FastAPI:
 def _add_answering(app: FastAPI, service: Service) -> None:
     @app.post("/ask", responses=_FAULTS)
     async def ask(asked: messages.OfFiles) -> Finding:
-        """Answers from the served files. `text` is empty where they seem to hold no answer."""
+        """Answers from the served files. `text` is empty unless the `outcome` is `answer`."""
         collection, least = service.ready_collection(), service.threshold(asked.min_confidence)
         found = await service.in_turn(
             lambda: collection.ask(
@@ -76,6 +76,7 @@ def _add_answering(app: FastAPI, service: Service) -> None:
                     asked.question,
                     None,
                     given=found.text,
+                    outcome=found.outcome,
                     file=found.file,
                     confidence=found.confidence,
                 )

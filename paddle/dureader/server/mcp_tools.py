@@ -53,18 +53,19 @@ def make_server(collection: Collection, min_confidence: float | None, version: s
 
     @tool
     def ask(question: _Question, only: _Only = None) -> dict[str, Any]:
-        """Gives one short answer, cut from the documents, with its section and a confidence.
+        """Gives one short answer, cut from the documents, where it is sure of one.
 
-        It suits a value, a date or a table's cell. Check the answer against its section, above all
-        below a confidence of 0.8. Where `text` is empty it found none: call `search` in other
-        words before you say that the documents hold no answer.
+        It suits a value, a date or a table's cell. The `outcome` is `answer`, `passage` or
+        `nothing`. For a passage, read the `nearest` sections yourself: the `guess` is often wrong.
+        Call `search` in other words before you say that the documents hold no answer.
         """
         with _as_a_tool_error():
             found = collection.ask(question, min_confidence=min_confidence, only=only)
-        if not found.text:
-            return {"text": "", "nearest": list(map(_placed, found.nearest))}
-        more = {"confidence": round(found.confidence, 2), "section": "".join(found.context)}
-        return _placed(found) | more | ({"yesno": found.yesno} if found.yesno else {})
+        if found.text:
+            return {"outcome": found.outcome, **_in_its_section(found)}
+        nearest = list(map(_placed, found.nearest))
+        reply = {"outcome": found.outcome, "text": "", "reason": found.reason, "nearest": nearest}
+        return reply | ({"guess": _in_its_section(found.guess)} if found.guess else {})
 
     @tool
     def files() -> dict[str, Any]:
@@ -78,6 +79,16 @@ def make_server(collection: Collection, min_confidence: float | None, version: s
         return {"files": read, "skipped": skipped}
 
     return server
+
+
+def _in_its_section(found: Finding) -> dict[str, Any]:
+    more = {"yesno": found.yesno, "versions": list(map(_placed, found.versions))}
+    return {
+        **_placed(found),
+        "confidence": round(found.confidence, 2),
+        "section": "".join(found.context),
+        **{name: value for name, value in more.items() if value},
+    }
 
 
 def _placed(found: Finding) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 "use strict";
 // Text from documents goes into the page through textContent alone, so it stays text.
 // Addresses are relative, so the page works under any path.
-const SURE = 0.8;
 const CANDIDATES = 50, SHOWN_AT_ONCE = 3;
 const preferred = navigator.languages.map((tag) => tag.slice(0, 2).toLowerCase());
 const language = preferred.find((code) => code in WORDS) ?? "en";
@@ -60,6 +59,11 @@ function causeOf(english) {
   return [...new Set(translated)].join("；");
 }
 
+function reasonOf(english) {
+  if (language !== "zh") return english;
+  return CHINESE_REASONS.reduce((text, [pattern, chinese]) => text.replace(pattern, chinese), english);
+}
+
 function showSources() {
   const { files, skipped } = served, listing = byId("listing");
   byId("sources").hidden = false;
@@ -111,10 +115,10 @@ function addSection(card, found, isAnswer) {
 }
 
 function addFinding(parent, found, kind) {
-  const level = found.confidence >= SURE ? "sure" : "guess", isAnswer = kind !== "nearest";
-  const card = add(parent, "article", "", kind === "best" ? `best ${level}` : kind);
+  const level = found.outcome === "answer" ? "sure" : "guess", isAnswer = kind !== "nearest";
+  const card = add(parent, "article", "", isAnswer ? `${kind} ${level}` : kind);
   if (kind === "best") add(card, "p", say(level), "verdict");
-  if (isAnswer) {
+  if (found.outcome === "answer") { // a guess is only marked inside its section
     const answer = add(card, "p", "", "answer"), from = [...found.context[0]].length;
     if (found.yesno) add(answer, "b", say(found.yesno), "yesno");
     const isCode = found.parts.some(({ kind, start, end }) => kind === "code" && start <= from && from < end);
@@ -129,6 +133,7 @@ function addFinding(parent, found, kind) {
     isAnswer && say("confidence", Math.floor(100 * found.confidence)),
   ];
   add(card, "p", place.filter(Boolean).join(" · "), "place");
+  for (const other of found.versions) add(card, "p", `${say("version")}${nameOf(other.file)} · ${other.text}`, "place version");
   return card;
 }
 
@@ -157,8 +162,8 @@ function addMarking(card, question, found) {
 }
 
 function addOthers(results, found) {
-  const keyOf = (entry) => JSON.stringify([entry.file, entry.headings, entry.context.join("")]);
-  const seen = new Set([keyOf(found)]);
+  const keyOf = (entry) => JSON.stringify([entry.file, entry.headings, entry.context]);
+  const seen = new Set([keyOf(found.guess ?? found)]);
   const waiting = found.others.filter((entry) => !seen.has(keyOf(entry)) && seen.add(keyOf(entry)));
   if (!waiting.length) return;
   add(results, "h2", say("others"));
@@ -172,13 +177,14 @@ function addOthers(results, found) {
 
 function show(question, found) {
   const results = byId("results");
-  const card = found.text ? addFinding(results, found, "best") : add(results, "article", "", "none");
-  if (!found.text) add(card, "p", say("none"), "verdict");
-  if (!found.text && served.skipped.length) add(card, "p", say("mayBeUnread", served.skipped.length));
+  const isNothing = found.outcome === "nothing", nearest = found.nearest.slice(found.guess ? 1 : 0);
+  const card = isNothing ? add(results, "article", "", "none") : addFinding(results, found.guess ?? found, "best");
+  if (isNothing) add(card, "p", say("none"), "verdict");
+  if (found.reason) add(card, "p", reasonOf(found.reason), "reason");
   if (served.takes_marks) addMarking(card, question, found);
+  if (nearest.length) add(results, "h2", say("nearest"));
+  for (const entry of nearest) addFinding(results, entry, "nearest");
   addOthers(results, found);
-  if (found.nearest.length) add(results, "h2", say("nearest"));
-  for (const entry of found.nearest) addFinding(results, entry, "nearest");
 }
 
 async function askFromAddress() {

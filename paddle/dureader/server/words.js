@@ -4,11 +4,11 @@ const WORDS = {
   en: {
     title: "Ask the documents", question: "Question", ask: "Ask", token: "Token", enter: "Enter",
     reading: "Reading…", others: "Other candidates", more: "Show more", nearest: "Nearest sections",
-    sure: "✓ Answer", guess: "? A guess: check it against the text", none: "✕ The files seem to hold no answer",
+    sure: "✓ Answer", guess: "? No sure answer. Read this passage; the marked words are only a guess", none: "✕ The files seem to hold no answer",
     line: "line #", page: "page #", confidence: "confidence #%",
     Yes: "Yes", No: "No", Depends: "It depends",
     files: "Answers come from # files", skipped: "; # were not read, or not in full", read: "Read", unread: "Not read",
-    mayBeUnread: "The answer may be in one of the # files that were not read in full.",
+    version: "Another version: ",
     kept: "Questions are logged. Was this right?", right: "Right", wrong: "Wrong", send: "Send",
     correction: "The right answer, as the files have it", noAnswer: "The files hold no answer", thanks: "Noted. Thank you.",
     locked: "Enter this service's token.",
@@ -25,11 +25,11 @@ const WORDS = {
   zh: {
     title: "文档问答", question: "问题", ask: "提问", token: "令牌", enter: "确定",
     reading: "正在查找…", others: "其他候选答案", more: "显示更多", nearest: "最相关的段落",
-    sure: "✓ 答案", guess: "? 把握不大，请对照原文核实", none: "✕ 这些文件里似乎没有答案",
+    sure: "✓ 答案", guess: "? 没有确定的答案。请阅读这段原文，标出的文字只是猜测", none: "✕ 这些文件里似乎没有答案",
     line: "第 # 行", page: "第 # 页", confidence: "置信度 #%",
     Yes: "是", No: "否", Depends: "视情况而定",
     files: "答案来自 # 个文件", skipped: "；另有 # 个未读取或未读全", read: "已读取", unread: "未读取",
-    mayBeUnread: "有 # 个文件未读取或未读全，答案也可能在其中。",
+    version: "另一版本：",
     kept: "提问会被记录。这个回答对吗？", right: "对", wrong: "不对", send: "提交",
     correction: "正确答案（请照原文填写）", noAnswer: "文件里没有答案", thanks: "已记录，谢谢。",
     locked: "请输入本服务的令牌。",
@@ -65,4 +65,12 @@ const CHINESE_CAUSES = [
   [/memory/, "内存不足"],
   [/needs the extra/, "缺少读取这种文件的组件（documents）"],
   [/empty/, "没有文字"],
+];
+const CHINESE_REASONS = [
+  [/No section has (.*”)\./, "文件里没有出现$1。"],
+  [/Several values.*?\./, "有几个值同样符合这个问题。"],
+  [/Two files disagree.*?\./, "两个文件的说法不一致，也看不出哪个更新。"],
+  [/The question needs a sum.*?\./, "这个问题需要求和或计数，而答案只能是原文的一段。"],
+  [/The model is not sure\./, "模型没有把握。"],
+  [/ ?(\d+) files? w\w+ not read.*?\./, "有 $1 个文件未读取或未读全，答案也可能在其中。"],
 ];

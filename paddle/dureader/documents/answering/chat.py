@@ -4,7 +4,9 @@ import logging
 from itertools import chain, zip_longest
 from pathlib import Path
 
+from dureader.documents.answering.asked import Asked
 from dureader.documents.answering.choice import Candidate, Choice, Search
+from dureader.documents.answering.reasons import reason_of
 from dureader.documents.retrieval.search import SECTIONS_READ, Hit
 from dureader.model.chat import prompts, replies
 from dureader.model.chat.client import ChatModel
@@ -12,6 +14,7 @@ from dureader.terminal import printable
 
 log = logging.getLogger(__name__)
 
+_THRESHOLD = (replies.SURE + replies.UNSURE) / 2
 _MOST_WORDINGS = 3
 _LONGEST_QUESTION = 2000  # characters
 
@@ -22,12 +25,14 @@ class ChatReader:
 
     def read(self, question: str, search: Search) -> Choice:
         """It takes three calls at most: to read, to reword, and to read again."""
-        hits, question = search(question).hits, printable(question)[-_LONGEST_QUESTION:]
+        retrieval = search(question)
+        hits, question = retrieval.hits, printable(question)[-_LONGEST_QUESTION:]
         candidates = self._pointed_at(question, hits)
         if not candidates:
             more = self._found_by_rewording(question, search, hits)
             hits, candidates = [*hits, *more], self._pointed_at(question, more)
-        return Choice(hits, candidates, replies.THRESHOLD)
+        reason = "The model is not sure." if candidates else reason_of(retrieval, Asked(retrieval))
+        return Choice(hits, candidates, _THRESHOLD, reason)
 
     def _pointed_at(self, question: str, hits: list[Hit]) -> list[Candidate]:
         if not hits:

@@ -1,8 +1,8 @@
-"""What a reader of sections is, and the choice between its candidates and declining."""
+"""Candidates, and the choice of an outcome: an answer, a passage, or nothing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Literal, Protocol
 
 from dureader.documents.answering.finding import Finding, located, whole_section
 from dureader.documents.retrieval.search import Hit, Retrieval
@@ -11,21 +11,35 @@ _NEAREST = 3
 _TRUST_IN_A_LATER_FILE = 0.8  # with `ranked`
 
 Search = Callable[[str], Retrieval]
+Form = Literal["prose", "list", "faq", "cell"]
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
     hit: Hit
     start: int  # in the section's text
     end: int
-    confidence: float
-    score: float  # the reader's own
+    confidence: float = 0.0
+    score: float = 0.0  # the reader's own
     yesno: str | None = None
-    evidence: dict[str, float] = field(default_factory=dict)  # that a fitted confidence came from
+    form: Form = "prose"
+    chance: float = 0.0  # the reader's own confidence
+    rank: int | None = None  # among the reader's spans in this section, if it is one
+    evidence: dict[str, float] = field(default_factory=dict)
+    agreeing: list["Candidate"] = field(default_factory=list, repr=False)  # they say the same
+    versions: list["Candidate"] = field(default_factory=list)  # in other versions of its file
+
+    def overlaps(self, other: "Candidate") -> bool:
+        return self.hit is other.hit and self.start < other.end and other.start < self.end
 
     def finding(self) -> Finding:
-        found = located(self.hit, self.start, self.end)
-        return replace(found, score=self.score, confidence=self.confidence, yesno=self.yesno)
+        return replace(
+            located(self.hit, self.start, self.end),
+            score=self.score,
+            confidence=self.confidence,
+            yesno=self.yesno,
+            versions=tuple(other.finding() for other in self.versions),
+        )
 
 
 @dataclass
@@ -33,6 +47,10 @@ class Choice:
     hits: list[Hit]  # those that were read
     candidates: list[Candidate]
     threshold: float  # the reader's
+    reason: str = ""  # why the best candidate may be wrong
+    rivals: list[Hit] = field(default_factory=list)  # with other values that fit as well
+    match: float = 1.0  # the largest share of the question that one of the first sections has
+    least_match: float = 0.0
 
     def answer(
         self, count: int = 1, min_confidence: float | None = None, ranked: bool = False
@@ -40,18 +58,30 @@ class Choice:
         """With `ranked`, earlier files are trusted more."""
         files = sorted({hit.document for hit in self.hits}) if ranked else []
         trust = {file: _TRUST_IN_A_LATER_FILE**number for number, file in enumerate(files)}
-        ordered = sorted(
-            self.candidates, key=lambda c: -c.confidence * trust.get(c.hit.document, 1)
-        )
         least = self.threshold if min_confidence is None else min_confidence
-        if sure := [candidate for candidate in ordered if candidate.confidence >= least]:
-            first, *others = (c.finding() for c in _distinct([*sure, *ordered])[:count])
+        ordered = sorted(
+            self.candidates,
+            key=lambda c: (c.confidence < least, -c.confidence * trust.get(c.hit.document, 1)),
+        )
+        if not ordered:
+            nearest = tuple(map(whole_section, self.hits[:_NEAREST]))
+            if min_confidence == 0 and nearest:
+                return replace(nearest[0], outcome="answer")
+            return Finding(nearest=nearest, reason=self.reason)
+        first, *others = (_if_sure(c, least) for c in _distinct(ordered)[:count])
+        if first.text:
             return replace(first, others=tuple(others))
-        nearest = tuple(map(whole_section, self.hits[:_NEAREST]))
-        if min_confidence == 0 and nearest:
-            return nearest[0]
-        best = max((candidate.confidence for candidate in ordered), default=0.0)
-        return Finding(confidence=best, nearest=nearest)
+        if self.match < self.least_match:
+            nearest = tuple(map(whole_section, self.hits[:_NEAREST]))
+            return Finding(confidence=first.confidence, nearest=nearest, reason=self.reason)
+        return Finding(
+            outcome="passage",
+            confidence=first.confidence,
+            guess=first.guess,
+            reason=self.reason,
+            others=tuple(others),
+            nearest=_nearest([ordered[0].hit, *self.rivals[:1], *self.hits]),
+        )
 
 
 class SectionReader(Protocol):
@@ -59,10 +89,22 @@ class SectionReader(Protocol):
         """It searches as often as it needs to, and points into what it finds."""
 
 
+def _if_sure(candidate: Candidate, least: float) -> Finding:
+    found = candidate.finding()
+    if candidate.confidence >= least:
+        return replace(found, outcome="answer")
+    return replace(found, text="", yesno=None, guess=found)
+
+
+def _nearest(hits: list[Hit]) -> tuple[Finding, ...]:
+    distinct = {(hit.file, hit.context, hit.section.text): hit for hit in hits}
+    return tuple(map(whole_section, list(distinct.values())[:_NEAREST]))
+
+
 def _distinct(candidates: list[Candidate]) -> list[Candidate]:
     """None overlaps a better one."""
     kept: list[Candidate] = []
     for new in candidates:
-        if not any(k.hit is new.hit and k.start < new.end and new.start < k.end for k in kept):
+        if not any(map(new.overlaps, kept)):
             kept.append(new)
     return kept

@@ -1,74 +1,78 @@
-"""The chance that an answer in prose is right: a logistic regression, stored with each reader."""
+"""From evidence to an order of the candidates, and to the chance that each is right."""
 
 import math
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
 
-from dureader.documents.answering import extent
-from dureader.documents.retrieval.search import Hit, Retrieval
-from dureader.model.calibration import SectionCalibration
-from dureader.preprocess.question_words import wanted_by
-from dureader.preprocess.segmentation import Range
+import numpy as np
 
-_JUST_BEFORE = 60  # characters
-_LEAST = 1e-4
-# What a folder without its own has always been given. It is kept so that those answer as before.
-_EARLIER_WEIGHTS = {
-    "reader": 0.3,
-    "rank": 2.1,
-    "coverage": 2.7,
-    "in_its_sentence": 0.4,
-    "just_before": 0.7,
-    "by_structure": 0.85,
-    "lacks_a_name": -1.8,
-    "lacks_a_value": -0.3,
-    "bias": -4.4,
-}
-_EARLIER_HIGHEST_THRESHOLD = 0.3
-_EARLIER_LEAST_THRESHOLD = 0.05  # so that a model without a threshold declines too
+from dureader.corpus.stored import read_json
+from dureader.documents.answering.choice import Candidate
+from dureader.model.calibration import SectionCalibration, sigmoid
 
-
-def earlier_calibration(threshold: float) -> SectionCalibration:
-    """For a model with that threshold on single texts."""
-    threshold = min(max(threshold, _EARLIER_LEAST_THRESHOLD), _EARLIER_HIGHEST_THRESHOLD)
-    return SectionCalibration(_EARLIER_WEIGHTS, threshold)
+EVIDENCE_VERSION = 2  # raise it when evidence changes its meaning, and stored fits go out of use
+GENERAL_FILE = Path(__file__).with_name("general_confidence.json")
+SHARE = "share"  # the logit of a candidate's share in the ranking, with those that agree with it
+LEAST_THRESHOLD = 0.5
+# With any of these the question is about something else, however much speaks for the candidate.
+CONFLICTS = (
+    "lacks_a_key",
+    "lacks_a_part_of_a_key",
+    "lacks_the_tier",
+    "lacks_the_polarity",
+    "lacks_the_polarity_of_a_list",
+    "lacks_a_value",
+    "lacks_the_unit",
+    "lacks_a_column",
+    "lacks_what_is_asked_of",
+    "lacks_a_difference",
+    "lacks_arithmetic",
+)
 
 
-def evidence_of(
-    retrieval: Retrieval,
-    hit: Hit,
-    text: str,
-    span: Range,
-    chances: tuple[float, float],
-    by_structure: bool,
-) -> dict[str, float]:
-    """`chances` are the reader's confidence in this span, and its highest in any section."""
-    start, end = span
-    logit, highest = map(_logit, chances)
-    lacking = [term for term in retrieval.weights if term.isascii() and term not in hit.terms]
-    wanted = wanted_by(retrieval.question)
-    return {
-        "reader": logit,
-        "behind_the_surest": logit - highest,
-        "rank": hit.score / retrieval.hits[0].score,
-        # Shares of the question: in the section, in the answer's sentences, and just before it.
-        "coverage": retrieval.share_of(hit.terms),
-        "in_its_sentence": retrieval.share_in(text[slice(*extent.sentences(text, start, end))]),
-        "just_before": retrieval.share_in(text[:start][-_JUST_BEFORE:]),
-        "by_structure": by_structure,  # it is a list, or a FAQ's answer
-        "is_the_list_asked_for": by_structure and wanted == "list",
-        "lacks_a_name": any(term[0].isalpha() for term in lacking),  # a Latin word of the question
-        "lacks_a_year": any(re.fullmatch(r"(19|20)\d\d", term) for term in lacking),
-        "lacks_a_value": wanted == "value" and not extent.QUANTITY.search(text[start:end]),
-        "bias": 1.0,
-    }
+def calibration_for(stored: SectionCalibration | None) -> SectionCalibration:
+    """A reader without a fit of its own gets one that does not rely on how sure a reader is."""
+    return stored if stored and stored.evidence == EVIDENCE_VERSION else _general()
+
+
+def ranked(
+    candidates: Sequence[Candidate], ranking: Mapping[str, float]
+) -> list[tuple[Candidate, dict[str, float]]]:
+    """The best first, each with its evidence and its share."""
+    scores = np.array([_weighed(candidate.evidence, ranking) for candidate in candidates])
+    odds = np.exp(scores - scores.max())
+    shares = dict(zip(candidates, (odds / odds.sum()).tolist(), strict=True))
+    found = []
+    for number in np.argsort(-scores, kind="stable"):
+        candidate = candidates[number]
+        share = min(max(sum(shares[other] for other in candidate.agreeing), 1e-4), 1 - 1e-4)
+        found.append((candidate, candidate.evidence | {SHARE: math.log(share / (1 - share))}))
+    return found
+
+
+def with_confidence(
+    candidates: Sequence[Candidate], calibration: SectionCalibration
+) -> list[Candidate]:
+    """The best first. The regression knows only best candidates, so the others get a part of its
+    verdict, by their shares."""
+    ordered = ranked(candidates, calibration.ranking)
+    most, best_share = 1.0, sigmoid(np.array(ordered[0][1][SHARE]))
+    for candidate, evidence in ordered:
+        part = float(sigmoid(np.array(evidence[SHARE])) / best_share)
+        candidate.confidence = most = min(most, part * confidence_of(evidence, calibration.weights))
+    return [candidate for candidate, _ in ordered]
 
 
 def confidence_of(evidence: Mapping[str, float], weights: Mapping[str, float]) -> float:
-    logit = sum(weights.get(name, 0.0) * value for name, value in evidence.items())
-    return (1 + math.tanh(logit / 2)) / 2
+    chance = float(sigmoid(np.array(_weighed(evidence, weights))))
+    return chance * LEAST_THRESHOLD if any(map(evidence.get, CONFLICTS)) else chance
 
 
-def _logit(chance: float) -> float:
-    chance = min(max(chance, _LEAST), 1 - _LEAST)
-    return math.log(chance / (1 - chance))
+def _weighed(evidence: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    return sum(weights.get(name, 0.0) * value for name, value in evidence.items())
+
+
+@cache
+def _general() -> SectionCalibration:
+    return read_json(GENERAL_FILE, SectionCalibration)

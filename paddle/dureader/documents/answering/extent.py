@@ -24,17 +24,22 @@ _DIGITS = r"(?:(?<![A-Za-z\d])[-−+±])?[¥￥$€]?\d+(?:(?:[.,:/~*×x-]|\^-?)
 _IN_WORDS = f"(?<!第)(?<!{_NUMERAL}){_NUMERAL}+"
 _QUANTITY = rf"(?:{_DIGITS}(?: ?[多余]?(?:{_UNIT})|[A-Za-z]+)?|{_IN_WORDS}[多余]?(?:{_UNIT}))"
 QUANTITY = re.compile(rf"(?:百分之{_NUMERAL}+|{_QUANTITY})+(?:(?<=[时点])\d+分)?")
+ARTICLE = re.compile(rf"第(?:{_NUMERAL}+|\d+)[条章节款]")
+ASKS_FOR_AN_ARTICLE = re.compile("(?:哪一?|第几)([条章节款])(?![件路线])")
+_OPENS_A_LINE = re.compile(f"^{ARTICLE.pattern}", re.MULTILINE)
 _WHOLE = [
     re.compile(r"(?:https?://|www\.)[!-~]*[\w/#=]", re.ASCII),
     re.compile(r"(?:-{1,2}|[./~$]{1,2})?\w+(?:[-.@/:+^*]+\w+)*", re.ASCII),  # names and addresses
     QUANTITY,
-    re.compile(f"第{_NUMERAL}+[条章节款]"),
+    ARTICLE,
     re.compile(r"(?:[凌清早上中下晚][晨上午]|零下)(?=\d|[一二两三四五六七八九十])."),
 ]
 _GAP = r"(?<=[^\x00-\x7f，、])\s+(?=[^\x00-\x7f])"  # in Chinese, a space parts paragraphs
 _UNITS_OF_TEXT = [
     re.compile(rf".+?(?:{SENTENCE_END}|{_GAP}|[\n{more}]|\Z)") for more in ("", "；;", "；;，")
 ]
+_NUMBERING = re.compile(r"(?:^|(?<=[\n（(]))\d\d?(?:[、）)]|\.(?!\d))")  # of a list's item
+_BOUND = re.compile("(?:[及或]?以[上下内]|之?[内前]|左右)?")
 _CLAUSE = re.compile("[^，；。\n]+")
 _RESTATES = 0.4  # the share of a sentence that the question has
 _AROUND_A_VALUE = 6  # characters, such as a unit or a limit that no pattern knows
@@ -46,6 +51,10 @@ def extended(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
     """From where a reader points, to as much as the question wants."""
     start, end = whole(text, start, end)
     wanted = wanted_by(retrieval.question)
+    if unit := ASKS_FOR_AN_ARTICLE.search(retrieval.question):
+        numbers = [found for found in _OPENS_A_LINE.finditer(text) if found.start() <= start]
+        if spans := [found.span() for found in numbers if found[0].endswith(unit[1])]:
+            return spans[-1]
     if wanted == "value":
         start, end = _value(retrieval, text, start, end)
     elif wanted == "name":
@@ -68,13 +77,16 @@ def extended(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
     return whole(text, *shortened(text, start, end)) if start < end else (end, end)
 
 
-def in_a_cell(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
-    """The whole cell; or, where it is a sentence, the value that is asked for."""
-    cell = text[start:end]
-    if (len(cell) > _LONGEST_VALUE or "，" in cell) and wanted_by(retrieval.question) == "value":
-        low, high = whole(cell, *shortened(cell, *_value(retrieval, cell, 0, len(cell))))
-        return start + low, start + high
-    return shortened(text, start, end)
+def in_a_cell(retrieval: Retrieval, text: str, cell: Range, pointed: Range) -> Range:
+    """The whole cell; or, where it is prose, as much as the question wants."""
+    first, last = cell
+    value = text[first:last]
+    is_a_sentence = len(value) > _LONGEST_VALUE or "，" in value
+    if len(value) > LONGEST_ANSWER or (is_a_sentence and wanted_by(retrieval.question) == "value"):
+        start, end = max(pointed[0] - first, 0), min(pointed[1], last) - first
+        low, high = extended(retrieval, value, *((start, end) if start < end else (0, len(value))))
+        return first + low, first + high
+    return cell
 
 
 def share_asked(question: str, text: str) -> float:
@@ -96,7 +108,9 @@ def _value(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
     question = retrieval.question
     low, high = sentences(text, start, end)
     found = QUANTITY.finditer(text, min(low, start), max(high, end))
-    around = [match.span() for match in found if match[0] not in question]
+    around = [
+        m.span() for m in found if m[0] not in question and not _NUMBERING.match(text, m.start())
+    ]
     unit = re.search("(?:多少|几)(?![钱时])(.)", question)
     around = [span for span in around if unit and unit[1] in text[slice(*span)]] or around
     inside = [span for span in around if start <= span[0] and span[1] <= end]
@@ -112,10 +126,12 @@ def _value(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
     if len(inside) > 1:
         return start, end
     [(low, high)] = inside
-    before = re.split(f"[{re.escape(question)}为是有，；。：\n]", text[start:low])[-1]
+    before = re.split(f"[{re.escape(question)}为是有于在，；。：\n]", text[start:low])[-1]
     after = re.split("[，；。\n]", text[high:end])[0]
     keeps_after = len(after) <= _AROUND_A_VALUE and (after.isascii() or after not in question)
-    return low - len(before) * (len(before) <= _AROUND_A_VALUE), high + len(after) * keeps_after
+    bound = _BOUND.match(after)
+    kept = len(after) if keeps_after else bound.end() if bound else 0
+    return low - len(before) * (len(before) <= _AROUND_A_VALUE), high + kept
 
 
 def whole(text: str, start: int, end: int) -> Range:

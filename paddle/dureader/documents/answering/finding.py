@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from dureader.documents.parsing.blocks import Piece, cut, page_of, text_of
 from dureader.documents.parsing.formats import has_lines
@@ -26,7 +27,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Finding:
-    """The fields of `ask --json`. Where the files seem to hold no answer, `text` is empty."""
+    """The fields of `ask --json`. Unless the outcome is `answer`, `ask` leaves `text` empty."""
 
     text: str = ""
     score: float = 0.0  # the reader's own; from `search`, how well the section matches
@@ -39,9 +40,13 @@ class Finding:
     page: int | None = None  # or slide
     context: tuple[str, str, str] = ("", "", "")  # the section: before, in and after the answer
     others: tuple["Finding", ...] = ()  # the next best answers
-    nearest: tuple["Finding", ...] = ()  # in a refusal: sections, each whole as its `text`
-    yesno: str | None = None  # Yes, No or Depends, where `text` is the sentence that decides it
+    nearest: tuple["Finding", ...] = ()  # without an answer: sections, each whole as its `text`
+    yesno: str | None = None  # Yes, No or Depends, from a chat model; `text` decides it
     parts: tuple[Part, ...] = ()
+    outcome: Literal["answer", "passage", "nothing"] = "nothing"
+    guess: "Finding | None" = None  # in a passage: the best span, which may well be wrong
+    reason: str = ""  # why there is no answer, where that is known
+    versions: tuple["Finding", ...] = ()  # what other versions of the file say instead
 
 
 def whole_section(hit: Hit) -> Finding:
@@ -75,6 +80,7 @@ def located(hit: Hit, start: int, end: int) -> Finding:
         page=page_of(chosen) or section.blocks[0].page,
         context=(text[:start], text[start:end], text[end:]),
         parts=tuple(parts),
+        outcome="passage",
     )
 
 

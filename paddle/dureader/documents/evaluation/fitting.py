@@ -1,66 +1,142 @@
 """Fits the confidence of `ask`, on questions that the reader has not trained on."""
 
-from collections.abc import Iterable
+import zlib
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from dureader.documents.answering.choice import Choice
-from dureader.documents.answering.finding import Finding
+from dureader.documents.answering import confidence
+from dureader.documents.answering.choice import Candidate, Choice
 from dureader.documents.evaluation.questions import Labelled
 from dureader.documents.evaluation.rightness import is_right
-from dureader.model.calibration import (
-    SectionCalibration,
-    best_threshold,
-    logistic_regression,
-    sigmoid,
-)
-from dureader.scoring.metrics import exact_match_and_f1
+from dureader.model.calibration import SectionCalibration, sigmoid
+from dureader.preprocess.question_words import wanted_by
+from dureader.scoring.results import wilson_interval
 
 FEWEST_QUESTIONS = 100
-_COST_OF_A_WRONG_ANSWER = 0.5  # where a right one gains 1, and a refusal nothing
+PROMISE = 0.9  # the share of the given answers that are right
+_FOLDS = 5
+_RIDGE, _STEPS, _RATE = 1.0, 600, 0.3
+_SPARE = 12  # characters around a short answer
+_WORTH_OF_A_LOOSE_ANSWER = 0.25  # in the ranking, so that the tighter of two right ones wins
+_MISSED_AS_NOTHING = 2  # per cent of the right guesses
+
+Weights = dict[str, float]
 
 
-def fit_confidence(asked: Iterable[tuple[Labelled, Choice]]) -> SectionCalibration | None:
-    """First the weights, on all candidates. Then their scale, on each question's best alone.
+@dataclass
+class Trial:
+    """A question as a reader read it."""
 
-    Cells and FAQ answers are left out, since their confidence is no regression.
+    question: Labelled
+    choice: Choice
+    is_usual: bool = True  # only such questions choose the threshold; near misses do not
+
+    def __post_init__(self) -> None:
+        question, self.worth = self.question, dict[Candidate, float]()
+        is_short = wanted_by(question.question) in ("value", "name", "phrase")
+        longest = max(map(len, question.answers), default=0) + _SPARE
+        for candidate in self.choice.candidates:
+            found = candidate.finding()
+            worth = _WORTH_OF_A_LOOSE_ANSWER if is_short and len(found.text) > longest else 1.0
+            self.worth[candidate] = worth * is_right(question, found.text, found.file)
+
+    @property
+    def fold(self) -> int:
+        """The questions on one file stay together."""
+        return zlib.adler32((self.question.file or self.question.question).encode()) % _FOLDS
+
+
+def fit_confidence(
+    readings: Sequence[Sequence[Trial]],
+    start: SectionCalibration | None = None,
+    leave_out: Container[str] = (),
+) -> SectionCalibration | None:
+    """One fit for the trials of one or more readers. With `start`, the weights stay near those.
+
+    Each fold is answered with weights that did not see it, and those answers choose the
+    threshold. None means that no threshold keeps the promise for each reader.
     """
-    names: list[str] = []
-    inputs, outcomes = [], []  # of each question: [candidates, names] and [candidates, 2]
-    for question, choice in asked:
-        if candidates := [candidate for candidate in choice.candidates if candidate.evidence]:
-            names = list(candidates[0].evidence)
-            inputs.append(np.array([list(c.evidence.values()) for c in candidates], float))
-            outcomes.append(np.array([_outcome(question, c.finding()) for c in candidates]))
-    if not inputs:
+    readings = [[trial for trial in trials if trial.choice.candidates] for trials in readings]
+    trials = [trial for of_a_reader in readings for trial in of_a_reader]
+    answered: list[list[tuple[float, bool]]] = [[] for _ in readings]
+    for fold in range(_FOLDS):
+        ranking, weights = _fit([t for t in trials if t.fold != fold], start, leave_out)
+        for outcomes, of_a_reader in zip(answered, readings, strict=True):
+            for trial in (t for t in of_a_reader if t.fold == fold and t.is_usual):
+                best, evidence = confidence.ranked(trial.choice.candidates, ranking)[0]
+                outcomes.append(
+                    (confidence.confidence_of(evidence, weights), trial.worth[best] > 0)
+                )
+    threshold = max(map(safe_threshold, answered))
+    if threshold > 1:
         return None
-    weights = _with_their_signs(names, np.concatenate(inputs), np.concatenate(outcomes)[:, 0])
-    bests = [int((rows @ weights).argmax()) for rows in inputs]
-    logits = np.array([rows[best] @ weights for rows, best in zip(inputs, bests, strict=True)])
-    right, worth = np.array([rows[best] for rows, best in zip(outcomes, bests, strict=True)]).T
-    scale, shift = logistic_regression(np.column_stack([logits, np.ones(len(logits))]), right)
-    if scale <= 0:
-        return None
-    weights *= scale
-    weights[names.index("bias")] += shift
-    confidences = sigmoid(scale * logits + shift)
-    threshold = best_threshold(confidences, worth - _COST_OF_A_WRONG_ANSWER * (1 - worth))
-    stored = dict(zip(names, weights.round(4).tolist(), strict=True))
-    return SectionCalibration(stored, round(threshold, 4))
+    ranking, weights = _fit(trials, start, leave_out)
+    matches = [t.choice.match for t in trials if t.is_usual and t.worth[_best(t, ranking)[0]]]
+    least_match = round(float(np.percentile(matches, _MISSED_AS_NOTHING)), 3)
+    return SectionCalibration(weights, threshold, ranking, least_match, confidence.EVIDENCE_VERSION)
 
 
-def _outcome(question: Labelled, found: Finding) -> tuple[float, float]:
-    """Whether it is right, and what it is worth: a part of a long answer is worth its F1."""
-    right = float(is_right(question, found.text, found.file))
-    return right, max(right, exact_match_and_f1(found.text, question.answers)[1])
+def safe_threshold(outcomes: list[tuple[float, bool]]) -> float:
+    """The lowest from which the whole 95% interval of the right share keeps the promise."""
+    for percent in range(round(100 * confidence.LEAST_THRESHOLD), 100):
+        given = [is_right for chance, is_right in outcomes if chance >= percent / 100]
+        if wilson_interval(sum(given), len(given))[0] >= 100 * PROMISE:
+            return percent / 100
+    return np.inf
 
 
-def _with_their_signs(names: list[str], inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Evidence whose weight would point the wrong way gets none: that is chance in a small set."""
+def _fit(
+    trials: list[Trial], start: SectionCalibration | None, leave_out: Container[str]
+) -> tuple[Weights, Weights]:
+    """First the ranking, where a candidate is right. Then whether the best one is."""
+    solved = [trial for trial in trials if any(trial.worth.values())]
+    rows = [candidate.evidence for trial in solved for candidate in trial.worth]
+    worth = np.array([worth for trial in solved for worth in trial.worth.values()])
+    owners = np.repeat(np.arange(len(solved)), [len(trial.worth) for trial in solved])
+
+    def slope_of_ranking(scores: np.ndarray) -> np.ndarray:
+        odds = np.exp(scores.clip(-50, 50))
+        of_all, of_right = (np.bincount(owners, part)[owners] for part in (odds, odds * worth))
+        return np.asarray(odds / of_all - odds * worth / of_right)
+
+    ranking = _descend(rows, slope_of_ranking, start.ranking if start else {}, leave_out)
+    bests = [_best(trial, ranking) for trial in trials]
+    right = np.array([t.worth[best] > 0 for t, (best, _) in zip(trials, bests, strict=True)])
+    rows, usual = [evidence for _, evidence in bests], start.weights if start else {}
+    return ranking, _descend(rows, lambda scores: sigmoid(scores) - right, usual, leave_out)
+
+
+def _best(trial: Trial, ranking: Weights) -> tuple[Candidate, Weights]:
+    return confidence.ranked(trial.choice.candidates, ranking)[0]
+
+
+def _descend(
+    rows: Sequence[Mapping[str, float]],
+    slope: Callable[[np.ndarray], np.ndarray],
+    usual: Weights,
+    leave_out: Container[str],
+) -> Weights:
+    """Adam, from the `usual` weights and drawn back to them. `slope` is the loss's, by each score.
+
+    A weight never points against its name: in a small set that would be chance.
+    """
+    if not rows:
+        return usual
+    names = sorted({name for row in rows for name in row if name not in leave_out} | set(usual))
+    inputs = np.array([[row.get(name, 0.0) for name in names] for row in rows], float)
     signs = np.array(
-        [0 if name == "bias" else -1 if name.startswith("lacks") else 1 for name in names]
+        [0 if n.startswith("bias") else -1 if n.startswith("lacks") else 1 for n in names]
     )
-    inputs = inputs.copy()
-    while ((weights := logistic_regression(inputs, targets)) * signs).min() < 0:
-        inputs[:, (weights * signs).argmin()] = 0
-    return weights
+    weights = first = np.array([usual.get(name, 0.0) for name in names])
+    mean = square = np.zeros(len(names))
+    for step in range(1, _STEPS + 1):
+        gradient = inputs.T @ slope(inputs @ weights) + _RIDGE * (weights - first)
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
+        spread = np.sqrt(square / (1 - 0.99**step)) + 1e-8
+        weights = weights - _RATE * (1 - step / _STEPS) * mean / spread
+        weights = np.where(weights * signs < 0, 0, weights)
+    return {
+        name: round(w, 3) for name, w in zip(names, weights.tolist(), strict=True) if round(w, 3)
+    }

@@ -35,14 +35,18 @@ def is_right(question: Labelled, text: str, file: str | None) -> bool:
 
 
 def holds_answer(question: Labelled, hit: Hit) -> bool:
+    return question.is_of(hit.file) and holds_reference(question, hit.section.text)
+
+
+def holds_reference(question: Labelled, text: str) -> bool:
     """A long answer may lie across two sections, so either end of it counts."""
-    section = _tokens(hit.section.text)
+    section = _tokens(text)
     ends = (
         end
         for tokens in map(_tokens, question.answers)
         for end in (tokens[:_ENOUGH], tokens[-_ENOUGH:])
     )
-    return question.is_of(hit.file) and any(end and _places(section, end) for end in ends)
+    return any(end and _places(section, end) for end in ends)
 
 
 def _tokens(text: str) -> Tokens:

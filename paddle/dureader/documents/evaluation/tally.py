@@ -9,9 +9,9 @@ from msgspec import Struct
 from dureader.documents.answering.choice import Choice
 from dureader.documents.answering.finding import Finding
 from dureader.documents.evaluation.questions import Labelled
-from dureader.documents.evaluation.rightness import holds_answer, is_right
+from dureader.documents.evaluation.rightness import holds_answer, holds_reference, is_right
 from dureader.scoring.metrics import exact_match_and_f1
-from dureader.scoring.results import interval_of_mean
+from dureader.scoring.results import interval_of_mean, wilson_interval
 
 RANKS = (1, 3, 8)
 
@@ -26,12 +26,15 @@ class Outcome(Struct):
     result: Result
     f1: float
     rank: int | None = None  # from 1, of the first section that was read and holds the answer
+    in_sight: bool = False  # it was given rightly; or none was, and a section shown holds it
 
 
 class Tally(Struct, kw_only=True, omit_defaults=True):
     questions: int
     answerable: int
+    given: int  # answers, also to questions that have none
     right: int
+    in_sight: int
     lost_by_retrieval: int  # no section that was read holds the answer
     lost_by_reading: int
     lost_by_declining: int  # the best answer was right, and below the threshold
@@ -39,7 +42,9 @@ class Tally(Struct, kw_only=True, omit_defaults=True):
     refused: int  # of the unanswerable
     f1: float  # of characters, over the answerable; a refusal counts as 0
     section_in_first: dict[str, int]  # how many answers lie in the first 1, 3 and 8 sections
-    interval: dict[str, list[float]]  # 95%, in per cent, of right, refused and f1
+    interval: dict[
+        str, list[float]
+    ]  # 95%, in per cent, of right_of_given, in_sight, right, refused, f1
     by_kind: "dict[str, Tally] | None" = None
 
 
@@ -52,7 +57,8 @@ def examine(question: Labelled, choice: Choice, min_confidence: float | None = N
     if not (choice.candidates and is_right(question, best.text, best.file)):
         result = "lost_by_reading" if rank else "lost_by_retrieval"
     f1 = exact_match_and_f1(found.text, question.answers)[1]
-    return Outcome(question, found, result, f1, rank)
+    is_shown = any(holds_reference(question, section.text) for section in found.nearest)
+    return Outcome(question, found, result, f1, rank, result == "right" or is_shown)
 
 
 def tally(outcomes: Iterable[Outcome], by_kind: bool = True) -> Tally:
@@ -71,10 +77,17 @@ def tally(outcomes: Iterable[Outcome], by_kind: bool = True) -> Tally:
     kinds = sorted(
         {outcome.question.kind for outcome in outcomes if outcome.question.kind and by_kind}
     )
+    given = sum(bool(outcome.found.text) for outcome in outcomes)
+    in_sight = sum(outcome.in_sight for outcome in outcomes)
+    shares = {"right_of_given": (counts["right"], given), "in_sight": (in_sight, len(answerable))}
+    interval = {name: wilson_interval(*share) for name, share in shares.items() if share[1]}
+    interval |= {name: interval_of_mean(values) for name, values in samples.items() if values}
     return Tally(
         questions=len(outcomes),
         answerable=len(answerable),
+        given=given,
         right=counts["right"],
+        in_sight=in_sight,
         lost_by_retrieval=counts["lost_by_retrieval"],
         lost_by_reading=counts["lost_by_reading"],
         lost_by_declining=counts["lost_by_declining"],
@@ -82,7 +95,7 @@ def tally(outcomes: Iterable[Outcome], by_kind: bool = True) -> Tally:
         refused=counts["refused"],
         f1=sum(samples["f1"]) / (len(answerable) or 1),
         section_in_first={str(n): sum(0 < (o.rank or 0) <= n for o in outcomes) for n in RANKS},
-        interval={name: interval_of_mean(values) for name, values in samples.items() if values},
+        interval=interval,
         by_kind={k: tally((o for o in outcomes if o.question.kind == k), False) for k in kinds}
         or None,
     )

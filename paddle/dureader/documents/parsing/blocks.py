@@ -48,6 +48,19 @@ class Block(Struct, array_like=True):
         return page_of(self.pieces)
 
 
+def row_block(fields: Iterable[tuple[str, list[Piece]]], title: str) -> Block:
+    """From names and values, as in `城市：上海；住宿费：590元`."""
+    pieces: list[Piece] = []
+    cells, length = [], 0
+    for name, value in fields:
+        label = ("；" if pieces else "") + (f"{name}：" if name else "")
+        start = length + len(label)
+        length = start + len(text_of(value))
+        pieces += [Piece(label), *value]
+        cells.append(Cell(name, start, length))
+    return Block("row", pieces, cells=cells, title=title)
+
+
 def text_of(pieces: Iterable[Piece]) -> str:
     return "".join(piece.text for piece in pieces)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dureader.documents.parsing.blocks import Block, Cell, cut
+from dureader.documents.parsing.blocks import Block, Cell, cut, row_block
 from dureader.preprocess.paragraphs import split_paragraphs
 from dureader.preprocess.segmentation import Range
 
@@ -16,6 +16,8 @@ _LINES = re.compile(r"[^\n].{0,300}(?=\n|\Z)|[^\n]{300}", re.DOTALL)
 _FULL = 200  # characters; another paragraph joins a section only below it
 _LONGEST_HEADING = 100
 _LONGEST_CAPTION = 50
+_TITLE = re.compile("[^。，；？！?!]*[^。，；？！?!：:]")
+_LONGEST_KEY = 40
 
 
 class Section(Struct, array_like=True):
@@ -23,6 +25,7 @@ class Section(Struct, array_like=True):
     blocks: list[Block]
     lead: str = ""  # what introduces its list or table, if that stands elsewhere
     is_first: bool = False  # under its heading
+    opening: str = ""  # the file's first lines, where they read as a title and are no heading
 
     @property
     def text(self) -> str:
@@ -47,6 +50,19 @@ class Section(Struct, array_like=True):
 
 
 def sections_of(blocks: Iterable[Block]) -> Iterator[Section]:
+    """People often type a title as plain lines, before the first heading or sentence."""
+    opening, is_open = "", True
+    for section in _sections(blocks):
+        for block in section.blocks if is_open else ():
+            is_short = len(opening) + len(block.text) <= _LONGEST_HEADING
+            is_plain = block.kind == "paragraph" and not section.headings
+            if not (is_open := is_short and is_plain and bool(_TITLE.fullmatch(block.text))):
+                break
+            opening = f"{opening} {block.text}".strip()
+        yield replace(section, opening=opening)
+
+
+def _sections(blocks: Iterable[Block]) -> Iterator[Section]:
     path: list[Block] = []
     bare: Block | None = None  # a heading with nothing under it may say something itself
     names: list[str] = []
@@ -87,16 +103,34 @@ def _shortened(block: Block) -> Iterator[Block]:
     if len(text) <= (_LONGEST_ROW if block.cells else _FULL):
         yield block
         return
+    if block.cells:
+        yield from _parts_of_a_row(block)
+        return
     ranges = _in_whole_lines(text) if block.kind == "code" else split_paragraphs(text)
-    for (start, end), pieces in zip(ranges, cut(block.pieces, ranges), strict=True):
-        cells = [
-            Cell(cell.name, max(cell.start - start, 0), min(cell.end, end) - start)
-            for cell in block.cells
-            if cell.start < end and cell.end > start
-        ]
-        yield replace(
-            block, pieces=pieces, cells=cells, stands_apart=block.stands_apart and not start
-        )
+    for (start, _), pieces in zip(ranges, cut(block.pieces, ranges), strict=True):
+        yield replace(block, pieces=pieces, stands_apart=block.stands_apart and not start)
+
+
+def _parts_of_a_row(row: Block) -> Iterator[Block]:
+    """Each repeats the row's first short cells, which say what it is about."""
+    text, keys, parts = row.text, list[Cell](), [list[Cell]()]
+    for cell in row.cells:
+        if cell.end - cell.start <= _LONGEST_KEY and _size(keys) < _FULL / 2:
+            keys.append(cell)
+            continue
+        for start, end in split_paragraphs(text[cell.start : cell.end]):
+            piece = Cell(cell.name, cell.start + start, cell.start + end)
+            if parts[-1] and _size([*parts[-1], piece]) > LONGEST_LIST:
+                parts.append([])
+            parts[-1].append(piece)
+    for part in parts:
+        cells = sorted([*keys, *part], key=lambda cell: cell.start)
+        values = cut(row.pieces, [(cell.start, cell.end) for cell in cells])
+        yield row_block(zip((cell.name for cell in cells), values, strict=True), row.title)
+
+
+def _size(cells: list[Cell]) -> int:
+    return sum(len(cell.name) + cell.end - cell.start for cell in cells)
 
 
 def _in_whole_lines(code: str) -> list[Range]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from dureader.documents.parsing import headers
-from dureader.documents.parsing.blocks import Block, Cell, Piece, joined
+from dureader.documents.parsing.blocks import Block, joined, row_block
 from dureader.documents.parsing.grid import Grid, GridCell, Row, distinct
 from dureader.documents.parsing.plain import FAQ_LEVEL
 
@@ -166,15 +166,7 @@ def _name(levels: list[GridCell]) -> str:
 
 
 def _row(fields: list[tuple[str, GridCell]], title: str) -> Block:
-    pieces: list[Piece] = []
-    cells, length = [], 0
-    for name, cell in fields:
-        label = ("；" if pieces else "") + (f"{name}：" if name else "")
-        start = length + len(label)
-        length = start + len(cell.text)
-        pieces += [Piece(label), *cell.pieces]
-        cells.append(Cell(name, start, length))
-    return Block("row", pieces, cells=cells, title=title)
+    return row_block(((name, cell.pieces) for name, cell in fields), title)
 
 
 def _paragraphs(cells: list[GridCell]) -> Iterator[Block]:

@@ -125,7 +125,7 @@ class Index:
 def context_of(name: str, section: Section) -> str:
     """What a section is about, beyond its own text: the file's name and folder too."""
     place = os.fsencode(" ".join(Path(name).with_suffix("").parts[-2:])).decode(errors="replace")
-    return " ".join([place, *section.headings, section.lead])
+    return " ".join([place, section.opening, *section.headings, section.lead])
 
 
 def _searchable(name: str, section: Section) -> str:

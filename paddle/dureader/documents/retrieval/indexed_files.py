@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-_LAYOUT = 3  # raise it when parsing, sections or terms change, and indexes are built anew
+_LAYOUT = 4  # raise it when parsing, sections or terms change, and indexes are built anew
 _SETTLING_SECONDS = 2  # a file's times can be that coarse, so a newer one may change unseen
 _COMMIT_SECONDS = 5
 _RETRY_SECONDS = 60

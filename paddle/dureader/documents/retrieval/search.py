@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 from dureader.documents.parsing.forms import for_reading
 from dureader.documents.parsing.sections import Section
@@ -30,8 +30,13 @@ class Hit:
     document: int  # that file's number
     section: Section
     context: str  # its file's name, its headings and its lead
-    terms: set[str]  # of its text and its context
-    score: float  # BM25, as a share of the most that the question's own words could give
+    terms: set[str] = field(default_factory=set)  # of its text and its context
+    score: float = 0.0  # BM25, as a share of the most that the question's own words could give
+
+    @cached_property
+    def text(self) -> str:
+        """The section's, in the form for reading."""
+        return for_reading(self.section.text)
 
 
 @dataclass
@@ -41,6 +46,8 @@ class Retrieval:
     further: list[Hit]  # the next best; a table's rows differ in too little for `hits` to be sure
     weights: dict[str, float]  # of the question's terms
     synonyms: Synonyms  # of its words
+    shares: dict[str, float] = field(default_factory=dict)  # of each term, in a hit's score
+    absent: set[str] = field(default_factory=set)  # the question's terms that no section has
 
     def share_in(self, text: str) -> float:
         """How much of the question the text has."""
@@ -81,19 +88,26 @@ class Searcher:
         }
         own_weights = {term: weight for term, weight in weights.items() if term in asked}
         most = sum(own_weights.values()) or sum(weights.values())
+        shares = {term: weight / most for term, weight in weights.items()}
         files = self.files.matching(only) if only else None
         numbers = {path: number for number, path in enumerate(self.files.names)}
         hits = []
         rarest = _rarest(holders)
         found = index.search(rarest, max(_CANDIDATES, 2 * count), files) if rarest else []
         for path, section in found:
-            name, context = self.files.names[path], context_of(path, section)
-            body, above = Counter(terms_of(section.text)), set(terms_of(context))
-            score = _bm25(body, above, weights) / most
-            hits.append(Hit(name, numbers[path], section, context, above | set(body), score))
+            hit = Hit(self.files.names[path], numbers[path], section, context_of(path, section))
+            hits.append(scored(hit, shares))
         # Ties go by text and name, so that the order of the files changes nothing.
         hits.sort(key=lambda hit: (-hit.score, hit.section.text, hit.file))
-        return Retrieval(question, hits[:count], hits[count:], own_weights, synonyms)
+        absent = {term for term in asked if not holders[term]}
+        return Retrieval(
+            question, hits[:count], hits[count:], own_weights, synonyms, shares, absent
+        )
+
+
+def scored(hit: Hit, shares: dict[str, float]) -> Hit:
+    body, above = Counter(terms_of(hit.section.text)), set(terms_of(hit.context))
+    return replace(hit, terms=above | set(body), score=_bm25(body, above, shares))
 
 
 def _parts(word: str) -> list[str]:

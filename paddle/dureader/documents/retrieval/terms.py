@@ -4,6 +4,7 @@ import re
 from operator import add
 
 from dureader.documents.parsing.forms import HAN, for_matching
+from dureader.documents.retrieval.numerals import IN_WORDS, in_digits
 from dureader.preprocess.question_words import without_asking
 
 # T8+ is not T8, and C++ is not C. The plus of 1+1 only stands between two words.
@@ -12,6 +13,8 @@ _RUN = re.compile(rf"([{HAN}]+)|({WORD})")
 _DATE = re.compile(
     r"(?<![\d.])(?:((?:19|20)\d\d)([-/.])0?(\d\d?)\2|0?(\d\d?)月)0?(\d\d?)(?![\d.])日?"
 )
+_ORDINAL = re.compile(rf"第(\d{{1,4}}|{IN_WORDS})")
+_ID = re.compile(r"(?<![a-z\d])(?:[a-z]{1,8}[- ]\d+(?![a-z\d+#])|\d+(?:-\d+)+)")
 _LONGEST_WORD = 60
 
 
@@ -41,7 +44,11 @@ def without_leading_zeros(word: str) -> str:
 def _terms(folded: str) -> list[str]:
     # A day is a term too: its two numbers alone are in most rows of a table.
     terms = [f"{date[3] or date[4]}m{date[5]}d" for date in _DATE.finditer(folded)]
-    for han, word in _RUN.findall(with_plain_dates(folded) if terms else folded):
+    folded = with_plain_dates(folded) if terms else folded
+    # One term for both spellings of 第12条 and of KR-320, and one for all of 1-1-301.
+    terms += [f"{in_digits(number)}th" for number in _ORDINAL.findall(folded)]
+    terms += [re.sub("[- ]", "" if i[0].isalpha() else "x", i) for i in _ID.findall(folded)]
+    for han, word in _RUN.findall(folded):
         if han:
             terms += han
             terms += map(add, han, han[1:])

@@ -1,0 +1,121 @@
+"""Which of the question's tokens a candidate accounts for, and in what part of its file."""
+
+from dataclasses import dataclass
+
+from dureader.documents.answering.asked import Asked, Places
+from dureader.documents.answering.choice import Candidate
+from dureader.documents.answering.extent import QUANTITY
+from dureader.documents.answering.scope import Scope, scope_of
+from dureader.documents.answering.units import unit_of
+from dureader.documents.answering.wording import BREAK, wording_of
+
+_ANCHOR = 6  # tokens beside the question word
+_FADING = 0.7  # from one of them to the next
+
+
+@dataclass(eq=False)
+class Account:
+    candidate: Candidate
+    text: str  # of the answer
+    value: str  # the same, without punctuation and in one spelling
+    quantities: list[str]
+    scope: Scope
+    said: str  # its statement, with all that introduces it
+    # Each set of places holds the one before it.
+    in_keys: Places  # the other cells of its row
+    in_statement: Places  # or in the row, with the column's name
+    in_scope: Places  # also in the lead, the headings, and the file's title and name
+    in_clause: Places
+    in_section: Places
+    by_synonym: Places
+    # From 0 to 1. An answer often stands where the question word does, between the same words.
+    anchor_before: float
+    anchor_after: float
+    in_another_tier: bool
+    is_opposite: bool
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """Equal for the clauses under one heading, and for the rows of one table."""
+        return self.candidate.hit.file, self.candidate.hit.context
+
+    @property
+    def units(self) -> set[str]:
+        return set(map(unit_of, self.quantities))
+
+    def agrees_with(self, other: "Account") -> bool:
+        """They are equal; or one lies in the other, and has all its quantities."""
+        return self.value == other.value or (
+            self.candidate.overlaps(other.candidate)
+            and (self.value in other.value or other.value in self.value)
+            and self.quantities == other.quantities
+        )
+
+
+def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Account:
+    """`siblings` are the texts of the sections in its place."""
+    hit = candidate.hit
+    text = hit.text[candidate.start : candidate.end]
+    scope = scope_of(hit.section, hit.text, (candidate.start, candidate.end))
+    # A bare value is what was asked for, so it accounts for nothing. Nor do a list's items.
+    inner = "，" if asked.wanted == "value" or candidate.form in ("list", "faq") else text
+    statement = f"{scope.before}{inner}{scope.after}"
+    above = [scope.lead, *hit.section.path[-1:]]
+    inside, outside = frozenset[int](), frozenset[int]()
+    for part in [statement, *scope.keys, *above] if asked.points else ():
+        held, excluded = asked.in_tier(part, siblings)
+        inside, outside = inside | held, outside | excluded
+    outside -= inside
+    in_keys, in_labels = _in_the_row(asked, scope, inside)
+    in_statement = (
+        inside | in_keys | in_labels | _unit(asked, f"{text}{scope.after[:2]}{scope.column}")
+    )
+    in_statement |= asked.matched(statement) | asked.matched(scope.column)
+    in_scope = in_statement | asked.matched(scope.lead) | asked.matched(hit.context)
+    in_clause = in_scope | asked.matched(scope.clause)
+    said = "。".join([statement, *scope.keys, scope.column, *above])
+    left, right = scope.before[-3 * _ANCHOR :] + inner[: 3 * _ANCHOR], text[-3 * _ANCHOR :]
+    return Account(
+        candidate,
+        text,
+        wording_of(text).replace(BREAK, ""),
+        QUANTITY.findall(text),
+        scope,
+        said,
+        in_keys,
+        in_statement - outside,
+        in_scope - outside,
+        in_clause - outside,
+        in_clause if hit.section.cells else in_clause | asked.matched(hit.text),
+        asked.by_synonym(said) | asked.by_synonym(hit.context),
+        _anchor(asked.before, asked.matched(left)),
+        _anchor(asked.after, asked.matched(right + scope.after[: 2 * _ANCHOR])),
+        bool(outside),
+        asked.opposes(said),
+    )
+
+
+def _in_the_row(asked: Asked, scope: Scope, in_tier: Places) -> tuple[Places, Places]:
+    """In its other cells, and in their columns' names. A name counts beside its value, as in
+    编号为15; or just before the name of the asked column, as 借方 does in 借方摘要."""
+    keys, labels = frozenset[int](), frozenset[int]()
+    column = min(asked.matched(scope.column) - asked.vague, default=None)
+    for label, key in zip(scope.labels, scope.keys, strict=True):
+        places = asked.in_cell(label, key) | (in_tier and asked.in_tier(key, [])[0])
+        places -= frozenset(asked.after[:1])  # the 元 of 多少元 names no row
+        named = asked.matched(label)
+        if places or (named and max(named) + 1 == column and asked.share_of(label) == 1):
+            keys, labels = keys | places, labels | named
+    return keys, labels
+
+
+def _unit(asked: Asked, answer: str) -> Places:
+    """What follows the question word is in the answer itself, as the 天 of 几天."""
+    held = asked.anywhere_in(answer)
+    count = next((n for n, place in enumerate(asked.after) if place not in held), None)
+    return frozenset(asked.after[:count])
+
+
+def _anchor(places: list[int], matched: Places) -> float:
+    found = (_FADING**n for n, place in enumerate(places[:_ANCHOR]) if place in matched)
+    return sum(found) * (1 - _FADING)

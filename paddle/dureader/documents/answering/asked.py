@@ -1,0 +1,176 @@
+"""A question as weighted tokens, and which of them a text accounts for."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from dureader.documents.answering.tiers import amounts_in, is_the_tier, ranges_in
+from dureader.documents.answering.wording import (
+    BREAK,
+    NOT,
+    Token,
+    placed_tokens,
+    tokens_in,
+    with_parts,
+    wording_of,
+)
+from dureader.documents.parsing.forms import for_matching
+from dureader.documents.retrieval.search import Retrieval
+from dureader.preprocess import lexicon
+from dureader.preprocess.question_words import wanted_by, without_asking
+from dureader.preprocess.segmentation import segment
+
+Places = frozenset[int]  # of tokens in the question
+
+# They join words, or speak of the document and not of its subject.
+_NAME_NOTHING = frozenset(
+    "为 是 在 有 里 中 了 和 与 及 或 到 时 后 按 由 要 能 会 可 应 须 我 给 就 才 都 还 得 个 "
+    "可以 需要 应当 应该 必须 规定 根据 按照 写 着 说 现在 目前 最新 记录".split()
+)
+_VAGUE = ("金额", "数量", "名称", "内容")  # 借方金额 asks for 借方, and not for 金额
+_SHORT_NUMBER = re.compile(r"⟨\d\d?⟩")
+_DENIED = re.compile(f"{NOT}(?!超过|[少低高多大小]于|[满足到]⟨)([^{BREAK}⟨]{{1,2}})")  # no bound
+
+
+class Asked:
+    def __init__(self, retrieval: Retrieval) -> None:
+        self.text = text = for_matching(retrieval.question)
+        self.wanted = wanted_by(retrieval.question)
+        rest = without_asking(text)
+        gaps = [place for place, character in enumerate(text) if rest[place] != character]
+        marked = "".join("？" if n in gaps else character for n, character in enumerate(text))
+        self.found = list(placed_tokens(marked))
+        self.tokens = [token.text for token in self.found]
+        self.wording = "".join(self.tokens)
+        words = [word for word in segment(re.sub(r"\s", "，", marked)) for _ in word]
+        self.words = [words[min(token.start, len(words) - 1)] for token in self.found]
+        self.weights = list(map(_weight, self.found, self.words))
+        self.all = self._where(lambda n: self.weights[n] > 0)
+        self.keys = self._where(self._is_a_key)
+        han = self.all & self._where(lambda n: len(self.tokens[n]) == 1 and self.tokens[n] != NOT)
+        self.latin = self._where(lambda n: self.tokens[n][1:2].isalpha()) - self.keys
+        self.nouns = frozenset(n for n in han if lexicon.may_name(self.words[n]))
+        self.names = frozenset(n for n in han if lexicon.is_a_name(self.words[n]))
+        self.vague = self._where(lambda n: self.words[n] in _VAGUE)
+        asks_at = sum(token.end <= min(gaps, default=len(text)) for token in self.found)
+        # The tokens on either side of the question word, the nearest first.
+        self.before = sorted((n for n in self.all if n < asks_at), reverse=True)
+        self.after = sorted(n for n in self.all if n >= asks_at)
+        self.synonyms = [
+            (self._covering(*found.span()) - self.keys, list(map(wording_of, formal)))
+            for word, formal in retrieval.synonyms.items()
+            for found in re.finditer(re.escape(word), text)
+        ]
+        self.points = [
+            (places, point, amount.unit)
+            for amount in amounts_in(text)
+            for start, point in amount.places
+            if (places := self._covering(start, start + 1) & self.keys)
+        ]
+        self._runs = self._shortest_runs()
+        self.matched, self.weight = cache(self._matched), cache(self._weight)
+
+    def word_at(self, n: int) -> str:
+        """As it was asked."""
+        token = self.found[n]
+        return self.text[token.start : token.end] if token.text[1:] else self.words[n]
+
+    def share(self, places: Places) -> float:
+        return self.weight(places) / (self.weight(self.all) or 1)
+
+    def share_of(self, text: str) -> float:
+        """How much of the text the question has."""
+        tokens = [token for token in tokens_in(wording_of(text)) if token != BREAK]
+        held = {self.tokens[n] for n in self.matched(text)}
+        return sum(token in held for token in tokens) / (len(tokens) or 1)
+
+    def anywhere_in(self, text: str) -> Places:
+        """Even a lone character counts here."""
+        wording = wording_of(text)
+        return frozenset(n for n in self.all if self.tokens[n] in wording)
+
+    def in_cell(self, column: str, value: str) -> Places:
+        """A short number is a key only beside its column's name, as in 编号为5 and 第2级."""
+        places, wording = self.matched(value), wording_of(value)
+        for n in self.keys:
+            if self.tokens[n] == wording and set(self.tokens[max(n - 3, 0) : n + 3]) & set(column):
+                places |= {n}
+        return places
+
+    def by_synonym(self, text: str) -> Places:
+        wording = wording_of(text) if self.synonyms else ""
+        found = (places for places, formal in self.synonyms if any(f in wording for f in formal))
+        return frozenset[int]().union(*found)
+
+    def in_tier(self, text: str, around: Sequence[str]) -> tuple[Places, Places]:
+        """Its numbers that lie in the text's ranges, and those that lie outside them.
+
+        `around` are the texts that hold the other tiers.
+        """
+        inside, outside = frozenset[int](), frozenset[int]()
+        for places, point, unit in self.points:
+            if tiers := ranges_in(text, unit):
+                others = [tier for other in around for tier in ranges_in(other, unit)]
+                if any(is_the_tier(tier, point, others) for tier in tiers):
+                    inside |= places | {max(places) + n + 1 for n in range(len(unit))}
+                elif not any(a.low == a.high == round(point, 4) for a in amounts_in(text)):
+                    outside |= places
+        return inside & self.all, outside
+
+    def opposes(self, text: str) -> bool:
+        """Whether one denies what the other affirms, such as 合格 and 不合格."""
+        ours, theirs = self.wording, wording_of(text)
+        if any(words in theirs and NOT + words not in theirs for words in _DENIED.findall(ours)):
+            return True
+        return self.wanted != "yesno" and any(  # there, a denial is the answer
+            words in ours
+            and NOT + words not in ours
+            and theirs.count(words) == theirs.count(NOT + words)
+            for words in _DENIED.findall(theirs)
+            if len(words) > 1
+        )
+
+    def _matched(self, text: str) -> Places:
+        wording = with_parts(wording_of(text))
+        found = {n for run, places in self._runs if run in wording for n in places}
+        if wording in self.tokens and not _SHORT_NUMBER.fullmatch(wording):  # a cell, such as 男
+            found.add(self.tokens.index(wording))
+        return self.all & found
+
+    def _shortest_runs(self) -> list[tuple[str, tuple[int, ...]]]:
+        """A character counts beside its neighbour. So does a short number, which is everywhere."""
+        runs: list[tuple[str, tuple[int, ...]]] = []
+        for n, token in enumerate(self.tokens):
+            if n and BREAK not in (pair := self.tokens[n - 1] + token):
+                runs.append((pair, (n - 1, n)))
+            if token in (NOT, self.words[n]) or (token[1:] and not _SHORT_NUMBER.fullmatch(token)):
+                runs.append((token, (n,)))
+        return runs
+
+    def _weight(self, places: Places) -> float:
+        return sum(self.weights[n] for n in places)
+
+    def _is_a_key(self, n: int) -> bool:
+        """A number, a date or an id. A lone 一 is mostly an article."""
+        token = self.found[n]
+        is_an_article = self.text[token.start : token.end] == "一" and self.tokens[n - 1] != "第"
+        return any(map(str.isdigit, token.text)) and not is_an_article
+
+    def _where(self, test: Callable[[int], bool]) -> Places:
+        return frozenset(filter(test, range(len(self.tokens))))
+
+    def _covering(self, start: int, end: int) -> Places:
+        return frozenset(
+            n for n in self.all if self.found[n].start < end and self.found[n].end > start
+        )
+
+
+def _weight(token: Token, word: str) -> float:
+    """A rare word counts for more, and a whole number or Latin word as two characters."""
+    if token.text == BREAK or word in _NAME_NOTHING:
+        return 0.0
+    if token.text == NOT:
+        return 0.5
+    if token.text[1:] and (token.end - token.start > 1 or word.isascii()):
+        return 2.0
+    return lexicon.describe(word).rarity / (3 if word in _VAGUE else 1)

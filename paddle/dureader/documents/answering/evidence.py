@@ -1,0 +1,276 @@
+"""The check of each candidate against the question. A script fits the weight of each finding.
+
+What starts with `lacks` can only speak against a candidate, and what starts with `bias` either way.
+All else can only speak for it.
+"""
+
+import math
+import re
+from collections import Counter
+
+from dureader.documents.answering.account import Account
+from dureader.documents.answering.asked import Asked, Places
+from dureader.documents.answering.extent import ARTICLE, QUANTITY
+from dureader.documents.answering.scope import CLAUSE
+from dureader.documents.answering.units import fit_of_unit
+from dureader.documents.answering.wording import BREAK, NOT, tokens_in, wording_of
+from dureader.documents.retrieval.search import Retrieval
+from dureader.preprocess.question_words import without_asking
+
+Evidence = dict[str, float]
+
+_LEAST = 1e-3  # of a reader's confidence
+_ASIDE = re.compile(r"[（(].*?[）)]")  # such as a unit after a column's name
+_ARITHMETIC = re.compile("一共|总共|加起来|总和|平均|相差|共有|[比较].{1,12}[多少高低]多少")
+_TOTAL = re.compile("[合总共小累]计|总|平均|全年")
+
+
+class Check:
+    def __init__(self, retrieval: Retrieval, asked: Asked, accounts: list[Account]) -> None:
+        self.retrieval, self.asked, self.accounts = retrieval, asked, accounts
+        self.surest = max(_logit(account.candidate.chance) for account in accounts)
+        # What all clauses share tells none of them apart.
+        clauses = [
+            asked.matched(clause) | asked.matched(hit.context)
+            for hit in retrieval.hits
+            for clause in ([hit.text] if hit.section.cells else CLAUSE.findall(hit.text))
+        ]
+        holders = Counter(place for places in clauses for place in places)
+        telling = [
+            weight * math.log((len(clauses) + 1.5) / (holders[n] + 1))
+            for n, weight in enumerate(asked.weights)
+        ]
+        total = sum(telling) or 1.0
+        self.telling = {a: sum(telling[n] for n in a.in_scope) / total for a in accounts}
+        self.anywhere = frozenset(holders).union(*(account.in_section for account in accounts))
+        # The last word before the question word says what is asked for.
+        self.subject = next((n for n in asked.before if n not in asked.vague), None)
+        self.columns = {a: asked.share_of(_ASIDE.sub("", a.scope.column)) for a in accounts}
+
+    def evidence_of(self, account: Account) -> Evidence:
+        lacking = self.asked.all - account.in_clause - account.by_synonym
+        is_cell = account.candidate.form == "cell"
+        return {
+            "bias": 1.0,
+            **self._of_the_match(account),
+            **self._of_what_lacks(account, lacking),
+            **self._of_the_rivals(account),
+            **self._of_the_type(account),
+            **(self._of_a_cell(account, lacking) if is_cell else self._of_prose(account)),
+        }
+
+    def twins_of(self, account: Account) -> list[Account]:
+        """Rivals of the same kind that fit the question as well, so that nothing chooses."""
+        return [
+            other
+            for other in self._rivals_of(account)
+            if other.in_scope >= account.in_scope and self._stands_alike(account, other)
+        ]
+
+    def _stands_alike(self, account: Account, other: Account) -> bool:
+        if account.candidate.form == "prose" and self.asked.wanted not in ("value", "name"):
+            return other.candidate.hit is not account.candidate.hit and self.asked.wanted != "yesno"
+        return (
+            self._are_alike(account, other)
+            and other.anchor_before >= account.anchor_before
+            and other.anchor_after >= account.anchor_after
+            and self.columns[other] >= self.columns[account]
+            and bool(account.anchor_before or self.columns[account])
+        )
+
+    def _rivals_of(self, account: Account) -> list[Account]:
+        """Those with another value, that the question does not rule out."""
+        return [
+            other
+            for other in self.accounts
+            if other.value != account.value
+            and not (other.in_another_tier or other.is_opposite)
+            and not other.candidate.overlaps(account.candidate)
+        ]
+
+    def _are_alike(self, account: Account, other: Account) -> bool:
+        if "cell" in (forms := {account.candidate.form, other.candidate.form}):
+            return len(forms) == 1
+        return self.asked.wanted in ("value", "name") and account.units == other.units
+
+    def _is_open(self, account: Account) -> bool:
+        """Running text answers how, why or which ones. To match the question says little there."""
+        return self.asked.wanted in ("prose", "list") and account.candidate.form == "prose"
+
+    def _of_the_match(self, account: Account) -> Evidence:
+        asked, hit, hits = self.asked, account.candidate.hit, self.retrieval.hits
+        all_in_scope = asked.all <= account.in_scope | account.by_synonym
+        is_open = self._is_open(account)
+        return {
+            "search": hit.score,
+            "search_rank": hit.score / (hits[0].score or 1),
+            "search_lead": hit.score - max((h.score for h in hits if h is not hit), default=0),
+            "search_terms": self.retrieval.share_of(hit.terms),
+            "characters": asked.share(asked.anywhere_in(account.said)),
+            "in_statement": math.log1p(asked.weight(account.in_statement)),
+            "in_section": asked.share(account.in_section | account.by_synonym),
+            "all_in_scope": all_in_scope and not is_open,
+            "all_in_section": asked.all <= account.in_section | account.by_synonym and not is_open,
+            "all_in_open_prose": all_in_scope and is_open,
+            "telling": self.telling[account],
+        }
+
+    def _of_what_lacks(self, account: Account, lacking: Places) -> Evidence:
+        asked = self.asked
+        keys = frozenset() if asked.wanted == "yesno" else asked.keys
+        return {
+            "lacks_words": math.log1p(asked.weight(lacking)),
+            "lacks_a_noun": min(asked.weight(lacking & asked.nouns - account.in_section), 2),
+            "lacks_a_name": min(asked.weight(lacking & asked.names), 2),
+            "lacks_a_latin_word": bool(lacking & asked.latin),
+            "lacks_a_key": bool(keys - account.in_scope),
+            "lacks_what_is_nowhere": math.log1p(asked.weight(lacking - self.anywhere)),
+            "lacks_a_part": self._gap(account, lacking),
+            "lacks_a_modifier": self._has_another_modifier(account, lacking),
+            "lacks_the_negation": NOT in asked.wording and NOT not in wording_of(account.said),
+            "lacks_the_tier": account.in_another_tier,
+            "lacks_the_polarity": account.is_opposite,
+        }
+
+    def _gap(self, account: Account, lacking: Places) -> float:
+        """A short gap in words that otherwise match shows another thing: 数控铣床 and 数控车床."""
+        asked, worst = self.asked, 0.0
+        for first in (n for n in lacking if n - 1 not in lacking):
+            last = first
+            while last + 1 in lacking:
+                last += 1
+            gap = frozenset(range(first, last + 1))
+            if len(gap) <= 3 and gap & (asked.nouns | asked.keys | asked.latin):
+                left = max((n for n in asked.all if first - 3 < n < first), default=None)
+                right = min((n for n in asked.all if last < n < last + 3), default=None)
+                sides = len({left, right} & account.in_scope) / 2
+                worst = max(worst, sides * min(max(asked.weights[n] for n in gap), 1))
+        return worst
+
+    def _has_another_modifier(self, account: Account, lacking: Places) -> bool:
+        """Whether each puts a word of its own before the same one: 紧急故障 and 一般故障."""
+        wording, tokens = wording_of(account.said), self.asked.tokens
+        shared = (
+            "".join(tokens[n + 1 : n + 3])
+            for n in lacking
+            if {n + 1, n + 2} <= account.in_statement
+        )
+        return any(
+            wording.count(words) > (BREAK + wording).count(BREAK + words) for words in shared
+        )
+
+    def _of_the_rivals(self, account: Account) -> Evidence:
+        asked, rivals = self.asked, self._rivals_of(account)
+        lead = self.telling[account] - max(map(self.telling.__getitem__, rivals), default=0.0)
+        alike = [r for r in rivals if r.place == account.place and self._are_alike(account, r)]
+        theirs = frozenset[int]().union(*(r.in_statement for r in alike)) - account.in_scope
+        return {
+            "lead": min(max(lead, 0), 0.3) / 0.3,
+            "lacks_what_a_rival_has": min(asked.weight(theirs), 2),
+            "lacks_what_is_asked_of": self.subject in theirs or self._is_beyond_a_value(account),
+            "lacks_a_difference": bool(self.twins_of(account)),
+        }
+
+    def _is_beyond_a_value(self, account: Account) -> bool:
+        """Whether what is asked for stands beside another value of the clause, and not this one."""
+        asked, scope = self.asked, account.scope
+        if asked.wanted != "value" or self.subject not in asked.matched(scope.clause):
+            return False
+        before, after = (
+            QUANTITY.sub(lambda found: found[0] if found[0] in asked.text else "\n", side).split(
+                "\n"
+            )
+            for side in (scope.before, scope.after)
+        )
+        near = before[-1] + account.text + (after[0].partition("，")[0] if after[1:] else after[0])
+        return self.subject not in asked.matched(near) and self.subject in asked.matched(
+            "，".join(after)
+        )
+
+    def _of_the_type(self, account: Account) -> Evidence:
+        if self.asked.wanted != "value":
+            return {}
+        question, text = self.asked.text, account.text
+        values = [v for v in account.quantities + ARTICLE.findall(text) if v not in question]
+        unit = fit_of_unit(question, text, account.scope.column)
+        return {
+            "has_the_unit": unit == "same",
+            "lacks_the_unit": unit == "other",
+            "lacks_a_value": not values,
+            "lacks_one_value": len(values) > 1,
+        }
+
+    def _of_prose(self, account: Account) -> Evidence:
+        asked, candidate = self.asked, account.candidate
+        headings = candidate.hit.section.headings
+        heading = without_asking(headings[-1]) if headings else ""
+        evidence = {
+            "reader": _logit(candidate.chance) - _logit(0),
+            "reader_behind": _logit(candidate.chance) - self.surest,
+            "pointed_at": 0.0 if candidate.rank is None else 1 / (1 + candidate.rank),
+        }
+        if candidate.form == "faq":
+            return evidence | {"bias_of_a_faq": 1.0, "same_question": asked.share_of(heading)}
+        if candidate.form == "list":
+            lead = account.scope.lead
+            return evidence | {
+                "bias_of_a_list": 1.0,
+                "introduced": asked.share(asked.matched(lead) | asked.matched(heading)),
+                "lacks_the_polarity_of_a_list": (NOT in wording_of(lead)) > (NOT in asked.wording),
+            }
+        is_open = self._is_open(account)
+        return evidence | {
+            f"bias_of_{asked.wanted}": 1.0,
+            "bias_of_length": math.log(len(account.text))
+            / 3
+            * (asked.wanted in ("phrase", "name")),
+            "anchor_before": account.anchor_before * (not is_open),
+            "anchor_after": account.anchor_after * (not is_open),
+            "lacks_an_anchor": not (is_open or account.in_statement)
+            and self.subject not in account.in_scope,
+            "all_in_a_clause": asked.all <= account.in_scope and not is_open,
+            "lacks_news": asked.share_of(account.text) ** 2 * (asked.wanted != "yesno"),
+        }
+
+    def _of_a_cell(self, account: Account, lacking: Places) -> Evidence:
+        asked, scope = self.asked, account.scope
+        named = asked.matched(scope.column) - account.in_keys
+        by_synonym = asked.by_synonym(scope.column) - account.in_keys
+        shares = list(map(asked.share_of, scope.keys))
+        by_a_character = asked.anywhere_in(scope.column) - account.in_keys
+        is_the_only_other = bool(shares) and min(shares) >= 0.5
+        needs_arithmetic = _ARITHMETIC.search(asked.text) and not _TOTAL.search(account.said)
+        return {
+            "bias_of_a_cell": 1.0,
+            "column": self.columns[account] * bool(named),
+            "column_whole": self.columns[account] == 1 and bool(named),
+            "column_is_asked_of": self.subject in named,
+            "column_by_synonym": bool(by_synonym) and not named,
+            "column_by_a_character": bool(by_a_character) and not named,
+            "is_the_only_other": is_the_only_other,
+            "lacks_a_column": not (
+                by_a_character or by_synonym or is_the_only_other or account.anchor_before
+            ),
+            "key": max(shares, default=0.0),
+            "lacks_words_of_a_cell": math.log1p(asked.weight(lacking)),
+            "lacks_a_part_of_a_key": any(self._is_another_key(key, lacking) for key in scope.keys),
+            "lacks_news_in_a_cell": asked.share_of(account.text),
+            "lacks_arithmetic": bool(needs_arithmetic),
+        }
+
+    def _is_another_key(self, key: str, lacking: Places) -> bool:
+        """Whether the question goes on otherwise than the key does: 张小明 and 王小明."""
+        asked = self.asked
+        if not lacking or not (matched := asked.matched(key)) or asked.share_of(key) == 1:
+            return False
+        tokens = tokens_in(wording_of(key))
+        return len(tokens) <= 20 and any(
+            n + step in lacking and asked.tokens[n] != end
+            for step, end in ((-1, tokens[0]), (1, tokens[-1]))
+            for n in matched
+        )
+
+
+def _logit(chance: float) -> float:
+    chance = min(max(chance, _LEAST), 1 - _LEAST)
+    return math.log(chance / (1 - chance))

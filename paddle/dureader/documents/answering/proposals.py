@@ -1,0 +1,148 @@
+"""The candidates: where the reader points, what matches the question, lists, FAQs and cells."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from dureader.documents.answering import extent
+from dureader.documents.answering.asked import Asked
+from dureader.documents.answering.choice import Candidate, Form
+from dureader.documents.answering.scope import CLAUSE, cell_at, keys_of
+from dureader.documents.parsing.blocks import Block, Piece
+from dureader.documents.parsing.sections import LONGEST_LIST, Section
+from dureader.documents.retrieval.search import Hit, Retrieval
+from dureader.model.answers import Answer
+from dureader.preprocess.question_words import is_question
+from dureader.preprocess.segmentation import Range
+
+_CLAUSES_OF_A_SECTION = 2
+_ROWS, _CELLS = 6, 16  # those that match best
+
+
+def in_prose(
+    retrieval: Retrieval, asked: Asked, hit: Hit, answers: list[Answer]
+) -> Iterator[Candidate]:
+    """`answers` are the reader's for this section, the best first."""
+    text = hit.text
+    pointed = [
+        ((body[0].start, body[-1].end), answer)
+        for answer in answers
+        if (body := [span for span in answer.spans if span.paragraph is not None])
+    ]
+    clauses = _best_clauses(asked, text)
+    if asked.wanted in ("value", "name", "phrase"):  # such an answer lies inside one clause
+        pointed = [
+            (found.span(), answer)
+            for place, answer in pointed
+            for found in CLAUSE.finditer(text, *place)
+        ]
+        clauses += [_after_the_question(asked, text, clause) for clause in clauses]
+    places = [place for place, _ in pointed] + clauses
+    lists = _lists(hit.section) if asked.wanted in ("list", "prose") else []
+    spans: dict[Range, Form] = dict.fromkeys(lists, "list")
+    if asks_a_question(hit.section) and asked.wanted != "value":
+        spans[extent.whole(text, *extent.shortened(text, 0, len(text)))] = "faq"
+    cut = {place: _cut(retrieval, hit.section, text, place) for place in set(places)}
+    cuts = [cut[place] for place in places]
+    for start, end in cuts:
+        spans.setdefault((start, end), "cell" if hit.section.cells else "prose")
+    for (start, end), form in spans.items():
+        is_a_label = form == "prose" and text.startswith(("：", ":"), end) and end - start < 5
+        if _says_something_new(asked, text[start:end]) and not is_a_label:
+            backing = [
+                (rank, answer)
+                for rank, ((_, answer), (low, high)) in enumerate(zip(pointed, cuts, strict=False))
+                if start <= low < high <= end
+            ]
+            candidate = Candidate(hit, start, end, form=form)
+            if backing:
+                candidate.rank, answer = backing[0]
+                candidate.score, candidate.chance = answer.score, answer.confidence
+            yield candidate
+
+
+def in_rows(retrieval: Retrieval, asked: Asked, rows: list[Hit]) -> list[Candidate]:
+    """The cells whose column and row the question names best."""
+    scored = []
+    for hit in rows[:_ROWS]:
+        text, of_the_row = hit.text, match_of_row(asked, hit)
+        for cell in hit.section.cells:
+            value = text[cell.start : cell.end]
+            if _says_something_new(asked, value):
+                named = asked.anywhere_in(cell.name) | asked.by_synonym(cell.name)
+                scored.append((of_the_row + asked.weight(named), hit, cell))
+    scored.sort(key=lambda triple: -triple[0])
+    candidates = []
+    for _, hit, cell in scored[:_CELLS]:
+        clauses = _best_clauses(asked, hit.text[cell.start : cell.end])
+        start, end = clauses[0] if clauses else (0, cell.end - cell.start)
+        span = _cut(retrieval, hit.section, hit.text, (cell.start + start, cell.start + end))
+        candidates.append(Candidate(hit, *span, form="cell"))
+    return candidates
+
+
+def match_of_row(asked: Asked, hit: Hit) -> float:
+    text = hit.text
+    places = asked.matched(hit.context) | asked.matched(text)
+    for label, key in keys_of(hit.section, text) if asked.keys else ():
+        places |= asked.in_cell(label, key) | asked.in_tier(key, [])[0]
+    return asked.weight(places)
+
+
+def with_its_article(hit: Hit) -> Hit:
+    """An answer is cut from a section's text, so an article's number must stand there."""
+    section = hit.section
+    headings = [heading for heading in section.headings if extent.ARTICLE.match(heading)]
+    if section.cells or not headings:
+        return hit
+    above = [Block("paragraph", [Piece(heading)]) for heading in headings]
+    shown = replace(section, blocks=[*above, *section.blocks])
+    return Hit(hit.file, hit.document, shown, hit.context, hit.terms, hit.score)
+
+
+def asks_a_question(section: Section) -> bool:
+    return section.is_first and bool(section.headings) and is_question(section.headings[-1])
+
+
+def _cut(retrieval: Retrieval, section: Section, text: str, place: Range) -> Range:
+    if cell := cell_at(section, place[0]):
+        return extent.in_a_cell(retrieval, text, (cell.start, cell.end), place)
+    return extent.extended(retrieval, text, *place)
+
+
+def _best_clauses(asked: Asked, text: str) -> list[Range]:
+    """A reader often points at another tier than the one that the question names."""
+    scored = []
+    for found in CLAUSE.finditer(text):
+        inside, outside = asked.in_tier(found[0], [text])
+        if weight := asked.weight((asked.matched(found[0]) | inside) - outside):
+            scored.append((-weight, found.span()))
+    return [span for _, span in sorted(scored)[:_CLAUSES_OF_A_SECTION]]
+
+
+def _after_the_question(asked: Asked, text: str, clause: Range) -> Range:
+    """What follows the last words before the question word, up to a comma."""
+    end = asked.found[asked.before[0]].end if asked.before else 0
+    anchor = re.escape(asked.text[max(end - 2, 0) : end])
+    pattern = re.compile(rf"{anchor}(?:[的为是在由：:，\s]|应当)*([^，]+)", re.IGNORECASE)
+    return found.span(1) if (found := pattern.search(text, *clause)) else clause
+
+
+def _lists(section: Section) -> list[Range]:
+    found: list[Range] = []
+    is_open = False
+    for block, start, end in section.spans():
+        if is_open and block.kind in ("item", "code"):
+            if end - found[-1][0] <= LONGEST_LIST:
+                found[-1] = found[-1][0], end
+        elif is_open := block.kind == "item":
+            found.append((start, end))
+    return found
+
+
+def _says_something_new(asked: Asked, answer: str) -> bool:
+    """A choice, or a yes, may be answered in the question's own words."""
+    may_repeat = "还是" in asked.text or asked.wanted == "yesno"
+    is_given = len(answer) < 2 * len(asked.text) and asked.share_of(answer) == 1
+    return any(map(str.isalnum, answer)) and (may_repeat or not is_given)

@@ -1,0 +1,152 @@
+"""Fits the confidence of `ask`: that of `starter`, that of `base`, and the general one.
+
+    python scripts/fit_confidence.py [--shared DIR] [--work DIR]
+
+It takes half 1 of four folders, the small cases, the everyday questions that the readers did not
+train on, and near misses made from them. The general fit serves any other reader, so it does not
+see how sure a reader is, and it must also hold for a reader that has learnt almost nothing.
+What a reader reads is kept in WORK, so a second run takes a few minutes.
+"""
+
+import argparse
+import json
+import logging
+import os
+import random
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import dureader
+import near_misses
+from dureader.api.documents import store_confidence
+from dureader.corpus.fingerprint import file_digest
+from dureader.corpus.writing import write_json
+from dureader.devices.runtime import reuse_freed_memory
+from dureader.documents.answering.confidence import GENERAL_FILE
+from dureader.documents.answering.network import NetworkReader
+from dureader.documents.evaluation.fitting import Trial, fit_confidence
+from dureader.documents.evaluation.questions import Labelled, read_questions
+from dureader.documents.evaluation.rightness import holds_answer
+from dureader.documents.retrieval.indexed_files import IndexedFiles
+from dureader.documents.retrieval.search import Retrieval, Searcher
+from dureader.model.calibration import SectionCalibration
+from dureader.model.config import WEIGHTS_FILE
+from dureader.model.sources import PACKAGED
+from dureader.preprocess.segmentation import segment
+from everyday_data import is_held_back
+
+ROOT = Path(__file__).resolve().parent.parent
+HOW_SURE = ("reader", "reader_behind")
+SHARE_WITH_NEAR_MISSES = 0.3  # of the everyday questions, which would else outnumber the rest
+
+Asked = tuple[Labelled, Retrieval, bool]  # and whether it is a usual question
+
+
+def questions_in(shared: Path) -> Iterator[tuple[str, Path, Labelled]]:
+    """Each with its set's name and its files."""
+    for name in ("handbook", "office", "company", "sheets", "everyday"):
+        folder = shared / "data" / name
+        for question in read_questions(str(folder / "questions.jsonl")):
+            if is_held_back(question.file or "") if name == "everyday" else question.half == 1:
+                own = question.file or "" if name == "sheets" else ""
+                yield name, folder / "documents" / own, question
+    for name in ("near", "ask", "office"):
+        for case in read_questions(str(shared / "cases" / f"{name}.jsonl")):
+            path = shared / "cases" / name / (case.file or "")
+            yield "cases", path, Labelled(case.question, case.answers, kind=case.kind)
+
+
+def searched(shared: Path) -> Iterator[Asked]:
+    questions = list(questions_in(shared))
+    words = {word for *_, question in questions for word in segment(question.question)}
+    nouns = sorted(filter(near_misses.is_a_noun, words))
+    searcher = cache(lambda path: Searcher(IndexedFiles([str(path)])))
+    for name, path, question in questions:
+        found, rng = searcher(path).search(question.question), random.Random(question.question)
+        yield question, found, name != "cases"  # they are too easy to choose a threshold
+        is_everyday = name == "everyday" and question.kind not in ("lexical", "structure")
+        if is_everyday and rng.random() > SHARE_WITH_NEAR_MISSES:
+            continue
+        if any(holds_answer(question, hit) for hit in found.hits):
+            if near_misses.has_one_short_answer(question):
+                yield question, near_misses.without_its_answer(question, found, rng), False
+            if text := near_misses.about_something_else(question, found, nouns, rng):
+                yield Labelled(text, [], question.file), searcher(path).search(text), False
+
+
+class Remembering:
+    """Stands for a reader, and asks it nothing twice."""
+
+    def __init__(self, reader: dureader.Reader, path: Path) -> None:
+        self.reader, self.path = reader, path
+        stored = path.read_bytes() if path.exists() else b"{}"
+        self.kept = msgspec.json.decode(stored, type=dict[str, list[dureader.Answer]])
+
+    def answer_records(self, records: list[Any], *arguments: Any, **options: Any) -> list[Any]:
+        asked = {json.dumps(record, ensure_ascii=False): record for record in records}
+        new = {key: record for key, record in asked.items() if key not in self.kept}
+        answers = self.reader.answer_records(new.values(), *arguments, **options)
+        self.kept.update(zip(new, answers, strict=True))
+        return [self.kept[json.dumps(record, ensure_ascii=False)] for record in records]
+
+
+def trials_of(folder: Path, asked: list[Asked], work: Path) -> list[Trial]:
+    reader = dureader.Reader.load(folder)
+    sections: Any = NetworkReader(reader)
+    name = file_digest(str(folder / WEIGHTS_FILE))[:16]
+    sections.reader = remembering = Remembering(reader, work / f"read-{name}.json")
+    try:
+        return [
+            Trial(question, sections.read(question.question, lambda _, r=found: r), is_usual)
+            for question, found, is_usual in asked
+        ]
+    finally:
+        write_json(remembering.path, remembering.kept, indent=None)
+
+
+def weak_reader(shared: Path, work: Path) -> Path:
+    if not (work / "weak/best").exists():
+        sizes = {"embed_size": 16, "hidden_size": 8, "max_p_len": 100, "pass_num": 1}
+        folders = {"save_dir": work / "weak", "vocab_dir": work / "weak.vocab"}
+        dureader.train(shared / "data/mini/trainset", **folders, **sizes)
+    return work / "weak/best"
+
+
+def reported(name: str, fitted: SectionCalibration | None) -> SectionCalibration:
+    if fitted is None:
+        sys.exit(f"{name}: no threshold keeps the promise")
+    print(
+        f"{name}: {len(fitted.ranking) + len(fitted.weights)} weights, threshold {fitted.threshold}"
+    )
+    return fitted
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument(
+        "--shared", type=Path, default=os.environ.get("DUREADER_SHARED", ROOT.parent / "shared")
+    )
+    parser.add_argument(
+        "--work", type=Path, default=ROOT / "data/readers", help="default: data/readers"
+    )
+    args = parser.parse_args()
+    logging.disable(logging.WARNING)
+    reuse_freed_memory()
+    args.work.mkdir(parents=True, exist_ok=True)
+    asked, readings = list(searched(args.shared)), []
+    for name in ("starter", "base"):
+        readings.append(trials_of(PACKAGED / name, asked, args.work))
+        store_confidence(PACKAGED / name, reported(name, fit_confidence(readings[-1:])))
+    readings.append(trials_of(weak_reader(args.shared, args.work), asked, args.work))
+    write_json(GENERAL_FILE, reported("general", fit_confidence(readings, leave_out=HOW_SURE)))
+
+
+if __name__ == "__main__":
+    main()
