@@ -22,6 +22,7 @@ Evidence = dict[str, float]
 _LEAST = 1e-3  # of a reader's confidence
 _ASIDE = re.compile(r"[（(].*?[）)]")  # such as a unit after a column's name
 _ARITHMETIC = re.compile("一共|总共|加起来|总和|平均|相差|共有|[比较].{1,12}[多少高低]多少")
+_LINKS = "是为在由于的即叫指"
 _TOTAL = re.compile("[合总共小累]计|总|平均|全年")
 
 
@@ -167,24 +168,31 @@ class Check:
         return {
             "lead": min(max(lead, 0), 0.3) / 0.3,
             "lacks_what_a_rival_has": min(asked.weight(theirs), 2),
-            "lacks_what_is_asked_of": self.subject in theirs or self._is_beyond_a_value(account),
+            "lacks_what_is_asked_of": self.subject in theirs
+            or self._is_beside_another_value(account),
             "lacks_a_difference": bool(self.twins_of(account)),
         }
 
-    def _is_beyond_a_value(self, account: Account) -> bool:
-        """Whether what is asked for stands beside another value of the clause, and not this one."""
+    def _is_beside_another_value(self, account: Account) -> bool:
+        """Whether the question's words stand beside another value of the clause, and not this."""
         asked, scope = self.asked, account.scope
-        if asked.wanted != "value" or self.subject not in asked.matched(scope.clause):
+        if asked.wanted != "value":
             return False
         before, after = (
-            QUANTITY.sub(lambda found: found[0] if found[0] in asked.text else "\n", side).split(
+            QUANTITY.sub(lambda found: found[0] * (found[0] in asked.text) or "\n", side).split(
                 "\n"
             )
             for side in (scope.before, scope.after)
         )
-        near = before[-1] + account.text + (after[0].partition("，")[0] if after[1:] else after[0])
-        return self.subject not in asked.matched(near) and self.subject in asked.matched(
-            "，".join(after)
+        following = after[0].partition("，")[0] if after[1:] else after[0]
+        near = asked.matched(f"{before[-1]}{account.text}{following}") - frozenset(asked.after[:1])
+        if self.subject not in near and self.subject in asked.matched("，".join(after)):
+            return True
+        earlier = asked.matched("，".join(before[:-1]))
+        return (
+            bool(earlier)
+            and asked.weight(near) < asked.weight(earlier - near) / 2
+            and "，" in before[-1][:2]
         )
 
     def _of_the_type(self, account: Account) -> Evidence:
@@ -228,9 +236,18 @@ class Check:
             "anchor_after": account.anchor_after * (not is_open),
             "lacks_an_anchor": not (is_open or account.in_statement)
             and self.subject not in account.in_scope,
+            "lacks_an_edge": asked.wanted in ("phrase", "name") and not self._has_edges(account),
             "all_in_a_clause": asked.all <= account.in_scope and not is_open,
             "lacks_news": asked.share_of(account.text) ** 2 * (asked.wanted != "yesno"),
         }
+
+    def _has_edges(self, account: Account) -> bool:
+        """Whether a mark, a link or a word of the question stands on each side of the phrase."""
+        before, after = account.scope.before.rstrip()[-1:], account.scope.after.lstrip()[:1]
+        return all(
+            not side.isalnum() or side.lower() in self.asked.text + _LINKS
+            for side in (before, after)
+        )
 
     def _of_a_cell(self, account: Account, lacking: Places) -> Evidence:
         asked, scope = self.asked, account.scope

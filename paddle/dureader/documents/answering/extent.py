@@ -38,7 +38,7 @@ _GAP = r"(?<=[^\x00-\x7f，、])\s+(?=[^\x00-\x7f])"  # in Chinese, a space part
 _UNITS_OF_TEXT = [
     re.compile(rf".+?(?:{SENTENCE_END}|{_GAP}|[\n{more}]|\Z)") for more in ("", "；;", "；;，")
 ]
-_NUMBERING = re.compile(r"(?:^|(?<=[\n（(]))\d\d?(?:[、）)]|\.(?!\d))")  # of a list's item
+_NUMBERING = re.compile(r"(?:^|(?<=[\n（(]))\d\d?(?:[、）)]|\.(?!\d))|(?<=[A-Z]\.)\d")  # of an item
 _BOUND = re.compile("(?:[及或]?以[上下内]|之?[内前]|左右)?")
 _CLAUSE = re.compile("[^，；。\n]+")
 _RESTATES = 0.4  # the share of a sentence that the question has
@@ -124,7 +124,7 @@ def _value(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
             best = max(shares, key=shares.__getitem__)
             start, end, inside = max(start, best[0]), min(end, best[1]), holders[best]
     if len(inside) > 1:
-        return start, end
+        return inside[0][0], inside[-1][1]
     [(low, high)] = inside
     before = re.split(f"[{re.escape(question)}为是有于在，；。：\n]", text[start:low])[-1]
     after = re.split("[，；。\n]", text[high:end])[0]

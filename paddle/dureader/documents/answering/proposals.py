@@ -16,7 +16,7 @@ from dureader.model.answers import Answer
 from dureader.preprocess.question_words import is_question
 from dureader.preprocess.segmentation import Range
 
-_CLAUSES_OF_A_SECTION = 2
+_CLAUSES_OF_A_SECTION, _MOST_VALUES = 2, 8
 _ROWS, _CELLS = 6, 16  # those that match best
 
 
@@ -37,7 +37,7 @@ def in_prose(
             for place, answer in pointed
             for found in CLAUSE.finditer(text, *place)
         ]
-        clauses += [_after_the_question(asked, text, clause) for clause in clauses]
+        clauses += [place for clause in clauses for place in _inside(asked, text, clause)]
     places = [place for place, _ in pointed] + clauses
     lists = _lists(hit.section) if asked.wanted in ("list", "prose") else []
     spans: dict[Range, Form] = dict.fromkeys(lists, "list")
@@ -121,12 +121,14 @@ def _best_clauses(asked: Asked, text: str) -> list[Range]:
     return [span for _, span in sorted(scored)[:_CLAUSES_OF_A_SECTION]]
 
 
-def _after_the_question(asked: Asked, text: str, clause: Range) -> Range:
-    """What follows the last words before the question word, up to a comma."""
+def _inside(asked: Asked, text: str, clause: Range) -> list[Range]:
+    """Its values; or what follows the last words before the question word, up to a comma."""
+    if asked.wanted == "value":
+        return [found.span() for found in extent.QUANTITY.finditer(text, *clause)][:_MOST_VALUES]
     end = asked.found[asked.before[0]].end if asked.before else 0
     anchor = re.escape(asked.text[max(end - 2, 0) : end])
     pattern = re.compile(rf"{anchor}(?:[的为是在由：:，\s]|应当)*([^，]+)", re.IGNORECASE)
-    return found.span(1) if (found := pattern.search(text, *clause)) else clause
+    return [found.span(1) for found in pattern.finditer(text, *clause)][:1]
 
 
 def _lists(section: Section) -> list[Range]:

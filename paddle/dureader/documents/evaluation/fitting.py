@@ -69,7 +69,7 @@ def fit_confidence(
                 outcomes.append(
                     (confidence.confidence_of(evidence, weights), trial.worth[best] > 0)
                 )
-    threshold = max(map(safe_threshold, answered))
+    threshold = safe_threshold(*answered)
     if threshold > 1:
         return None
     ranking, weights = _fit(trials, start, leave_out)
@@ -78,11 +78,14 @@ def fit_confidence(
     return SectionCalibration(weights, threshold, ranking, least_match, confidence.EVIDENCE_VERSION)
 
 
-def safe_threshold(outcomes: list[tuple[float, bool]]) -> float:
-    """The lowest from which the whole 95% interval of the right share keeps the promise."""
+def safe_threshold(*answered: list[tuple[float, bool]]) -> float:
+    """The lowest from which each reader keeps the promise, with a margin: so does the whole 95%
+    interval of their mean share."""
     for percent in range(round(100 * confidence.LEAST_THRESHOLD), 100):
-        given = [is_right for chance, is_right in outcomes if chance >= percent / 100]
-        if wilson_interval(sum(given), len(given))[0] >= 100 * PROMISE:
+        given = [[right for chance, right in own if chance >= percent / 100] for own in answered]
+        right, count = (round(sum(map(total, given)) / len(given)) for total in (sum, len))
+        is_kept = all(sum(of_a_reader) >= PROMISE * len(of_a_reader) for of_a_reader in given)
+        if is_kept and wilson_interval(right, count)[0] >= 100 * PROMISE:
             return percent / 100
     return np.inf
 
