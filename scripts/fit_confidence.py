@@ -2,8 +2,11 @@
 
     python scripts/fit_confidence.py [--shared DIR] [--work DIR]
 
-It takes half 1 of four folders, the small cases, the everyday questions that the readers did not
-train on, and near misses made from them. The general fit serves any other reader, so it does not
+It takes half 1 of four folders, the small cases, everyday questions, and near misses made from them.
+`base` could remember what it trained on, so it gets only held-back everyday questions, and its fit
+starts from that of `starter`, which is too small to remember any.
+
+The general fit serves any other reader, so it does not
 see how sure a reader is, and it must also hold for a reader that has learnt almost nothing.
 What a reader reads is kept in WORK, so a second run takes a few minutes.
 """
@@ -42,6 +45,7 @@ from everyday_data import is_held_back
 
 ROOT = Path(__file__).resolve().parent.parent
 HOW_SURE = ("reader", "reader_behind")
+NEAR_THE_TEXT = ("lexical", "structure", "unanswerable")  # kinds of everyday questions
 SHARE_WITH_NEAR_MISSES = 0.3  # of the everyday questions, which would else outnumber the rest
 
 Asked = tuple[Labelled, Retrieval, bool]  # and whether it is a usual question
@@ -52,13 +56,19 @@ def questions_in(shared: Path) -> Iterator[tuple[str, Path, Labelled]]:
     for name in ("handbook", "office", "company", "sheets", "everyday"):
         folder = shared / "data" / name
         for question in read_questions(str(folder / "questions.jsonl")):
-            if is_held_back(question.file or "") if name == "everyday" else question.half == 1:
+            is_taken = is_held_back(question.file or "") or question.kind in NEAR_THE_TEXT
+            if is_taken if name == "everyday" else question.half == 1:
                 own = question.file or "" if name == "sheets" else ""
                 yield name, folder / "documents" / own, question
     for name in ("near", "ask", "office"):
         for case in read_questions(str(shared / "cases" / f"{name}.jsonl")):
             path = shared / "cases" / name / (case.file or "")
             yield "cases", path, Labelled(case.question, case.answers, kind=case.kind)
+
+
+def was_trained_on(question: Labelled, shared: Path) -> bool:
+    file = question.file or ""
+    return (shared / "data/everyday/documents" / file).is_file() and not is_held_back(file)
 
 
 def searched(shared: Path) -> Iterator[Asked]:
@@ -69,8 +79,7 @@ def searched(shared: Path) -> Iterator[Asked]:
     for name, path, question in questions:
         found, rng = searcher(path).search(question.question), random.Random(question.question)
         yield question, found, name != "cases"  # they are too easy to choose a threshold
-        is_everyday = name == "everyday" and question.kind not in ("lexical", "structure")
-        if is_everyday and rng.random() > SHARE_WITH_NEAR_MISSES:
+        if name == "everyday" and rng.random() > SHARE_WITH_NEAR_MISSES:
             continue
         if any(holds_answer(question, hit) for hit in found.hits):
             if near_misses.has_one_short_answer(question):
@@ -140,12 +149,16 @@ def main() -> None:
     logging.disable(logging.WARNING)
     reuse_freed_memory()
     args.work.mkdir(parents=True, exist_ok=True)
-    asked, readings = list(searched(args.shared)), []
-    for name in ("starter", "base"):
-        readings.append(trials_of(PACKAGED / name, asked, args.work))
-        store_confidence(PACKAGED / name, reported(name, fit_confidence(readings[-1:])))
-    readings.append(trials_of(weak_reader(args.shared, args.work), asked, args.work))
-    write_json(GENERAL_FILE, reported("general", fit_confidence(readings, leave_out=HOW_SURE)))
+    asked = list(searched(args.shared))
+    unseen = [triple for triple in asked if not was_trained_on(triple[0], args.shared)]
+    starter = trials_of(PACKAGED / "starter", asked, args.work)
+    base = trials_of(PACKAGED / "base", unseen, args.work)
+    weak = trials_of(weak_reader(args.shared, args.work), asked, args.work)
+    of_starter = reported("starter", fit_confidence([starter]))
+    store_confidence(PACKAGED / "starter", of_starter)
+    store_confidence(PACKAGED / "base", reported("base", fit_confidence([base], of_starter)))
+    general = fit_confidence([starter, base, weak], leave_out=HOW_SURE)
+    write_json(GENERAL_FILE, reported("general", general))
 
 
 if __name__ == "__main__":

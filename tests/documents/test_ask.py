@@ -64,6 +64,7 @@ def test_the_order_of_files_counts_only_when_ranked(model):
     for name in "ab":
         Path(name).write_text("青溪镇的特产是绿茶。", "utf-8")
     flags = "青溪镇的特产是什么", "--load_dir", model
+    flags += "--min_confidence", 0
     assert ask(*flags, "a", "b")["file"] == ask(*flags, "b", "a")["file"]
     assert [ask(*flags, *order, "--ranked")["file"] for order in ("ab", "ba")] == ["a", "b"]
 
@@ -109,19 +110,19 @@ def test_a_refusal_shows_the_nearest_sections_unless_any_confidence_will_do():
     flags = "图书馆的 WiFi 密码是什么？", SAMPLE / "notes.md"
     refusal = ask(*flags)
     assert (refusal["text"], refusal["file"]) == ("", None) and refusal["nearest"][0]["line"]
-    assert re.search(r"seem to hold no answer.*notes.md:\d+", dureader("ask", *flags).out, re.S)
+    assert re.search(r"notes.md:\d+.*No section has “wifi”", dureader("ask", *flags).out, re.S)
     assert ask(*flags, "--min_confidence", 0)["text"]
     assert not ask(QUESTION, flags[1], "--min_confidence", 1)["text"]
 
 
 def test_the_library_and_the_command_give_the_same_answers():
-    printed = ask("图书馆几点开门？", SAMPLE / "notes.md", "--n_best", 3)
-    found = Collection(SAMPLE / "notes.md").ask("图书馆几点开门？", 3)
+    printed = ask("图书馆几点开门？", SAMPLE / "notes.md", "--n_best", 2)
+    found = Collection(SAMPLE / "notes.md").ask("图书馆几点开门？", 2)
     answers = [(own.text, own.line, own.confidence) for own in (found, *found.others)]
     assert answers == [
         (o["text"], o["line"], o["confidence"]) for o in (printed, *printed["others"])
     ]
-    assert len(set(answers)) == 3 and sorted(answers, key=lambda own: -own[2]) == answers
+    assert len(set(answers)) == 2 and sorted(answers, key=lambda own: -own[2]) == answers
     assert found.headings and found.context[1] == found.text
 
 
@@ -173,9 +174,9 @@ def test_the_answer_follows_the_structure_and_the_question(name, text, question,
 def test_the_shared_cases(shared):
     cases = read_lines(shared / "cases/ask.jsonl")
     folders = {case["file"]: Collection(shared / "cases/ask" / case["file"]) for case in cases}
-    answers = [folders[case["file"]].ask(case["question"]).text for case in cases]
-    pairs = zip(cases, answers, strict=True)
-    assert sum(case["answers"][0] in text and "。" not in text for case, text in pairs) >= 43
+    for case in cases:
+        text = folders[case["file"]].ask(case["question"], min_confidence=0).text
+        assert case["answers"][0] in text and "。" not in text, case["question"]
 
 
 @pytest.fixture

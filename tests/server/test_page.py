@@ -69,25 +69,27 @@ def test_it_answers_guesses_declines_and_goes_back(url, open_page):
     assert page.locator(".best th").all_inner_texts() == ["型号", "售价"]
     assert page.inner_text(".best td mark") == "2499元" and not page.locator(".marking").count()
     assert page.inner_text(".best .place").startswith("more/prices.csv · line 3")
-    ask_on(page, "图书馆的 WiFi 密码是什么？", ".none")
+    ask_on(page, "木星有多少颗卫星的轨道是逆行的？", ".none")
     assert "no answer" in page.inner_text(".verdict") and not page.locator("mark").count()
     page.go_back()
     page.wait_for_selector(".best")
     assert page.input_value("#question") == "T9的售价是多少？"
-    found = call(url, "/ask", {"question": QUESTION})[1]
-    page.route("**/ask", lambda route: route.fulfill(json=found | {"confidence": 0.3}))
-    ask_on(page, QUESTION, ".best.guess")
+    ask_on(page, "T7的售价是多少？", ".best.guess")
+    assert page.locator(".best .section mark").count() == 1 and not page.locator(".answer").count()
+    assert "No section has “t7”" in page.inner_text(".reason")
 
 
-def test_other_candidates_are_of_different_sections_and_code_is_code(url, open_page):
+def test_other_candidates_are_shown_also_in_one_section_and_code_is_code(url, open_page):
     for number in range(6):
         Path(f"d/{number}.md").write_text(f"期刊的借期为{number + 2}天，可续借3天。", "utf-8")
     page = open_page(f"{url}/?q={QUESTION}")
     page.wait_for_selector(".more")
     before = page.locator("article").count()
     page.click(".more")
-    shown = page.locator("article .section").all_inner_texts()
-    assert len(set(shown)) == len(shown) > before
+    assert page.locator("article").count() > before
+    Path("d/tower.txt").write_text("灯塔的高度是17米。灯塔的高度是19米。", "utf-8")
+    ask_on(page, "灯塔的高度是多少？", ".best:has-text('灯塔')")
+    assert {"17米", "19米"} <= set(page.locator("mark").all_inner_texts())
     ask_on(page, "安装打印机的命令", "pre code")
     assert page.inner_text("pre code") == "if ready:\n    install()"
 

@@ -50,11 +50,11 @@ def test_the_shared_cases_of_office_files(shared, reader):
     }
 
     def is_right(case):
-        text = folders[case["file"]].ask(case["question"]).text.replace(" ", "")
+        text = folders[case["file"]].ask(case["question"], min_confidence=0).text.replace(" ", "")
         wanted = [answer.replace(" ", "") for answer in case["answers"]]
         return not any(part in text for part in case.get("not", [])) and any(
             re.search(rf"(?<!\d){re.escape(own)}(?!\d)", text) and len(text) <= len(own) + 12
             for own in wanted
         )
 
-    assert sum(map(is_right, cases)) >= 86
+    assert [case["question"] for case in cases if not is_right(case)] == []

@@ -21,6 +21,7 @@ from dureader.documents.retrieval.numerals import in_digits
         ("1.5万元", "15,000元"),
         ("没有拆封", "未拆封"),
         ("禁止带入", "不得带入"),
+        ("最多5天", "不得超过五天"),
         ("紧急的故障", "紧急故障"),
     ],
 )

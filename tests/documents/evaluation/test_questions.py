@@ -55,28 +55,26 @@ def test_a_questions_file_in_the_folder_does_not_answer_itself():
 
 
 @pytest.mark.parametrize("fewest", [10, 100])
-def test_tuning_fits_the_confidence_on_enough_questions_and_else_keeps_it(monkeypatch, fewest):
+def test_tuning_fits_the_confidence_on_enough_questions_and_else_none(monkeypatch, fewest):
     monkeypatch.setattr(fitting, "FEWEST_QUESTIONS", fewest)
+    monkeypatch.setattr(fitting, "PROMISE", 0.1)  # so few questions cannot show nine of ten
     name = "hr-薪酬福利手册.md"
     questions = [q for q in read_lines(ROOT / "data/example/questions.jsonl") if q["file"] == name]
-    flags = (
-        "--documents",
-        ROOT / "data/example/documents" / name,
-        "--questions",
-        write_lines("q.jsonl", questions),
-    )
+    write_lines("q.jsonl", questions)
+    flags = "--documents", ROOT / "data/example/documents" / name, "--questions", "q.jsonl"
     dureader("train", *flags, "--pass_num", 1, "--holdout", 0.6)
-    tuned, shipped = (
-        read_config(folder).section_calibration for folder in (Path("data/models/best"), STARTER)
-    )
-    assert tuned.weights.keys() == shipped.weights.keys() and (tuned == shipped) == (fewest == 100)
+    tuned = read_config(Path("data/models/best")).section_calibration
+    assert tuned.ranking and tuned.weights if fewest == 10 else tuned is None
 
 
 def test_the_stored_threshold_is_that_of_ask():
     Path("a.txt").write_text("大桥全长1260米。", "utf-8")
     dureader("export", "--load_dir", "starter", "-o", "own")
     config = json.loads(Path("own/config.json").read_bytes())
-    for stored, text in (({"weights": {"bias": 1.0}, "threshold": 0.9}, ""), (None, "1260米")):
+    for stored, text in (
+        ({"weights": {"bias": 1.0}, "threshold": 0.9, "evidence": 2}, ""),
+        (None, "1260米"),
+    ):
         Path("own/config.json").write_text(json.dumps(config | {"section_calibration": stored}))
         assert (
             dureader("ask", "大桥全长多少米？", "a.txt", "--load_dir", "own", "--json").json()[

@@ -25,7 +25,7 @@ class Account:
     in_keys: Places  # the other cells of its row
     in_statement: Places  # or in the row, with the column's name
     in_scope: Places  # also in the lead, the headings, and the file's title and name
-    in_clause: Places
+    in_sentence: Places
     in_section: Places
     by_synonym: Places
     # From 0 to 1. An answer often stands where the question word does, between the same words.
@@ -72,7 +72,7 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
     )
     in_statement |= asked.matched(statement) | asked.matched(scope.column)
     in_scope = in_statement | asked.matched(scope.lead) | asked.matched(hit.context)
-    in_clause = in_scope | asked.matched(scope.clause)
+    in_sentence = in_scope | asked.matched(scope.sentence)
     said = "。".join([statement, *scope.keys, scope.column, *above])
     left, right = scope.before[-3 * _ANCHOR :] + inner[: 3 * _ANCHOR], text[-3 * _ANCHOR :]
     return Account(
@@ -85,8 +85,8 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
         in_keys,
         in_statement - outside,
         in_scope - outside,
-        in_clause - outside,
-        in_clause if hit.section.cells else in_clause | asked.matched(hit.text),
+        in_sentence - outside,
+        in_sentence if hit.section.cells else in_sentence | asked.matched(hit.text),
         asked.by_synonym(said) | asked.by_synonym(hit.context),
         _anchor(asked.before, asked.matched(left)),
         _anchor(asked.after, asked.matched(right + scope.after[: 2 * _ANCHOR])),

@@ -25,9 +25,11 @@ Places = frozenset[int]  # of tokens in the question
 # They join words, or speak of the document and not of its subject.
 _NAME_NOTHING = frozenset(
     "为 是 在 有 里 中 了 和 与 及 或 到 时 后 按 由 要 能 会 可 应 须 我 给 就 才 都 还 得 个 "
-    "可以 需要 应当 应该 必须 规定 根据 按照 写 着 说 现在 目前 最新 记录".split()
+    "可以 需要 应当 应该 必须 规定 根据 按照 写 着 说 现在 目前 最新 记录 版 年版".split()
 )
 _VAGUE = ("金额", "数量", "名称", "内容")  # 借方金额 asks for 借方, and not for 金额
+_NUMBER = re.compile(r"⟨[\d.]+⟩")
+_YEAR = re.compile(r"⟨(?:19|20)\d\d⟩")
 _SHORT_NUMBER = re.compile(r"⟨\d\d?⟩")
 _DENIED = re.compile(f"{NOT}(?!超过|[少低高多大小]于|[满足到]⟨)([^{BREAK}⟨]{{1,2}})")  # no bound
 
@@ -45,6 +47,8 @@ class Asked:
         words = [word for word in segment(re.sub(r"\s", "，", marked)) for _ in word]
         self.words = [words[min(token.start, len(words) - 1)] for token in self.found]
         self.weights = list(map(_weight, self.found, self.words))
+        for n, token in enumerate(self.tokens[1:], 1):  # a file's name gives its year bare
+            self.weights[n] *= not (token == "年" and _YEAR.fullmatch(self.tokens[n - 1]))
         self.all = self._where(lambda n: self.weights[n] > 0)
         self.keys = self._where(self._is_a_key)
         han = self.all & self._where(lambda n: len(self.tokens[n]) == 1 and self.tokens[n] != NOT)
@@ -66,6 +70,7 @@ class Asked:
             for amount in amounts_in(text)
             for start, point in amount.places
             if (places := self._covering(start, start + 1) & self.keys)
+            and _NUMBER.fullmatch(self.tokens[min(places)])
         ]
         self._runs = self._shortest_runs()
         self.matched, self.weight = cache(self._matched), cache(self._weight)

@@ -15,7 +15,7 @@ EVIDENCE_VERSION = 2  # raise it when evidence changes its meaning, and stored f
 GENERAL_FILE = Path(__file__).with_name("general_confidence.json")
 SHARE = "share"  # the logit of a candidate's share in the ranking, with those that agree with it
 LEAST_THRESHOLD = 0.5
-# With any of these the question is about something else, however much speaks for the candidate.
+# With any of these a candidate is never sure, however much speaks for it.
 CONFLICTS = (
     "lacks_a_key",
     "lacks_a_part_of_a_key",
@@ -26,8 +26,10 @@ CONFLICTS = (
     "lacks_the_unit",
     "lacks_a_column",
     "lacks_what_is_asked_of",
+    "lacks_what_tells_apart",
     "lacks_a_difference",
     "lacks_arithmetic",
+    "lacks_a_check",
 )
 
 

@@ -10,7 +10,7 @@ from collections import Counter
 
 from dureader.documents.answering.account import Account
 from dureader.documents.answering.asked import Asked, Places
-from dureader.documents.answering.extent import ARTICLE, QUANTITY
+from dureader.documents.answering.extent import ARTICLE, LONGEST_ANSWER, QUANTITY
 from dureader.documents.answering.scope import CLAUSE
 from dureader.documents.answering.units import fit_of_unit
 from dureader.documents.answering.wording import BREAK, NOT, tokens_in, wording_of
@@ -20,6 +20,7 @@ from dureader.preprocess.question_words import without_asking
 Evidence = dict[str, float]
 
 _LEAST = 1e-3  # of a reader's confidence
+_SLIGHT = 0.4  # about the weight of one character
 _ASIDE = re.compile(r"[（(].*?[）)]")  # such as a unit after a column's name
 _ARITHMETIC = re.compile("一共|总共|加起来|总和|平均|相差|共有|[比较].{1,12}[多少高低]多少")
 _LINKS = "是为在由于的即叫指"
@@ -49,7 +50,7 @@ class Check:
         self.columns = {a: asked.share_of(_ASIDE.sub("", a.scope.column)) for a in accounts}
 
     def evidence_of(self, account: Account) -> Evidence:
-        lacking = self.asked.all - account.in_clause - account.by_synonym
+        lacking = self.asked.all - account.in_sentence - account.by_synonym
         is_cell = account.candidate.form == "cell"
         return {
             "bias": 1.0,
@@ -95,7 +96,7 @@ class Check:
         return self.asked.wanted in ("value", "name") and account.units == other.units
 
     def _is_open(self, account: Account) -> bool:
-        """Running text answers how, why or which ones. To match the question says little there."""
+        """Running text answers how, why or which ones. Nothing in the question can check it."""
         return self.asked.wanted in ("prose", "list") and account.candidate.form == "prose"
 
     def _of_the_match(self, account: Account) -> Evidence:
@@ -112,7 +113,7 @@ class Check:
             "in_section": asked.share(account.in_section | account.by_synonym),
             "all_in_scope": all_in_scope and not is_open,
             "all_in_section": asked.all <= account.in_section | account.by_synonym and not is_open,
-            "all_in_open_prose": all_in_scope and is_open,
+            "lacks_a_check": is_open or len(account.text) > LONGEST_ANSWER,
             "telling": self.telling[account],
         }
 
@@ -168,6 +169,10 @@ class Check:
         return {
             "lead": min(max(lead, 0), 0.3) / 0.3,
             "lacks_what_a_rival_has": min(asked.weight(theirs), 2),
+            "lacks_what_tells_apart": asked.weight(
+                theirs - account.in_sentence - account.by_synonym
+            )
+            > _SLIGHT,
             "lacks_what_is_asked_of": self.subject in theirs
             or self._is_beside_another_value(account),
             "lacks_a_difference": bool(self.twins_of(account)),

@@ -38,11 +38,15 @@ _GAP = r"(?<=[^\x00-\x7f，、])\s+(?=[^\x00-\x7f])"  # in Chinese, a space part
 _UNITS_OF_TEXT = [
     re.compile(rf".+?(?:{SENTENCE_END}|{_GAP}|[\n{more}]|\Z)") for more in ("", "；;", "；;，")
 ]
-_NUMBERING = re.compile(r"(?:^|(?<=[\n（(]))\d\d?(?:[、）)]|\.(?!\d))|(?<=[A-Z]\.)\d")  # of an item
-_BOUND = re.compile("(?:[及或]?以[上下内]|之?[内前]|左右)?")
+_NUMBERING = re.compile(
+    r"(?:^|(?<=[\n（(]))\d\d?(?:[、）)]|\.(?!\d)|(?:\.\d\d?)+ \S{4})|(?<=[A-Z]\.)\d"
+)  # of an item
+_BEFORE = re.compile(
+    "(?:不[得应能]?(?:超过|[少低小高多大]于)|至少|最[多少高低长]|约|第|[≥≤≧≦<>] ?)$"
+)
+_AFTER = re.compile(r"(?:/\w{1,3}?(?:时|\b|(?<=[^ -~])))?(?:[及或]?以[上下内]|之?[内前]|左右)?")
 _CLAUSE = re.compile("[^，；。\n]+")
 _RESTATES = 0.4  # the share of a sentence that the question has
-_AROUND_A_VALUE = 6  # characters, such as a unit or a limit that no pattern knows
 _LONGEST_VALUE = 20  # characters; a longer cell is a sentence
 _EDGE = " \t\n，,。；;：:、"
 
@@ -52,6 +56,8 @@ def extended(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
     start, end = whole(text, start, end)
     wanted = wanted_by(retrieval.question)
     if unit := ASKS_FOR_AN_ARTICLE.search(retrieval.question):
+        if ARTICLE.fullmatch(text, start, end):  # one that the text cites
+            return start, end
         numbers = [found for found in _OPENS_A_LINE.finditer(text) if found.start() <= start]
         if spans := [found.span() for found in numbers if found[0].endswith(unit[1])]:
             return spans[-1]
@@ -115,7 +121,9 @@ def _value(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
     around = [span for span in around if unit and unit[1] in text[slice(*span)]] or around
     inside = [span for span in around if start <= span[0] and span[1] <= end]
     if not inside:
-        return min(around, key=lambda span: abs(span[0] - start), default=(start, end))
+        if not around:
+            return start, end
+        inside = [min(around, key=lambda span: abs(span[0] - start))]
     if len(inside) > 1:  # one clause may speak more of what is asked
         clauses = [match.span() for match in _CLAUSE.finditer(text)]
         holders = {c: held for c in clauses if (held := [s for s in inside if c[0] <= s[0] < c[1]])}
@@ -125,13 +133,19 @@ def _value(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
             start, end, inside = max(start, best[0]), min(end, best[1]), holders[best]
     if len(inside) > 1:
         return inside[0][0], inside[-1][1]
-    [(low, high)] = inside
-    before = re.split(f"[{re.escape(question)}为是有于在，；。：\n]", text[start:low])[-1]
-    after = re.split("[，；。\n]", text[high:end])[0]
-    keeps_after = len(after) <= _AROUND_A_VALUE and (after.isascii() or after not in question)
-    bound = _BOUND.match(after)
-    kept = len(after) if keeps_after else bound.end() if bound else 0
-    return low - len(before) * (len(before) <= _AROUND_A_VALUE), high + kept
+    return _with_its_bounds(question, text, *inside[0])
+
+
+def _with_its_bounds(question: str, text: str, start: int, end: int) -> Range:
+    """不超过 and 以内 are a part of a value. So is a unit that no pattern knows."""
+    if (before := _BEFORE.search(text, max(start - 6, 0), start)) and before[0] not in question:
+        start = before.start()
+    if text[end - 1].isdigit() or text[end - 1] == "个":
+        word = next(iter(segment(text[end : end + 8])), "")
+        if may_name(word) and word.isalpha() and text[end:].lstrip(" ").startswith(word):
+            end = text.index(word, end) + len(word)
+    after = _AFTER.match(text, end)
+    return start, after.end() if after else end
 
 
 def whole(text: str, start: int, end: int) -> Range:

@@ -124,7 +124,10 @@ def _best_clauses(asked: Asked, text: str) -> list[Range]:
 def _inside(asked: Asked, text: str, clause: Range) -> list[Range]:
     """Its values; or what follows the last words before the question word, up to a comma."""
     if asked.wanted == "value":
-        return [found.span() for found in extent.QUANTITY.finditer(text, *clause)][:_MOST_VALUES]
+        pattern = (
+            extent.ARTICLE if extent.ASKS_FOR_AN_ARTICLE.search(asked.text) else extent.QUANTITY
+        )
+        return [found.span() for found in pattern.finditer(text, *clause)][:_MOST_VALUES]
     end = asked.found[asked.before[0]].end if asked.before else 0
     anchor = re.escape(asked.text[max(end - 2, 0) : end])
     pattern = re.compile(rf"{anchor}(?:[的为是在由：:，\s]|应当)*([^，]+)", re.IGNORECASE)

@@ -19,7 +19,7 @@ _INTRODUCES = re.compile(
 class Scope(NamedTuple):
     before: str  # of its statement: the clause, without the parts that state other values
     after: str
-    clause: str  # all of it, with the answer
+    sentence: str  # up to the statement's end: a later tier leaves out what the first has said
     lead: str  # what introduces the clause: a list's first line, an article's number, a label
     keys: tuple[str, ...] = ()  # the values of the row's other cells
     labels: tuple[str, ...] = ()  # their columns' names
@@ -32,10 +32,13 @@ def scope_of(section: Section, text: str, span: Range) -> Scope:
     cell = cell_at(section, start)
     first, last = (cell.start, cell.end) if cell else (0, len(text))
     low, high = _clause(text, span, first, last)
-    if not cell and ARTICLE.fullmatch(text, start, end):  # an article's number stands for all of it
+    if (
+        not cell and start == low and ARTICLE.fullmatch(text, start, end)
+    ):  # an article's number stands for all of it
         high = end + len(text[end:].partition("\n")[0])
     left, right = _statement(text, span, low, high)
-    before, after, clause = text[left:start], text[end:right], text[low:high]
+    before, after = text[left:start], text[end:right]
+    clause = re.split("[。！？\n]", text[first:left])[-1] + text[left:right]
     if not cell:
         return Scope(before, after, clause, _lead(section, text, low, span))
     others = keys_of(section, text, cell)
@@ -68,12 +71,20 @@ def _clause(text: str, span: Range, first: int, last: int) -> Range:
 
 
 def _statement(text: str, span: Range, low: int, high: int) -> Range:
-    """In 一等奖5000元，二等奖3000元, each value has its own. A range is only a condition."""
+    """In 一等奖5000元，二等奖3000元, each value has its own. Beside a plain value, a range
+    is a condition."""
     start, end = span
     units = {unit_of(found[0]) for found in QUANTITY.finditer(text, start, end)}
-    conditions = {
-        low + place for a in amounts_in(text[low:high]) if a.is_a_range for place, _ in a.places
-    }
+    is_a_range = any(
+        amount.is_a_range for amount in amounts_in(text[max(start - 5, low) : end + 2])
+    )
+    conditions = (
+        set()
+        if is_a_range
+        else {
+            low + place for a in amounts_in(text[low:high]) if a.is_a_range for place, _ in a.places
+        }
+    )
     rivals = [
         found
         for found in (QUANTITY.finditer(text, low, high) if units else ())

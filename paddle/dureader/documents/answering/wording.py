@@ -24,6 +24,7 @@ _RESPELLED = re.compile(
     rf"|(?P<id>(?:{_LETTER}+|\d+(?=-\d|\.\d+\.\d|{_LETTER}+\d))(?:[-.]?\d+|-?{_LETTER}+)*"
     r"(?:\+\+|[+#](?![a-z\d]))?)"
     rf"|(?P<number>{NUMBER})"
+    r"|(?P<most>[最至]多)|(?P<least>[最至]少)"
     r"|(?P<negation>(?:[不未无非]|没有?)(?:可以|允许|需要|能够|[予得能可应准许要用需须法是])?"
     r"|[请切]?勿|禁止|严禁)"
     rf"|(?P<skipped>[的\s]+)|[^{HAN}%℃]"  # people add and drop 的 freely
@@ -84,7 +85,7 @@ def _respelled(found: re.Match[str]) -> str:
         return f"⟨{in_digits(text)}⟩"
     if kind == "negation":
         return NOT if _denies(found.string, found.start()) else text
-    return "" if kind == "skipped" else BREAK
+    return {"most": f"{NOT}超过", "least": f"{NOT}少于", "skipped": ""}.get(kind or "", BREAK)
 
 
 def _joint(hyphen: re.Match[str]) -> str:
