@@ -15,32 +15,32 @@ import shlex
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from dureader.api.options import Options, parse_options
 from dureader.api.training import training_recipe
+from dureader.baseline.overlap import overlap
 from dureader.cli.options import Parser
-from dureader.corpus.files import Inputs
-from dureader.corpus.holdout import Holdout
-from dureader.corpus.parallel import all_cores
-from dureader.corpus.reading import read_records, read_references
-from dureader.corpus.records import YESNO_LABELS, Prediction, Record, Reference
+from dureader.data.holdout import Holdout
+from dureader.data.inputs import Inputs
+from dureader.data.reading import read_records, read_references
+from dureader.data.records import YESNO_LABELS, Prediction, Record, Reference
 from dureader.devices import runtime
-from dureader.devices.choice import choose_device
 from dureader.devices.cluster import Cluster
-from dureader.encoding.passages import passages_of
+from dureader.devices.selection import choose_device
 from dureader.errors import DuReaderError
-from dureader.model.answers import as_prediction
-from dureader.model.questions import Questions
-from dureader.model.recipes import PART_OF, Recipe
-from dureader.model.sources import locate
-from dureader.preprocess.cleaning import tidy
-from dureader.preprocess.overlap import overlap
-from dureader.preprocess.settings import TextSettings
-from dureader.preprocess.stages import run_stages
-from dureader.reader import answer_all
-from dureader.scoring.results import Result, difference, mean_over_runs, score
+from dureader.extensions.cleaning import tidy
+from dureader.files.parallel import all_cores
+from dureader.models.recipes import PART_OF, Recipe, TextSettings
+from dureader.models.sources import locate
+from dureader.models.stages import passages_of, run_stages
+from dureader.readers.answers import as_prediction
+from dureader.readers.protocol import answer_all
+from dureader.readers.questions import Questions
+from dureader.scoring.results import Result, difference, score
 from dureader.scoring.scorers import SCORERS
 from dureader.training.job import Job
 
@@ -78,8 +78,8 @@ def options_of(variant: str) -> Options:
 
 def predictions(options: Options, recipe: Recipe, args: argparse.Namespace) -> Iterator[Prediction]:
     """Of each fold by a model that has not seen it; or of the test set by one that saw all."""
-    from dureader.model.answering import Answerer
-    from dureader.model.folder import Model
+    from dureader.models.model import Model
+    from dureader.readers.network import NetworkAnswerer
     from dureader.training.frozen import fill_cache
     from dureader.training.run import train
 
@@ -100,7 +100,7 @@ def predictions(options: Options, recipe: Recipe, args: argparse.Namespace) -> I
         questions = Questions(args.devset or args.trainset, "dev", fold or None)
         if recipe.network.freeze_encoder:
             fill_cache(model, args.cache_dir, None, [questions], Cluster())
-        answerer = Answerer([model])
+        answerer = NetworkAnswerer([model])
         for reference, reading in answer_all(
             answerer, questions.read(answerer.vectorizers, Cluster())
         ):
@@ -117,6 +117,12 @@ def runs_of(variant: str, args: argparse.Namespace) -> list[list[Prediction]]:
     recipe = training_recipe(options)
     seeds = range(recipe.training.random_seed, recipe.training.random_seed + args.seeds)
     return [list(predictions(options, recipe.override(random_seed=seed), args)) for seed in seeds]
+
+
+def mean_over_runs(results: Sequence[Result]) -> Result:
+    """Averages each question over runs on the same questions, such as several seeds."""
+    statistics = np.mean([result.statistics for result in results], axis=0)
+    return Result(**{**vars(results[0]), "statistics": statistics})
 
 
 def describe(runs: list[Result], first: Result | None) -> str:

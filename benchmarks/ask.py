@@ -15,8 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from dureader.corpus.files import Inputs
-from dureader.corpus.reading import read_records
+from dureader.data.inputs import Inputs
+from dureader.data.reading import read_records
 from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.search import Searcher
 

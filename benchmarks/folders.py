@@ -13,15 +13,15 @@ from pathlib import Path
 
 from dureader.api.documents import named_reader
 from dureader.api.options import parse_options
-from dureader.corpus.writing import json_line, whole_file
 from dureader.devices.runtime import reuse_freed_memory
-from dureader.documents.answering.choice import Choice, SectionReader
+from dureader.documents.answering.choice import Choice
 from dureader.documents.answering.extent import LONGEST_ANSWER
-from dureader.documents.answering.readers import section_reader
-from dureader.documents.evaluation.questions import Labelled, read_questions
+from dureader.documents.answering.reading import SectionReader
+from dureader.documents.evaluation.labelled import Labelled, read_questions
 from dureader.documents.evaluation.tally import Outcome, examine, tally
 from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.search import Searcher
+from dureader.files.writing import json_line, whole_file
 
 
 def questions_of(folder: Path) -> list[Labelled]:
@@ -107,7 +107,7 @@ def main() -> None:
     reuse_freed_memory()
     options = parse_options({"load_dir": args.load_dir, "precision": args.precision})
     with named_reader(options) as reader:
-        run(section_reader(reader), args)
+        run(SectionReader(reader.answerer), args)
 
 
 if __name__ == "__main__":

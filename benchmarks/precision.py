@@ -17,7 +17,7 @@ from pathlib import Path
 
 from dureader import Collection, Reader
 from dureader.devices.runtime import reuse_freed_memory
-from dureader.documents.evaluation.questions import read_questions
+from dureader.documents.evaluation.labelled import read_questions
 
 
 def measured(folder: Path, system: str, count: int) -> tuple[float, float]:

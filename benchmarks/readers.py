@@ -16,12 +16,12 @@ from pathlib import Path
 import numpy as np
 
 import dureader
-from dureader.corpus.files import Inputs
-from dureader.corpus.reading import read_predictions, read_records, read_references
-from dureader.corpus.records import Prediction, Reference, to_json_line
-from dureader.corpus.writing import whole_file
+from dureader.data.inputs import Inputs
+from dureader.data.reading import read_predictions, read_records, read_references
+from dureader.data.records import Prediction, Reference, to_json_line
 from dureader.devices.runtime import reuse_freed_memory
-from dureader.model.sources import locate
+from dureader.files.writing import whole_file
+from dureader.models.sources import locate
 from dureader.scoring.results import interval_of_mean, score
 
 SETS = {  # each with the step between the questions that are taken

@@ -18,12 +18,11 @@ from typing import Any
 import numpy as np
 
 from dureader import Reader
-from dureader.corpus.files import Inputs
-from dureader.corpus.reading import parse_record, read_records
+from dureader.data.inputs import Inputs
+from dureader.data.reading import parse_record, read_records
 from dureader.devices.runtime import reuse_freed_memory
-from dureader.model.answering import Answerer
-from dureader.model.questions import make_question
-from dureader.reader import answerer_of
+from dureader.readers.network import NetworkAnswerer
+from dureader.readers.questions import make_question
 from speed import matmul_limit
 
 COMPARED = 50  # questions whose logits are compared
@@ -58,9 +57,9 @@ def exact_matches(answers: list[str], references: list[list[str]]) -> np.ndarray
     )
 
 
-def network_of(reader: Reader) -> Answerer:
-    answerer = answerer_of(reader)
-    assert isinstance(answerer, Answerer)
+def network_of(reader: Reader) -> NetworkAnswerer:
+    answerer = reader.answerer
+    assert isinstance(answerer, NetworkAnswerer)
     return answerer
 
 

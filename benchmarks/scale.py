@@ -16,15 +16,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from dureader.corpus.files import Inputs
-from dureader.corpus.holdout import Holdout
-from dureader.corpus.parallel import all_cores
-from dureader.corpus.reading import read_records
-from dureader.corpus.records import to_json_line
-from dureader.encoding.cache import encoded_set
-from dureader.encoding.examples import Vectorizer
-from dureader.model.recipes import RECIPES
-from dureader.preprocess.vocabulary import Vocabulary
+from dureader.baseline.vocabulary import Vocabulary
+from dureader.data.holdout import Holdout
+from dureader.data.inputs import Inputs
+from dureader.data.reading import read_records
+from dureader.data.records import to_json_line
+from dureader.files.parallel import all_cores
+from dureader.models.recipes import RECIPES
+from dureader.models.vectorizer import Vectorizer
+from dureader.training.example_cache import encoded_set
 
 NEW_WORDS_PER_QUESTION = 485_000 / 271_000  # the repeated questions bring the rest
 STEPS = 7

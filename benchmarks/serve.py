@@ -22,8 +22,8 @@ from pathlib import Path
 
 from ask import questions_and_texts, write_files
 from dureader import Collection
-from dureader.corpus.parallel import chunked
 from dureader.devices.runtime import reuse_freed_memory
+from dureader.files.parallel import chunked
 from scale import memory
 
 CLIENTS, TURN = 8, 100  # a turn's requests

@@ -21,18 +21,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from dureader.baseline.examples import NoTarget
+from dureader.baseline.vocabulary import Vocabulary
 from dureader.cli.main import main as dureader
 from dureader.cli.options import boolean
-from dureader.corpus.files import Inputs
-from dureader.corpus.reading import read_records
-from dureader.corpus.records import to_json_line
+from dureader.data.inputs import Inputs
+from dureader.data.reading import read_records
+from dureader.data.records import to_json_line
 from dureader.devices import runtime
-from dureader.devices.choice import choose_device
-from dureader.encoding.examples import Example, Vectorizer
-from dureader.encoding.targets import NoTarget, Supervision
-from dureader.preprocess.settings import TextSettings
-from dureader.preprocess.stages import run_stages
-from dureader.preprocess.vocabulary import Vocabulary
+from dureader.devices.selection import choose_device
+from dureader.extensions.targets import ExtendedExample, Supervision
+from dureader.models.recipes import TextSettings
+from dureader.models.stages import run_stages
+from dureader.models.vectorizer import Vectorizer
 
 FLOP_PER_TOKEN = 4.5e6  # forward, at the default sizes; training costs three times as much
 EXTRACTED_QUESTIONS = 10_000
@@ -47,7 +48,7 @@ def timed(*arguments: object) -> float:
     return time.perf_counter() - began
 
 
-def examples_of(args: argparse.Namespace, training: bool) -> list[Example]:
+def examples_of(args: argparse.Namespace, training: bool) -> list[ExtendedExample]:
     vectorizer, examples = Vectorizer(TextSettings(), Vocabulary.load(args.work / "vocab")), []
     for record, _ in read_records(Inputs([str(args.data / "trainset")])):
         run_stages(record, "train" if training else "test", vectorizer.settings)
@@ -106,11 +107,11 @@ def train(args: argparse.Namespace) -> Figures:
 def predict(args: argparse.Namespace) -> Figures:
     """From the files to the submission: loading the model and extraction included."""
     start_paddle(args)
-    from dureader.model.answering import Answerer
+    from dureader.readers.network import NetworkAnswerer
 
-    decode, decoding = Answerer.decode, []
+    decode, decoding = NetworkAnswerer.decode, []
 
-    def timed_decode(self: Answerer, questions: Any, output: Any, *rest: Any) -> Any:
+    def timed_decode(self: NetworkAnswerer, questions: Any, output: Any, *rest: Any) -> Any:
         output.start[0, 0, :1].numpy()
         began = time.perf_counter()
         spans = decode(self, questions, output, *rest)
@@ -118,7 +119,7 @@ def predict(args: argparse.Namespace) -> Figures:
         decoding.append(time.perf_counter() - began)
         return spans
 
-    Answerer.decode = timed_decode  # type: ignore[method-assign, assignment]
+    NetworkAnswerer.decode = timed_decode  # type: ignore[method-assign, assignment]
     folders = "--load_dir", args.work / "models/best", "--result_dir", args.work
     seconds = timed("predict", "--testset", args.data / "trainset", *folders, *device(args))
     return {**rates(args, False, seconds), "decoding": sum(decoding) / seconds}

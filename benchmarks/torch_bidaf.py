@@ -1,14 +1,15 @@
 """A plain PyTorch network of the baseline's shape, for `benchmark.py` to compare with."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
-from dureader.corpus.parallel import chunked
-from dureader.encoding.examples import Example
+from dureader.baseline.examples import Example
+from dureader.files.parallel import chunked
 
 EMBED, HIDDEN, BATCH, PASSAGES = 300, 150, 32, 5
 
@@ -72,7 +73,7 @@ class BiDAF(nn.Module):
         return (forward[0] + backward[1]) / 2, (forward[1] + backward[0]) / 2
 
 
-def tensors(examples: list[Example], device: str) -> list[Tensor]:
+def tensors(examples: Sequence[Example], device: str) -> list[Tensor]:
     passages = [ids for example in examples for ids in example.passages]
     slots = [
         q * PASSAGES + p for q, example in enumerate(examples) for p in range(len(example.passages))
@@ -89,7 +90,7 @@ def tensors(examples: list[Example], device: str) -> list[Tensor]:
 
 
 def seconds_for_a_pass(
-    examples: list[Example], words: int, training: bool, use_gpu: bool | None
+    examples: Sequence[Example], words: int, training: bool, use_gpu: bool | None
 ) -> float:
     """Of the padded or the packed network, whichever is faster on the first batch."""
     device = "cuda" if use_gpu is not False and torch.cuda.is_available() else "cpu"

@@ -8,8 +8,8 @@ Each document becomes one passage of at most --max_p_len (500) tokens:
    --top_k (3) best are kept, in document order. In train mode the answer's paragraph is kept too.
 4. The passage is cut to length, and the answer span moves with its paragraph.
 
-The code is in dureader/preprocess/para_extraction.py, and the choice of paragraphs in
-dureader/preprocess/strategies.py. This script is `dureader extract`, and takes its flags.
+The code is in dureader/baseline/para_extraction.py. This script is `dureader extract`, and takes
+its flags.
 """
 
 import sys

@@ -20,14 +20,14 @@ from typing import Any
 
 import dureader
 import reader_mixes as mixes
-from dureader.corpus.records import Record, to_json_line
-from dureader.corpus.writing import whole_file
+from dureader.data.records import Record, to_json_line
 from dureader.devices.cluster import Cluster
 from dureader.devices.runtime import load_paddle, reuse_freed_memory
-from dureader.model.config import WEIGHTS_FILE, read_arrays, read_config, write_new_model
-from dureader.model.importers.encoders import fetch_encoder
-from dureader.model.importers.fluid import PRIOR_OF_2019
-from dureader.model.sources import PACKAGED
+from dureader.files.writing import whole_file
+from dureader.models.config import WEIGHTS_FILE, read_arrays, read_config, write_new_model
+from dureader.models.importers.encoders import fetch_encoder
+from dureader.models.importers.fluid import PRIOR_OF_2019
+from dureader.models.sources import PACKAGED
 
 NAMES = ("starter", "base")
 ROOT = Path(__file__).resolve().parent.parent
@@ -96,7 +96,7 @@ def deepened(shallow: Path, folder: Path) -> Path:
     if folder.exists() or not Cluster.from_environment().is_writer:
         return folder
     paddle = load_paddle()
-    from dureader.model.folder import Model
+    from dureader.models.model import Model
 
     config = read_config(shallow)
     encoder = fetch_encoder(config.recipe.network.encoder, LAYERS)

@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from dureader.corpus.records import AnswerRange, Document, Record
-from dureader.preprocess.paragraphs import SENTENCE
+from dureader.data.records import AnswerRange, Document, Record
+from dureader.extensions.language.paragraphs import SENTENCE
 from reader_data import Maker, Source, pairs_of
 
 HELD_BACK_FILES = 0.16

@@ -2,7 +2,7 @@
 
     python scripts/fit_confidence.py [--shared DIR] [--work DIR]
 
-It takes half 1 of four folders, the small cases, everyday questions, and near misses made from them.
+It takes half 1 of four folders, the small cases, everyday questions, and near misses of them.
 `base` could remember what it trained on, so it gets only held-back everyday questions, and its fit
 starts from that of `starter`, which is too small to remember any.
 
@@ -27,20 +27,20 @@ import msgspec
 import dureader
 import near_misses
 from dureader.api.documents import store_confidence
-from dureader.corpus.fingerprint import file_digest
-from dureader.corpus.writing import write_json
+from dureader.baseline.segmentation import segment
+from dureader.data.fingerprint import file_digest
 from dureader.devices.runtime import reuse_freed_memory
 from dureader.documents.answering.confidence import GENERAL_FILE
-from dureader.documents.answering.network import NetworkReader
+from dureader.documents.answering.reading import SectionReader
 from dureader.documents.evaluation.fitting import Trial, fit_confidence
-from dureader.documents.evaluation.questions import Labelled, read_questions
+from dureader.documents.evaluation.labelled import Labelled, read_questions
 from dureader.documents.evaluation.rightness import holds_answer
 from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.search import Retrieval, Searcher
-from dureader.model.calibration import SectionCalibration
-from dureader.model.config import WEIGHTS_FILE
-from dureader.model.sources import PACKAGED
-from dureader.preprocess.segmentation import segment
+from dureader.files.writing import write_json
+from dureader.models.calibration import SectionCalibration
+from dureader.models.config import WEIGHTS_FILE
+from dureader.models.sources import PACKAGED
 from everyday_data import is_held_back
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -78,7 +78,8 @@ def searched(shared: Path) -> Iterator[Asked]:
     searcher = cache(lambda path: Searcher(IndexedFiles([str(path)])))
     for name, path, question in questions:
         found, rng = searcher(path).search(question.question), random.Random(question.question)
-        yield question, found, name != "cases"  # they are too easy to choose a threshold
+        # The cases are too easy to choose a threshold, and so is what a reader has trained on.
+        yield question, found, name != "cases" and not was_trained_on(question, shared)
         if name == "everyday" and rng.random() > SHARE_WITH_NEAR_MISSES:
             continue
         if any(holds_answer(question, hit) for hit in found.hits):
@@ -88,34 +89,28 @@ def searched(shared: Path) -> Iterator[Asked]:
                 yield Labelled(text, [], question.file), searcher(path).search(text), False
 
 
-class Remembering:
-    """Stands for a reader, and asks it nothing twice."""
-
-    def __init__(self, reader: dureader.Reader, path: Path) -> None:
-        self.reader, self.path = reader, path
-        stored = path.read_bytes() if path.exists() else b"{}"
-        self.kept = msgspec.json.decode(stored, type=dict[str, list[dureader.Answer]])
-
-    def answer_records(self, records: list[Any], *arguments: Any, **options: Any) -> list[Any]:
-        asked = {json.dumps(record, ensure_ascii=False): record for record in records}
-        new = {key: record for key, record in asked.items() if key not in self.kept}
-        answers = self.reader.answer_records(new.values(), *arguments, **options)
-        self.kept.update(zip(new, answers, strict=True))
-        return [self.kept[json.dumps(record, ensure_ascii=False)] for record in records]
-
-
 def trials_of(folder: Path, asked: list[Asked], work: Path) -> list[Trial]:
-    reader = dureader.Reader.load(folder)
-    sections: Any = NetworkReader(reader)
-    name = file_digest(str(folder / WEIGHTS_FILE))[:16]
-    sections.reader = remembering = Remembering(reader, work / f"read-{name}.json")
+    """The reader is asked nothing twice."""
+    reader: Any = dureader.Reader.load(folder).answerer
+    path = work / f"read-{file_digest(str(folder / WEIGHTS_FILE))[:16]}.json"
+    kind, answers_to = dict[str, list[dureader.Answer]], reader.answers_to
+    kept = msgspec.json.decode(path.read_bytes() if path.exists() else b"{}", type=kind)
+
+    def remembering(records: list[Any]) -> list[list[dureader.Answer]]:
+        keys = [json.dumps(record, ensure_ascii=False) for record in records]
+        new = {key: record for key, record in zip(keys, records, strict=True) if key not in kept}
+        kept.update(zip(new, answers_to(list(new.values())), strict=True))
+        return [kept[key] for key in keys]
+
+    reader.answers_to = remembering
+    sections: Any = SectionReader(reader)
     try:
         return [
             Trial(question, sections.read(question.question, lambda _, r=found: r), is_usual)
             for question, found, is_usual in asked
         ]
     finally:
-        write_json(remembering.path, remembering.kept, indent=None)
+        write_json(path, kept, indent=None)
 
 
 def weak_reader(shared: Path, work: Path) -> Path:

@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 from typing import Any
 
-from dureader.corpus.writing import json_line, whole_file
+from dureader.files.writing import json_line, whole_file
 
 TOWNS = [
     a + b + "镇" for a, b in itertools.product("青白金石云松柳桃竹梅枫荷", "溪河山湖桥泉岭湾谷")

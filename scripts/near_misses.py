@@ -11,15 +11,15 @@ from dataclasses import replace
 
 from msgspec.structs import replace as changed
 
+from dureader.baseline.segmentation import segment
 from dureader.documents.answering.scope import CLAUSE
 from dureader.documents.answering.tiers import amounts_in
-from dureader.documents.evaluation.questions import Labelled
+from dureader.documents.evaluation.labelled import Labelled
 from dureader.documents.evaluation.rightness import holds_answer, holds_reference
 from dureader.documents.parsing.blocks import Block, Piece, row_block
 from dureader.documents.retrieval.search import Hit, Retrieval, scored
-from dureader.preprocess import lexicon
-from dureader.preprocess.question_words import wanted_by, without_asking
-from dureader.preprocess.segmentation import segment
+from dureader.extensions.language import lexicon
+from dureader.extensions.language.question_words import wanted_by, without_asking
 
 
 def has_one_short_answer(question: Labelled) -> bool:
@@ -79,7 +79,7 @@ def about_something_else(
     old = min(nouns, key=lambda word: (everything.count(word), rng.random()))
     tag = lexicon.describe(old).tag
     new = rng.choice([word for word in words if lexicon.describe(word).tag == tag] or words)
-    if len(old) > 2 and lexicon.is_a_name(old) and rng.random() < 0.5:
+    if len(old) > 2 and tag != lexicon.describe("员工").tag and rng.random() < 0.5:
         new = new[0] + old[1:]
     return None if new in everything else text.replace(old, new)
 

@@ -15,12 +15,12 @@ from pathlib import Path
 
 import opencc
 
-from dureader.corpus.files import Inputs
-from dureader.corpus.reading import read_records
-from dureader.corpus.records import AnswerRange, Document, Record
-from dureader.preprocess import lexicon
-from dureader.preprocess.paragraphs import SENTENCE
-from dureader.preprocess.segmentation import segment
+from dureader.baseline.segmentation import segment
+from dureader.data.inputs import Inputs
+from dureader.data.reading import read_records
+from dureader.data.records import AnswerRange, Document, Record
+from dureader.extensions.language import lexicon
+from dureader.extensions.language.paragraphs import SENTENCE
 
 FILES = ("cmrc2018/train.json", "cmrc2018/dev.json", "drcd/dev.json", "drcd/train_subset.jsonl")
 HELD_BACK_ARTICLES = 0.03

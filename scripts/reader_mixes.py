@@ -6,9 +6,9 @@ from pathlib import Path
 
 from rapidfuzz.distance import LCSseq
 
-from dureader.corpus.files import Inputs
-from dureader.corpus.reading import read_records
-from dureader.corpus.records import Document, Record
+from dureader.data.inputs import Inputs
+from dureader.data.reading import read_records
+from dureader.data.records import Document, Record
 from everyday_data import (
     EverydayMaker,
     amount_questions,

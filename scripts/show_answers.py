@@ -3,9 +3,9 @@
 import itertools
 import sys
 
-from dureader.corpus.files import Inputs
-from dureader.corpus.reading import read_predictions, read_records
-from dureader.terminal import printable
+from dureader.data.inputs import Inputs
+from dureader.data.reading import read_predictions, read_records
+from dureader.files.terminal import printable
 
 if __name__ == "__main__":
     pairs = zip(

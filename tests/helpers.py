@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 from hypothesis import strategies as st
 
+from dureader.baseline.vocabulary import Vocabulary
 from dureader.cli.main import main
-from dureader.corpus.reading import parse_record
+from dureader.data.reading import parse_record
 from dureader.devices.cluster import Cluster
 from dureader.documents.parsing.formats import parse
 from dureader.documents.parsing.sections import sections_of
-from dureader.model.config import Config, read_arrays
-from dureader.preprocess.vocabulary import Vocabulary
+from dureader.models.config import Config, read_arrays
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = ROOT / "data" / "sample"
@@ -93,7 +93,7 @@ def write_lines(path, values):
 
 def new_model(recipe, words):
     """With random weights. `words` is a vocabulary or its size."""
-    from dureader.model.folder import Model
+    from dureader.models.model import Model
 
     vocabulary = Vocabulary(map(str, range(words))) if isinstance(words, int) else words
     return Model.create(Config(recipe=recipe, rank_prior=[], apply_prior=False), vocabulary)

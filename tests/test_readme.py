@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dureader.cli import modes
-from dureader.cli.main import COMMANDS
+from dureader.cli.main import declare
 from dureader.cli.options import Parser
 from helpers import ROOT, SAMPLE, blocks, commands, dureader, shell
 
@@ -43,7 +43,7 @@ def test_links_scripts_and_flags_exist(page):
     for words in commands(page):
         parser = Parser(page.name, "", "")
         if words[0] == "dureader":
-            COMMANDS[words[1]].declare(parser)
+            declare(words[1], parser)
             parser.parse(words[2:])
         elif entries := [
             n for n, word in enumerate(words) if word in ("paddle/run.py", "paddle/run.sh")

@@ -3,15 +3,20 @@
 What is exported here keeps working in later releases. The modules inside may change.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from dureader.api import compare, evaluate, predict, score, train
-from dureader.documents.answering.finding import Finding
-from dureader.documents.collection import Collection
-from dureader.encoding.passages import Span
+from dureader.baseline.passages import Span
 from dureader.errors import DuReaderError
-from dureader.model.answers import Answer
-from dureader.networks.own import NetworkInput, NetworkSizes
-from dureader.reader import Reader
+from dureader.extensions.own_network import NetworkInput, NetworkSizes
+from dureader.readers.answers import Answer
+from dureader.readers.reader import Reader
 from dureader.scoring.results import Scores
+
+if TYPE_CHECKING:
+    from dureader.documents.answering.finding import Finding
+    from dureader.documents.collection import Collection
 
 __all__ = [
     "Answer",
@@ -31,3 +36,10 @@ __all__ = [
     "train",
 ]
 __version__ = "0.3.0"
+
+
+def __getattr__(name: str) -> object:
+    """The baseline loads nothing of `documents`."""
+    if name in ("Collection", "Finding"):
+        return getattr(importlib.import_module("dureader.documents.collection"), name)
+    raise AttributeError(f"module 'dureader' has no attribute {name!r}")

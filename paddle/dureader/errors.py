@@ -20,3 +20,7 @@ class MissingExtra(DuReaderError):
     def of(cls, purpose: str, extra: str) -> "MissingExtra":
         command = f'pip install ".[{extra}]"'
         return cls(f"{purpose} needs the extra `{extra}`; in the dureader checkout, run: {command}")
+
+
+class Unreadable(DuReaderError):
+    """A fault that is certainly the file's own, so it lasts until the file changes."""

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 
 from dureader import Reader
-from dureader.corpus.records import to_json_line
-from dureader.model.config import read_config
-from dureader.preprocess.labels import label
+from dureader.baseline.labels import label
+from dureader.data.records import to_json_line
+from dureader.models.config import read_config
 from helpers import ROOT, dureader, read_lines, records, shell, train, write_lines
 
 LABELS = (

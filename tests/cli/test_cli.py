@@ -8,10 +8,10 @@ import pytest
 
 from dureader import __version__
 from dureader.cli import modes
-from dureader.cli.main import COMMANDS, run_modes
+from dureader.cli.main import COMMANDS, declare, run_modes
 from dureader.cli.options import Parser
-from dureader.model.overrides import new_recipe
-from dureader.model.recipes import PART_OF, RECIPES
+from dureader.models.overrides import new_recipe
+from dureader.models.recipes import PART_OF, RECIPES
 from helpers import ROOT, SAMPLE, TINY, dureader, shell
 
 FLAGS_OF_2019 = (
@@ -42,7 +42,7 @@ def test_help_gives_defaults_and_an_example_that_parses(name):
     text = dureader(name, "--help").out
     assert "default" in text and f"example:\n  dureader {name}" in text
     parser = Parser(name, "", "")
-    COMMANDS[name].declare(parser)
+    declare(name, parser)
     parser.parse(COMMANDS[name].example.split())
 
 

@@ -10,7 +10,8 @@ import pytest
 from packaging.requirements import Requirement
 
 from dureader import DuReaderError
-from dureader.devices import choice, trial
+from dureader.devices import selection as choice
+from dureader.devices import trial
 from dureader.devices.cards import builds_for
 from helpers import COMMAND, ROOT, dureader, shell
 

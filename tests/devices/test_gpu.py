@@ -9,15 +9,15 @@ import numpy as np
 import paddle
 import pytest
 
-from dureader.corpus.files import Inputs
-from dureader.corpus.reading import read_records
-from dureader.corpus.records import Document
-from dureader.devices.choice import choose_device
+from dureader.data.inputs import Inputs
+from dureader.data.reading import read_records
+from dureader.data.records import Document
 from dureader.devices.cluster import Cluster
-from dureader.model.answering import Answerer
-from dureader.model.folder import Model
-from dureader.model.questions import make_question
-from dureader.preprocess.stages import run_stages
+from dureader.devices.selection import choose_device
+from dureader.models.model import Model
+from dureader.models.stages import run_stages
+from dureader.readers.network import NetworkAnswerer
+from dureader.readers.questions import make_question
 from dureader.training.steps import add_gradients, make_step
 from helpers import dureader, largest_gap, read_lines, train, updater_of
 from tiny_encoder import PRETRAINED, write_encoder
@@ -66,7 +66,10 @@ class Work:
 
     def __init__(self, folder, sample):
         self.model = Model.load(folder, to_train=True)
-        self.recipe, self.answerer = self.model.config.recipe, Answerer([self.model], buckets=2)
+        self.recipe, self.answerer = (
+            self.model.config.recipe,
+            NetworkAnswerer([self.model], buckets=2),
+        )
         records = [record for record, _ in read_records(Inputs([str(sample / "few.json")]))][:4]
         records[0].question, records[0].segmented_question = "", []
         records[1].documents[-1] = Document(is_selected=False)

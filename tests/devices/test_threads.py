@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from dureader.devices import threads
-from dureader.model.answering import Answerer
+from dureader.readers.network import NetworkAnswerer
 from helpers import dureader, read_lines, train
 
 pytestmark = pytest.mark.skipif(threads._mkl() is None, reason="this Paddle has no MKL")
@@ -30,7 +30,7 @@ def test_a_threads_error_reaches_the_caller():
 @pytest.mark.parametrize("recipe", ["baseline", "small"])
 def test_threads_change_no_answer_and_hold_one_batch(sample, monkeypatch, recipe):
     train(sample, "run", "--recipe", recipe)
-    answer_batch, sizes = Answerer._answer_batch, []
+    answer_batch, sizes = NetworkAnswerer._answer_batch, []
 
     def counting(self, questions, count):
         sizes.append(len(questions))
@@ -43,7 +43,7 @@ def test_threads_change_no_answer_and_hold_one_batch(sample, monkeypatch, recipe
         dureader("predict", "--load_dir", "run/1", *data, "--use_gpu", "false")
         return read_lines("data/results/test_result.json"), max(sizes)
 
-    monkeypatch.setattr(Answerer, "_answer_batch", counting)
+    monkeypatch.setattr(NetworkAnswerer, "_answer_batch", counting)
     alone, batch = predict(1)
     assert batch == 4
     assert predict(2) == (alone, 2)

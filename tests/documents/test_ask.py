@@ -110,7 +110,7 @@ def test_a_refusal_shows_the_nearest_sections_unless_any_confidence_will_do():
     flags = "图书馆的 WiFi 密码是什么？", SAMPLE / "notes.md"
     refusal = ask(*flags)
     assert (refusal["text"], refusal["file"]) == ("", None) and refusal["nearest"][0]["line"]
-    assert re.search(r"notes.md:\d+.*No section has “wifi”", dureader("ask", *flags).out, re.S)
+    assert re.search(r"No section has “wifi”.*notes.md:\d+", dureader("ask", *flags).out, re.S)
     assert ask(*flags, "--min_confidence", 0)["text"]
     assert not ask(QUESTION, flags[1], "--min_confidence", 1)["text"]
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from dureader import Answer, Span
-from dureader.corpus.records import Place, Prediction
-from dureader.model.recipes import RECIPES
+from dureader.data.records import Place, Prediction
+from dureader.models.recipes import RECIPES
 from dureader.report.analysis import LOSSES, cause, examine, losses
 from dureader.report.marking import PREDICTED, marked_documents
 from dureader.report.page import Page

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from dureader import Collection, Reader
-from dureader.documents.evaluation.questions import Labelled, read_questions
+from dureader.documents.evaluation.labelled import Labelled, read_questions
 from helpers import HOSTILE, ROOT, SAMPLE, blocks, call, dureader, serving
 
 pytest.importorskip("fastapi")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from dureader.api.options import parse_options
-from dureader.corpus import parallel
+from dureader.files import parallel
 from helpers import ENVIRONMENT, ROOT, TINY, dureader, largest_gap, read_lines, shell, train
 
 

@@ -5,24 +5,26 @@ import paddle
 import pytest
 from msgspec.structs import replace
 
-from dureader.encoding.examples import Example, Vectorizer
-from dureader.encoding.targets import Supervision, Target
-from dureader.model.recipes import RECIPES
-from dureader.networks.batch import make_batch
-from dureader.networks.with_heads import Output
-from dureader.preprocess.stages import run_stages
-from dureader.preprocess.vocabulary import RESERVED, Vocabulary
-from dureader.training import losses
+from dureader.baseline.batches import make_batch
+from dureader.baseline.examples import Target
+from dureader.baseline.loss import span_loss
+from dureader.baseline.vocabulary import RESERVED, Vocabulary
+from dureader.extensions import losses
+from dureader.extensions.heads import Output
+from dureader.extensions.targets import ExtendedExample, Supervision
+from dureader.models.recipes import RECIPES
+from dureader.models.stages import run_stages
+from dureader.models.vectorizer import Vectorizer
+from dureader.training.steps import total_loss
 from helpers import spaced
 
 START = [[0.5, 0.1], [0.4, 1e-30]]  # two passages, of two tokens and of one
 END = [[0.2, 0.6], [0.2, 1e-30]]
 OUTPUT = Output(*(paddle.to_tensor(np.log([side]), "float32") for side in (START, END)))
-EXAMPLE = Example(
-    np.array([1]),
-    [np.array([1, 1]), np.array([1])],
-    [],
-    [0, 1],
+EXAMPLE = ExtendedExample(
+    question=np.array([1]),
+    passages=[np.array([1, 1]), np.array([1])],
+    ranks=[0, 1],
     targets=[Target(0, 0, 1, 0.9), Target(1, 0, 0, 0.3)],
     selected=[True, False],
     yesno=1,
@@ -36,14 +38,12 @@ SPAN_LOSS = -0.75 * log(0.5 * 0.6) - 0.25 * log(0.4 * 0.2)
 
 
 def test_the_multi_answer_loss_weighs_spans_by_their_match():
-    assert losses.span_loss(OUTPUT, LABELS).item() == pytest.approx(SPAN_LOSS)
+    assert span_loss(OUTPUT.start, OUTPUT.end, LABELS.spans).item() == pytest.approx(SPAN_LOSS)
 
 
 def test_the_heads_add_their_cross_entropies():
     logits = paddle.to_tensor([[log(3), log(1 / 4)]]), paddle.to_tensor([[0.0, log(2), 0.0]])
-    loss = losses.total_loss(
-        Output(OUTPUT.start, OUTPUT.end, *logits), LABELS, BATCH, RECIPES["baseline"]
-    )
+    loss = total_loss(Output(OUTPUT.start, OUTPUT.end, *logits), LABELS, BATCH, RECIPES["baseline"])
     assert loss.item() == pytest.approx(SPAN_LOSS - (log(3 / 4) + log(4 / 5)) / 2 - log(1 / 2))
 
 
@@ -79,7 +79,7 @@ def test_the_losses_are_mixed_by_their_settings():
     recipe = RECIPES["baseline"].override(overlap_share=0.25, risk_weight=3.0, max_a_len=5)
     overlap, risk = losses.overlap_loss(OUTPUT, [EXAMPLE]), losses.risk_loss(OUTPUT, BATCH, 5)
     expected = 0.75 * SPAN_LOSS + 0.25 * overlap.item() + 3 * risk.item()
-    assert losses.total_loss(OUTPUT, LABELS, BATCH, recipe).item() == pytest.approx(expected)
+    assert total_loss(OUTPUT, LABELS, BATCH, recipe).item() == pytest.approx(expected)
 
 
 def test_a_passage_that_is_only_padding_adds_no_selection_loss():
@@ -95,7 +95,7 @@ def test_an_impossible_question_teaches_only_that_there_is_no_answer():
     output = Output(*twice, answerable=paddle.to_tensor([log(3), log(3)]))
     mixed = RECIPES["baseline"].override(overlap_share=0.5, risk_weight=1.0)
     plain, with_others = (
-        losses.total_loss(output, losses.make_labels(batch), batch, recipe).tolist()
+        total_loss(output, losses.make_labels(batch), batch, recipe).tolist()
         for recipe in (RECIPES["baseline"], mixed)
     )
     assert plain == pytest.approx([SPAN_LOSS - log(3 / 4), log(4)])

@@ -147,19 +147,21 @@ def test_an_earlier_n_best_file_goes_with_its_answers(sample, model):
 def test_a_killed_commands_partial_file_goes_and_a_live_ones_stays(sample):
     def start():
         command = [*COMMAND, "extract", "test", "-o", "out/a.json"]
+        before = set(Path("out").glob(".*.partial"))
         process = subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | ENVIRONMENT)
-        while not list(Path("out").glob(f".a.json.{process.pid}*.partial")):
+        while set(Path("out").glob(".*.partial")) <= before:
             assert process.poll() is None
             time.sleep(0.05)
         return process
 
     with start() as killed:
         killed.kill()
+    [dead] = Path("out").glob(".*.partial")
     with start() as live:
         dureader("extract", "test", sample / "few.json", "-o", "out/b.json")
-        [partial] = Path("out").glob(".*")
+        [partial] = Path("out").glob(".*.partial")
         live.kill()
-    assert str(live.pid) in partial.name
+    assert partial != dead and not dead.with_suffix(".lock").exists()
 
 
 def test_the_demo_keeps_a_folder_that_it_did_not_write(tmp_path):

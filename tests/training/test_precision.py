@@ -6,10 +6,10 @@ from pathlib import Path
 import paddle
 import pytest
 
-from dureader.model.config import read_arrays
+from dureader.models.config import read_arrays
 from dureader.training import precision
-from dureader.training.losses import total_loss
 from dureader.training.precision import Precision
+from dureader.training.steps import total_loss
 from helpers import dureader, largest_gap, train
 
 

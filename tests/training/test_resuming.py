@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dureader.model.config import read_arrays, read_config
+from dureader.models.config import read_arrays, read_config
 from helpers import COMMAND, ENVIRONMENT, TINY, dureader, largest_gap, read_lines, train, updater_of
 
 FLAGS = [
@@ -71,7 +71,7 @@ def test_kill_9_at_random_moments_and_during_a_save(sample, unbroken):
 
 @pytest.mark.parametrize("optim", ["adam", "adamw", "rprop"])
 def test_a_checkpoint_before_the_first_resumed_step_keeps_the_moments(sample, optim):
-    from dureader.model.folder import Model
+    from dureader.models.model import Model
 
     train(sample, "run", "--optim", optim)
     [checkpoint] = Path("run").glob("checkpoint-*")
@@ -141,7 +141,7 @@ def test_resuming_remembers_how_the_data_was_read_and_scored(sample, format_1):
         state = json.loads(path.read_bytes())
         del state["options"]
         path.write_text(json.dumps(state))
-    dureader("train", "--resume", "--pass_num", 2)
+        assert "--encoding" in dureader("train", "--resume", "--pass_num", 2, code=1).err
+    dureader("train", "--resume", "--pass_num", 2, *(flags if format_1 else ()))
     log = read_lines("data/models/log.jsonl")
-    assert log[-1]["pass"] == 2
-    assert format_1 or ("f1" in log[-1] and len(log) == 8)
+    assert log[-1]["pass"] == 2 and "f1" in log[-1] and len(log) == 8

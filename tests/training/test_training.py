@@ -7,8 +7,8 @@ import paddle
 import pytest
 from tensorboardX.proto.event_pb2 import Event
 
-from dureader.model.config import read_arrays, read_config
-from dureader.model.recipes import RECIPES, TrainingSettings
+from dureader.models.config import read_arrays, read_config
+from dureader.models.recipes import RECIPES, TrainingSettings
 from dureader.training import loop
 from dureader.training.optimizer import rate_factor
 from helpers import (

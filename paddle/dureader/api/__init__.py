@@ -6,22 +6,29 @@ a path or a list of paths. The commands call the modules beside this one, with `
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
-from dureader.api import documents, prediction, scores, training
+from dureader.api import prediction, scores, training
 from dureader.api.options import parse_options
 from dureader.api.session import session
-from dureader.documents.collection import PathLike, Paths
-from dureader.documents.evaluation.tally import Tally
 from dureader.errors import UsageError
+from dureader.files import PathLike, Paths
+from dureader.scoring.layouts import Comparison
 from dureader.scoring.results import Scores
-from dureader.scoring.tables import Comparison
+
+if TYPE_CHECKING:
+    from dureader.documents.evaluation.tally import Tally
 
 
 def train(trainset: Paths | None = None, **options: Any) -> Path:
     """As `dureader train`. Returns the folder of the best model."""
     with session(parse_options(options | {"trainset": trainset})) as parsed:
-        return documents.train(parsed) if documents.is_wanted(parsed) else training.train(parsed)
+        if not parsed.names_documents():
+            return training.train(parsed)
+
+        from dureader.api import documents
+
+        return documents.train(parsed)
 
 
 @overload
@@ -29,15 +36,16 @@ def evaluate(load_dir: Paths, devset: Paths, **options: Any) -> Scores: ...
 @overload
 def evaluate(
     load_dir: Paths, *, documents: Paths, questions: PathLike, **options: Any
-) -> Tally: ...
-def evaluate(load_dir: Paths, devset: Paths | None = None, **options: Any) -> Scores | Tally:
+) -> "Tally": ...
+def evaluate(load_dir: Paths, devset: Paths | None = None, **options: Any) -> "Scores | Tally":
     """As `dureader evaluate`, which also writes the answers."""
     with session(parse_options(options | {"load_dir": load_dir, "devset": devset})) as parsed:
-        return (
-            documents.evaluate(parsed)
-            if documents.is_wanted(parsed)
-            else prediction.evaluate(parsed)
-        )
+        if not parsed.names_documents():
+            return prediction.evaluate(parsed)
+
+        from dureader.api import documents
+
+        return documents.evaluate(parsed)
 
 
 def predict(load_dir: Paths, testset: Paths, **options: Any) -> Path:

@@ -9,40 +9,32 @@ from pathlib import Path
 from dureader.api import training
 from dureader.api.options import Options
 from dureader.api.prediction import loaded
-from dureader.corpus.progress import progress_bar
-from dureader.corpus.records import Record, to_json_line
-from dureader.corpus.writing import json_line, refuse_overwriting, whole_file, write_json
+from dureader.data.records import Record, to_json_line
 from dureader.devices.cluster import Cluster
 from dureader.documents.answering.choice import Choice
-from dureader.documents.answering.confidence import calibration_for
-from dureader.documents.answering.readers import section_reader
+from dureader.documents.answering.confidence import general_calibration
+from dureader.documents.answering.reading import SectionReader
 from dureader.documents.collection import Collection
 from dureader.documents.evaluation import fitting
-from dureader.documents.evaluation.questions import Labelled, read_questions
+from dureader.documents.evaluation.labelled import Labelled, read_questions
 from dureader.documents.evaluation.tally import Tally, examine, tally
 from dureader.documents.evaluation.tuning import records_of
 from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.search import Searcher
-from dureader.errors import DuReaderError, UsageError
-from dureader.model.calibration import SectionCalibration
-from dureader.model.chat.answerer import ChatAnswerer
-from dureader.model.config import CONFIG_FILE, FORMAT_VERSION, read_config
-from dureader.model.sources import STARTER, config_of, locate
-from dureader.reader import Reader, answerer_of
+from dureader.errors import DuReaderError
+from dureader.files.parallel import in_threads
+from dureader.files.progress import progress_bar
+from dureader.files.writing import json_line, refuse_overwriting, whole_file, write_json
+from dureader.models.calibration import SectionCalibration
+from dureader.models.config import CONFIG_FILE, read_config
+from dureader.models.sources import STARTER, config_of, locate
+from dureader.readers.reader import Reader
 
 log = logging.getLogger(__name__)
 
 _HELD_BACK = 0.2
 _FEWEST_QUESTIONS = 10
 _SHARE_OF_THE_RATE = 0.4  # a few questions must not undo what the reader has learnt
-
-
-def is_wanted(options: Options) -> bool:
-    if bool(options.documents) != bool(options.questions):
-        raise UsageError("--documents and --questions go together")
-    if options.documents and (options.trainset or options.devset or options.testset):
-        raise UsageError("name either --documents and --questions, or files of records")
-    return bool(options.documents)
 
 
 @contextmanager
@@ -78,16 +70,12 @@ def asked(questions: list[Labelled], options: Options) -> Iterator[tuple[Labelle
         named_reader(options, keeps_replies=True) as reader,
         progress_bar("asking", len(questions)) as bar,
     ):
-        sections, answerer = section_reader(reader), answerer_of(reader)
+        sections = SectionReader(reader.answerer)
 
         def read(question: Labelled) -> tuple[Labelled, Choice]:
             return question, sections.read(question.question, searcher.search)
 
-        for pair in (
-            answerer.at_once(read, questions)
-            if isinstance(answerer, ChatAnswerer)
-            else map(read, questions)
-        ):
+        for pair in in_threads(read, questions, reader.answerer.threads):
             yield pair
             bar.update()
 
@@ -110,7 +98,7 @@ def train(options: Options) -> Path:
             held_back = [question for question, _ in groups[:count]]
             pairs = asked(held_back, options.changed(load_dir=best))
             trials = [fitting.Trial(question, choice) for question, choice in pairs]
-            fitted = fitting.fit_confidence([trials], start=calibration_for(None))
+            fitted = fitting.fit_confidence([trials], start=general_calibration())
         log.info("the confidence of `ask` is %s", "fitted anew" if fitted else "the general one")
         store_confidence(best, fitted)
     return best
@@ -118,7 +106,7 @@ def train(options: Options) -> Path:
 
 def store_confidence(folder: Path, calibration: SectionCalibration | None) -> None:
     config = read_config(folder)
-    config.format_version, config.section_calibration = FORMAT_VERSION, calibration
+    config.section_calibration = calibration
     write_json(folder / CONFIG_FILE, config)
 
 

@@ -12,12 +12,12 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from dureader.corpus.files import Inputs
-from dureader.corpus.parallel import CAN_FORK, own_cores
+from dureader.data.inputs import Inputs
 from dureader.errors import UsageError
-from dureader.model.chat.answerer import REQUESTS
-from dureader.model.recipes import PART_OF, RECIPES
-from dureader.networks.own import name_of
+from dureader.extensions.own_network import name_of
+from dureader.files.parallel import CAN_FORK, own_cores
+from dureader.models.recipes import PART_OF, RECIPES
+from dureader.readers.protocol import REQUESTS
 from dureader.scoring.scorers import SCORERS
 
 log = logging.getLogger(__name__)
@@ -127,6 +127,13 @@ class Options(Struct, frozen=True, kw_only=True):
         if not getattr(self, split):
             raise UsageError(f"name the data with --{split}")
         return self.inputs(getattr(self, split))
+
+    def names_documents(self) -> bool:
+        if bool(self.documents) != bool(self.questions):
+            raise UsageError("--documents and --questions go together")
+        if self.documents and (self.trainset or self.devset or self.testset):
+            raise UsageError("name either --documents and --questions, or files of records")
+        return bool(self.documents)
 
     def prior(self) -> list[float] | None:
         """None where the model's own is meant, and empty for none."""

@@ -8,23 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dureader.api.options import Options
-from dureader.corpus.files import Inputs
-from dureader.corpus.records import Prediction, Reference
-from dureader.corpus.writing import json_line, refuse_overwriting, whole_file
-from dureader.devices.choice import on_device
+from dureader.data.inputs import Inputs
+from dureader.data.records import Prediction, Reference
 from dureader.devices.cluster import Cluster
+from dureader.devices.selection import on_device
 from dureader.errors import DuReaderError, UsageError
-from dureader.model.answers import as_prediction
-from dureader.model.chat.answerer import ChatAnswerer
-from dureader.model.overrides import answering_config
-from dureader.model.questions import Questions
-from dureader.model.sources import is_chat, locate, runs_in_int8
-from dureader.reader import answer_all
+from dureader.files.writing import json_line, refuse_overwriting, whole_file
+from dureader.models.overrides import answering_config
+from dureader.models.sources import is_chat, locate, runs_in_int8
+from dureader.readers.answers import as_prediction
+from dureader.readers.protocol import Answerer, answer_all
+from dureader.readers.questions import Questions
 from dureader.scoring.results import Scores, score
 from dureader.scoring.submission import result_lines
 
 if TYPE_CHECKING:
-    from dureader.model.answering import Answerer
+    from dureader.readers.network import NetworkAnswerer
 
 log = logging.getLogger(__name__)
 
@@ -56,12 +55,14 @@ def predict(options: Options) -> Written:
 
 
 @contextmanager
-def loaded(options: Options, keeps_replies: bool = True) -> Iterator["Answerer | ChatAnswerer"]:
+def loaded(options: Options, keeps_replies: bool = True) -> Iterator[Answerer]:
     """The reader of `load_dir`. `keeps_replies` is for a chat model's, in `cache_dir`."""
     if len(options.load_dir) != 1 or not is_chat(options.load_dir[0]):
         with loaded_networks(options) as networks:
             yield networks
         return
+    from dureader.readers.chat.answerer import ChatAnswerer
+
     cache_dir = options.folder("cache_dir") if keeps_replies else None
     answerer = ChatAnswerer(options.load_dir[0], options.settings, cache_dir, options.requests)
     try:
@@ -71,7 +72,7 @@ def loaded(options: Options, keeps_replies: bool = True) -> Iterator["Answerer |
 
 
 @contextmanager
-def loaded_networks(options: Options) -> Iterator["Answerer"]:
+def loaded_networks(options: Options) -> Iterator["NetworkAnswerer"]:
     """The models of `load_dir`, on their device for as long as this block runs."""
     if not options.load_dir:
         raise UsageError("name a model with --load_dir, such as data/models/best")
@@ -80,14 +81,14 @@ def loaded_networks(options: Options) -> Iterator["Answerer"]:
     if configs[0].recipe.sees_rank and len(set(options.prior() or [])) > 1:
         log.warning("%s sees the documents' ranks, so --rank_prior counts them twice", folders[0])
     with on_device(options.use_gpu):
-        from dureader.model.answering import Answerer
-        from dureader.model.folder import Model
+        from dureader.models.model import Model
+        from dureader.readers.network import NetworkAnswerer
 
         models = [
             Model.load(folder, config, in_int8=runs_in_int8(folder, options.precision))
             for folder, config in zip(folders, configs, strict=True)
         ]
-        yield Answerer(models, options.prior(), options.buckets)
+        yield NetworkAnswerer(models, options.prior(), options.buckets)
 
 
 @contextmanager

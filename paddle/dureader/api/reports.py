@@ -7,16 +7,16 @@ from pathlib import Path
 from dureader.api.options import Options
 from dureader.api.prediction import loaded
 from dureader.api.scores import warn_of_faults
-from dureader.corpus.files import Inputs
-from dureader.corpus.reading import map_records, read_predictions
-from dureader.corpus.records import Place, Prediction, Record
-from dureader.corpus.writing import refuse_overwriting, whole_file
-from dureader.encoding.examples import Vectorizer
+from dureader.data.inputs import Inputs
+from dureader.data.reading import map_records, read_predictions
+from dureader.data.records import Place, Prediction, Record
 from dureader.errors import UsageError
-from dureader.model.answers import Answer, as_prediction
-from dureader.model.questions import Question, make_question
-from dureader.model.recipes import Recipe
-from dureader.reader import answer_all
+from dureader.files.writing import refuse_overwriting, whole_file
+from dureader.models.recipes import Recipe
+from dureader.models.vectorizer import Vectorizer
+from dureader.readers.answers import Answer, as_prediction
+from dureader.readers.protocol import answer_all
+from dureader.readers.questions import Question, make_question
 from dureader.report.analysis import Case, examine
 from dureader.report.page import Page
 
@@ -25,11 +25,9 @@ def write_report(predictions: list[str], against: list[str], output: str, option
     """Of the `predictions`, or else of the model. Returns the number of questions."""
     if bool(predictions) == bool(options.load_dir):
         raise UsageError("name either a prediction file, or a model with --load_dir")
-    inputs, ours, theirs = (
-        options.data("devset"),
-        options.inputs(predictions),
-        options.inputs(against),
-    )
+    inputs = options.data("devset")
+    ours = options.inputs(predictions)
+    theirs = options.inputs(against)
     refuse_overwriting(output, [*inputs.files(), *ours.files(), *theirs.files()])
     page = Page(_short(predictions or options.load_dir), options.scorer)
     if against:

@@ -3,12 +3,12 @@
 import logging
 
 from dureader.api.options import Options
-from dureader.corpus.reading import read_predictions, read_references
-from dureader.corpus.records import Prediction, Reference
-from dureader.corpus.writing import refuse_overwriting
+from dureader.data.reading import read_predictions, read_references
+from dureader.data.records import Prediction, Reference
 from dureader.errors import DuReaderError, UsageError
+from dureader.files.writing import refuse_overwriting
 from dureader.scoring import comparison, results, submission
-from dureader.scoring.tables import Comparison
+from dureader.scoring.layouts import Comparison
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dureader.api.options import Options
-from dureader.corpus.writing import refuse_overwriting
 from dureader.devices.cluster import Cluster
 from dureader.errors import DuReaderError
-from dureader.terminal import printable
+from dureader.files.terminal import printable
+from dureader.files.writing import refuse_overwriting
 
 log = logging.getLogger("dureader")
 

@@ -4,16 +4,20 @@ import os
 from pathlib import Path
 
 from dureader.api.options import REMEMBERED, Options
-from dureader.corpus.fingerprint import fingerprint
-from dureader.corpus.holdout import Holdout
-from dureader.devices.choice import on_device
+from dureader.data.holdout import Holdout
 from dureader.devices.cluster import Cluster
-from dureader.encoding import preparation
-from dureader.encoding.word_vectors import vector_size
+from dureader.devices.selection import on_device
 from dureader.errors import UsageError
-from dureader.model.overrides import continued_recipe, new_recipe
-from dureader.model.recipes import Recipe
-from dureader.model.sources import locate
+from dureader.extensions.word_vectors import vector_size
+from dureader.models import preparation
+from dureader.models.overrides import continued_recipe, new_recipe
+from dureader.models.recipes import Recipe
+from dureader.models.sources import locate
+
+_AS_GIVEN = (
+    "resume overwrite scorer buckets save_minutes save_interval log_interval dev_interval "
+    "para_print"
+).split()
 
 
 def prepare(options: Options, recipe: Recipe) -> preparation.Prepared:
@@ -22,7 +26,7 @@ def prepare(options: Options, recipe: Recipe) -> preparation.Prepared:
     holdout = Holdout(0.0, recipe.training.holdout)
     prepared = preparation.prepare(inputs, recipe.text, holdout)
     is_rereadable = all(map(os.path.isfile, inputs.files()))
-    key = preparation.preparation_keys(inputs, recipe.text, holdout)[0] if is_rereadable else ""
+    key = preparation.preparation_key(inputs, recipe.text, holdout) if is_rereadable else ""
     if 0 < recipe.network.max_vocab < len(prepared.vocabulary):
         prepared.vocabulary = prepared.vocabulary.limited(recipe.network.max_vocab)
         key = preparation.limited_key(key, recipe.network.max_vocab)
@@ -46,18 +50,10 @@ def train(options: Options, trust_vocab_dir: bool = True) -> Path:
         devset=options.data("devset") if options.devset else None,
         load_dir=locate(options.load_dir[0]) if options.load_dir and is_new else None,
         must_decline=any(options.settings.get(name) for name in ("no_answer", "negatives")),
-        resume=options.resume,
-        overwrite=options.overwrite,
         cluster=Cluster.from_environment(),
-        scorer=options.scorer,
         prior=options.prior(),
-        buckets=options.buckets,
         in_int8=options.precision == "int8",
-        save_minutes=options.save_minutes,
-        save_interval=options.save_interval,
-        log_interval=options.log_interval,
-        dev_interval=options.dev_interval,
-        para_print=options.para_print,
+        **{name: getattr(options, name) for name in _AS_GIVEN},
         remembered={
             name: value
             for name in REMEMBERED
@@ -79,16 +75,7 @@ def resumed(options: Options) -> Options:
 
     state = read_state(checkpoint)
     data = {"trainset": state.trainset, "devset": state.devset or None}
-    options = options.with_defaults(data | state.options)
-    if state.options or fingerprint(options.data("trainset")) == state.data_key:
-        return options
-    # Format 1 kept these two only inside the key.
-    for encoding in (None, "gbk", "gb18030", "gb2312", "utf-8", "utf-16", "big5"):
-        for skip_bad in (False, True):
-            guess = options.with_defaults({"encoding": encoding, "skip_bad": skip_bad})
-            if fingerprint(guess.data("trainset")) == state.data_key:
-                return guess
-    return options
+    return options.with_defaults(data | state.options)
 
 
 def training_recipe(options: Options) -> Recipe:

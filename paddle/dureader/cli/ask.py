@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from dureader.api.documents import collection_of, named_reader
 from dureader.api.options import Options
 from dureader.cli.options import Option, Parser
-from dureader.cli.printing import place_of, print_json
-from dureader.corpus.streams import STDIN
+from dureader.cli.printing import print_json
 from dureader.documents.answering.finding import Finding
 from dureader.errors import UsageError
-from dureader.terminal import printable
+from dureader.files.streams import STDIN
+from dureader.files.terminal import printable
 
 MODEL = {"nargs": 1, "help": "starter, base, chat:MODEL, or a model folder (default: starter)"}
 SOURCES = "files, or folders of them (default: standard input)"
@@ -26,7 +26,7 @@ ONLY: Option = {
 _CONTEXT = 50  # characters on either side
 
 
-def declare(parser: Parser) -> None:
+def declare_ask(parser: Parser) -> None:
     prompts = "leave it out to be prompted for one question after another"
     parser.positional("question", "QUESTION", prompts, nargs="?")
     parser.positional("files", "FILE", SOURCES, nargs="*")
@@ -49,7 +49,7 @@ def declare(parser: Parser) -> None:
     parser.set_defaults(quiet=True)
 
 
-def run(args: Namespace, options: Options) -> None:
+def ask(args: Namespace, options: Options) -> None:
     question, paths = args.question, args.files
     if question is not None and os.path.exists(question):
         question, paths = None, [question, *paths]
@@ -73,6 +73,11 @@ def run(args: Namespace, options: Options) -> None:
             print(_as_text(found), flush=True)
             if not found.text and sys.stdout.isatty() and options.load_dir in ([], ["starter"]):
                 print("The larger reader may find one: add --load_dir base.", file=sys.stderr)
+
+
+def place_of(found: Finding) -> str:
+    where = f":{found.line}" if found.line else f", page {found.page}" if found.page else ""
+    return printable(f"{found.file}{where}")
 
 
 def named_or_piped(paths: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from dureader.cli.options import Parser
 from dureader.devices.cards import find_cards, remedy, unsupported_python
 from dureader.devices.trial import run_trial
 from dureader.errors import DuReaderError
-from dureader.terminal import printable
+from dureader.files.terminal import printable
 
 EXTRAS = {
     "readers": ["tokenizers", "huggingface_hub", "onnx", "onnxruntime"],
@@ -23,11 +23,11 @@ EXTRAS = {
 }
 
 
-def declare(parser: Parser) -> None:
+def declare_doctor(parser: Parser) -> None:
     parser.description = f"{parser.description} By default it tries every visible card."
 
 
-def run(args: Namespace, options: Options) -> None:
+def doctor(args: Namespace, options: Options) -> None:
     cards = find_cards()
     trials = [run_trial(f"gpu:{number}") for number in range(max(len(cards), 1))]
     first = trials[0]

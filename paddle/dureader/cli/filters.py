@@ -9,22 +9,22 @@ from functools import partial
 import msgspec
 
 from dureader.api.options import Options
+from dureader.baseline.labels import label, needs_labels
+from dureader.baseline.segmentation import segment_record
 from dureader.cli.options import EXTRACTING, READING, Parser
 from dureader.cli.printing import print_json
-from dureader.corpus import squad
-from dureader.corpus.files import Inputs, read_entries
-from dureader.corpus.parsing import decode_json
-from dureader.corpus.reading import map_records, read_records
-from dureader.corpus.records import SOURCES, Mode, Place, Record, to_json_line
-from dureader.corpus.writing import refuse_overwriting, whole_file
-from dureader.encoding.passages import passages_of
+from dureader.data import squad
+from dureader.data.dureader_form import decode_json
+from dureader.data.inputs import Inputs, read_entries
+from dureader.data.reading import map_records, read_records
+from dureader.data.records import SOURCES, Mode, Place, Record, to_json_line
 from dureader.errors import DuReaderError, UsageError
-from dureader.model.overrides import new_recipe
-from dureader.model.recipes import Recipe
-from dureader.preprocess.labels import label, needs_labels
-from dureader.preprocess.segmentation import segment_record
-from dureader.preprocess.stages import run_stages
-from dureader.report.ceiling import ceiling, reachable
+from dureader.extensions.ceiling import ceiling, reachable
+from dureader.extensions.cleaning import narrow
+from dureader.files.writing import refuse_overwriting, whole_file
+from dureader.models.overrides import new_recipe
+from dureader.models.recipes import Recipe
+from dureader.models.stages import passages_of, run_stages
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def preprocess(args: Namespace, options: Options) -> None:
 def _preprocess(relabel: bool, fold_width: bool, record: Record) -> None:
     segment_record(record)
     if needs_labels(record) or (relabel and record.answers is not None):
-        label(record, fold_width)
+        label(record, narrow if fold_width else list)
 
 
 def declare_extract(parser: Parser) -> None:

@@ -1,5 +1,6 @@
 """The entry points: the `dureader` command and `run.py`."""
 
+import importlib
 import io
 import logging
 import os
@@ -8,21 +9,20 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from dureader import __version__
 from dureader.api.options import FLAGS, Options, parse_options
 from dureader.api.session import logging_to, session
-from dureader.cli import ask, doctor, filters, models, modes, report, scores, search, serve
+from dureader.cli import modes
 from dureader.cli.options import Parser
 from dureader.devices.cluster import Cluster
 from dureader.devices.runtime import reuse_freed_memory
 from dureader.devices.signals import on_signals
 from dureader.errors import DuReaderError, UsageError
-from dureader.model.recipes import PART_OF
-from dureader.terminal import printable
+from dureader.files.terminal import printable
+from dureader.models.recipes import PART_OF
 
 log = logging.getLogger("dureader")
 
@@ -30,118 +30,89 @@ Run = Callable[[Namespace, Options], None]
 
 
 class Command(NamedTuple):
+    module: str  # it is loaded only to run, and has the functions `NAME` and `declare_NAME`
     summary: str
     example: str
-    declare: Callable[[Parser], None]
-    run: Run
-
-
-def _mode(name: str, summary: str, example: str) -> Command:
-    return Command(summary, example, partial(modes.declare, name), modes.run)
 
 
 COMMANDS = {
     "preprocess": Command(
+        "filters",
         "Segment and label what is missing.",
         "raw/search.train.json -o preprocessed/search.train.json",
-        filters.declare_preprocess,
-        filters.preprocess,
     ),
     "extract": Command(
+        "filters",
         "Turn each document into one passage.",
         "dev search.dev.json -o extracted/search.dev.json",
-        filters.declare_extract,
-        filters.extract,
     ),
-    "prepare": _mode(
-        "prepare", "Count the vocabulary and the rank prior.", "--trainset search.train.json"
+    "prepare": Command(
+        "modes", "Count the vocabulary and the rank prior.", "--trainset search.train.json"
     ),
-    "train": _mode(
-        "train", "Train a model.", "--recipe small --trainset train.json --devset dev.json"
+    "train": Command(
+        "modes", "Train a model.", "--recipe small --trainset train.json --devset dev.json"
     ),
-    "evaluate": _mode(
-        "evaluate", "Predict and score.", "--load_dir data/models/best --devset dev.json"
+    "evaluate": Command(
+        "modes", "Predict and score.", "--load_dir data/models/best --devset dev.json"
     ),
-    "predict": _mode(
-        "predict",
+    "predict": Command(
+        "modes",
         "Write answers as a submission.",
         "--load_dir data/models/best --testset test.json",
     ),
     "score": Command(
+        "scores",
         "Score a prediction file.",
         "dev_result.json search.dev.json zhidao.dev.json --scorer lic2019",
-        scores.declare_score,
-        scores.score,
     ),
     "compare": Command(
+        "scores",
         "Give one table for several systems and their seeds.",
         "BiDAF=bidaf.json Mine=1.json,2.json,3.json --devset dev.json --format latex",
-        scores.declare_compare,
-        scores.compare,
     ),
     "submit": Command(
+        "scores",
         "Check answers against the test set, and pack them.",
         "test_result.json --testset search.test.json zhidao.test.json -o result.zip",
-        scores.declare_submit,
-        scores.submit,
     ),
     "import-fluid": Command(
+        "models",
         "Turn a model of the 2019 code into a model folder.",
         "baidu-2019-mrc-paddle-baseline.tar -o data/model-2019",
-        models.declare_import_fluid,
-        models.import_fluid,
     ),
     "ask": Command(
-        "Answer a question from your own files.",
-        '"退货期限是多少天？" notes/ faq.md',
-        ask.declare,
-        ask.run,
+        "ask", "Answer a question from your own files.", '"退货期限是多少天？" notes/ faq.md'
     ),
     "search": Command(
+        "search",
         "Give the sections of your files that match a question. It loads no model.",
         '"退货期限" notes/ --top_k 3',
-        search.declare_search,
-        search.search,
     ),
     "sections": Command(
-        "Show what is read of your files, and what is skipped.",
-        "notes/ prices.xlsx",
-        search.declare_sections,
-        search.sections,
+        "search", "Show what is read of your files, and what is skipped.", "notes/ prices.xlsx"
     ),
-    "serve": Command(
-        "Answer over HTTP, with a page for people.",
-        "notes/ --port 8000",
-        serve.declare_serve,
-        serve.serve,
-    ),
+    "serve": Command("serve", "Answer over HTTP, with a page for people.", "notes/ --port 8000"),
     "mcp": Command(
+        "serve",
         "Offer search and answers to a chat application, by the Model Context Protocol.",
         "notes/",
-        serve.declare_mcp,
-        serve.mcp,
     ),
     "report": Command(
+        "report",
         "Write a page for error analysis.",
         "dev_result.json --devset dev.json --against earlier.json -o report.html",
-        report.declare,
-        report.run,
     ),
     "convert": Command(
+        "filters",
         "Convert between DuReader records and SQuAD form.",
         "--from squad --to dureader cmrc2018_dev.json -o cmrc.dev.json",
-        filters.declare_convert,
-        filters.convert,
     ),
     "export": Command(
+        "models",
         "Write a model that names its encoder as a folder that stands alone.",
         "--load_dir data/models/best -o offline-model",
-        models.declare_export,
-        models.export,
     ),
-    "doctor": Command(
-        "Say what is installed, and whether the card works.", "", doctor.declare, doctor.run
-    ),
+    "doctor": Command("doctor", "Say what is installed, and whether the card works.", ""),
 }
 
 
@@ -156,8 +127,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     name = parser.parse_args(arguments[:1]).command
     command = COMMANDS[name]
     parser = Parser(f"dureader {name}", command.summary, f"dureader {name} {command.example}")
-    command.declare(parser)
-    return _run(command.run, parser, arguments[1:], Path("data"))
+    return _run(declare(name, parser), parser, arguments[1:], Path("data"))
+
+
+def declare(name: str, parser: Parser) -> Run:
+    """Gives the parser the command's arguments, and returns what runs it."""
+    if name in modes.MODES:
+        modes.declare(name, parser)
+        return modes.run
+    functions = vars(importlib.import_module(f"dureader.cli.{COMMANDS[name].module}"))
+    functions[f"declare_{name.replace('-', '_')}"](parser)
+    return cast(Run, functions[name.replace("-", "_")])
 
 
 def run_modes(arguments: Sequence[str], data_dir: Path) -> int:

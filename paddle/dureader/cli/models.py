@@ -7,8 +7,8 @@ from dureader.api.options import Options
 from dureader.api.prediction import loaded_networks
 from dureader.cli.options import Parser
 from dureader.cli.printing import say
-from dureader.model.config import refuse_replacing_other_files
-from dureader.model.importers import fluid
+from dureader.models.config import refuse_replacing_other_files
+from dureader.models.importers import fluid
 
 _NEW_FOLDER = {"required": True, "type": Path, "help": "the new model folder"}
 

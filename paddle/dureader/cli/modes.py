@@ -2,19 +2,20 @@
 
 import logging
 from argparse import Namespace
+from pathlib import Path
 
-from dureader.api import documents, prediction, training
+from dureader.api import prediction, training
 from dureader.api.options import Options
-from dureader.cli.data_paths import with_default_data
 from dureader.cli.options import ANSWERING, EVERY_MODE, EXTRACTING, READING, Parser
-from dureader.cli.printing import print_summary, print_tally, say
+from dureader.cli.printing import print_summary, say
 from dureader.devices.cluster import Cluster
 from dureader.errors import UsageError
-from dureader.model.overrides import new_recipe
+from dureader.models.overrides import new_recipe
 
 log = logging.getLogger(__name__)
 
 MODES = ("prepare", "train", "evaluate", "predict")
+_DOWNLOADS = ("demo", "extracted", "preprocessed", "raw")
 _WRITING = ["result_dir", "result_name", "result_format", "n_best"]
 _RESULTS = [*ANSWERING, "buckets", *_WRITING, *READING, "log_path"]
 _NOT_FOR_TRAINING = ["testset", *_WRITING, "min_confidence", "json"]
@@ -47,8 +48,10 @@ def declare(mode: str | None, parser: Parser) -> None:
 def run(args: Namespace, options: Options) -> None:
     if not any(getattr(args, mode) for mode in MODES):
         raise UsageError("name at least one of --prepare, --train, --evaluate and --predict")
-    if documents.is_wanted(options):
-        _run_on_documents(args, options)
+    if options.names_documents():
+        from dureader.cli.own_questions import run_on_documents
+
+        run_on_documents(args, options)
         return
     options = with_default_data(training.resumed(options))
     # Missing data is reported before hours of training, not after them.
@@ -84,10 +87,17 @@ def run(args: Namespace, options: Options) -> None:
         tell(f"wrote {written.questions} answers to {written.path}")
 
 
-def _run_on_documents(args: Namespace, options: Options) -> None:
-    if args.prepare or args.predict or (args.train and args.evaluate):
-        raise UsageError("--documents goes with train or evaluate, each on its own questions")
-    if args.train:
-        documents.train(options)
-    else:
-        print_tally(documents.evaluate(options), args.json)
+def with_default_data(options: Options) -> Options:
+    if options.trainset or options.devset or options.testset:
+        return options  # a user's own files are never mixed with the defaults
+    for name in (*_DOWNLOADS, "sample"):
+        folder = Path(options.data_dir, name)
+        files = {f"{s}set": folder / f"{s}set/search.{s}.json" for s in ("train", "dev", "test")}
+        if not (found := {split: path for split, path in files.items() if path.exists()}):
+            continue
+        if name != "sample":
+            log.info("no data is named, so this uses the Search files in %s", folder)
+            return options.changed(**found)
+        log.warning("no data is named or downloaded, so this uses the sample in %s", folder)
+        return options.changed(**{split: path.parent for split, path in found.items()})
+    return options

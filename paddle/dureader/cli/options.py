@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from dureader.api.options import FLAGS, Options
-from dureader.model.recipes import PARTS, RECIPES
+from dureader.models.recipes import PARTS, RECIPES
 from dureader.scoring.scorers import SCORERS
 
 Option = dict[str, Any]

@@ -9,7 +9,7 @@ from dureader.cli.printing import say
 from dureader.cli.scores import one_other
 
 
-def declare(parser: Parser) -> None:
+def declare_report(parser: Parser) -> None:
     # Not `parser.positional`, after which --tidy would take no value.
     files = "prediction files of any system, in place of --load_dir; or as in `score`, PRED REF..."
     parser.add_argument("files", metavar="PRED", nargs="*", help=files)
@@ -23,7 +23,7 @@ def declare(parser: Parser) -> None:
     )
 
 
-def run(args: Namespace, options: Options) -> None:
+def report(args: Namespace, options: Options) -> None:
     predictions = args.files
     if not options.devset:
         predictions, options = args.files[:1], options.changed(devset=args.files[1:])

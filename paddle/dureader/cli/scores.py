@@ -9,7 +9,7 @@ from dureader.api.options import Options
 from dureader.cli.options import READING, Parser
 from dureader.cli.printing import print_summary, say
 from dureader.errors import UsageError
-from dureader.scoring.tables import FORMATS
+from dureader.scoring.layouts import FORMATS
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from dureader.api.documents import collection_of
 from dureader.api.options import Options
-from dureader.cli.ask import ONLY, SOURCES, checked_question, named_or_piped
+from dureader.cli.ask import ONLY, SOURCES, checked_question, named_or_piped, place_of
 from dureader.cli.options import Parser
-from dureader.cli.printing import place_of, print_json, say
+from dureader.cli.printing import print_json, say
 from dureader.documents.answering.finding import Finding, whole_section
 from dureader.documents.retrieval.index import Index
 from dureader.documents.retrieval.indexed_files import IndexedFiles

@@ -10,10 +10,8 @@ from dureader.api.documents import collection_of, named_reader
 from dureader.api.options import Options
 from dureader.cli.ask import MODEL
 from dureader.cli.options import Parser
-from dureader.corpus.streams import STDIN
 from dureader.errors import MissingExtra, UsageError
-from dureader.model.chat.answerer import ChatAnswerer
-from dureader.reader import answerer_of
+from dureader.files.streams import STDIN
 
 log = logging.getLogger(__name__)
 
@@ -51,17 +49,13 @@ def serve(args: Namespace, options: Options) -> None:
     )
     server = Server(service, args.host, args.port, token, args.allow_host)
     with suppress(KeyboardInterrupt), server, ExitStack() as stack:  # a signal while it loads
-        reader, threads = stack.enter_context(named_reader(options)), 0
-        if isinstance(answerer := answerer_of(reader), ChatAnswerer):
-            threads, service.seconds = (
-                answerer.requests,
-                service.seconds + 3 * answerer.chat.seconds,
-            )
+        reader = stack.enter_context(named_reader(options))
+        service.seconds += reader.answerer.seconds
         if args.files:
             service.collection = collection_of(args.files, options, reader, follow_links=False)
         service.reader = reader
         print(f"serving on {server.url}", flush=True)
-        server.work(threads)
+        server.work(reader.answerer.threads)
 
 
 def declare_mcp(parser: Parser) -> None:

@@ -40,13 +40,9 @@ class Cuda(NamedTuple):
         # A driver that does not know the capability is older than any card that needs CUDA 12.
         return self.oldest_card <= (_version(card.capability) or (7, 0)) <= self.newest_card
 
-    def runs_on(self, card: Card) -> bool:
-        return self.has_code_for(card) and _version(card.driver) >= _version(self.oldest_driver)
-
-    def may_run_on(self, card: Card) -> bool:
-        return self.has_code_for(card) and _version(card.driver) >= _version(
-            self.oldest_compatible_driver
-        )
+    def runs_on(self, card: Card, by_the_guide: bool = True) -> bool:
+        oldest = self.oldest_driver if by_the_guide else self.oldest_compatible_driver
+        return self.has_code_for(card) and _version(card.driver) >= _version(oldest)
 
 
 class Build(NamedTuple):
@@ -147,7 +143,8 @@ def unsupported_python() -> str:
 def _cuda_for(cards: list[Card]) -> Cuda | None:
     """Where the guide names none, one that may run is taken, and the test of the card decides."""
     named = [cuda for cuda in CUDAS if all(map(cuda.runs_on, cards))]
-    return next(iter(named or [cuda for cuda in CUDAS if all(map(cuda.may_run_on, cards))]), None)
+    possible = [cuda for cuda in CUDAS if all(cuda.runs_on(card, False) for card in cards)]
+    return next(iter(named or possible), None)
 
 
 def _cpu_because(cause: str) -> Build:

@@ -15,9 +15,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dureader.corpus.parallel import hold_while_forking, own_cores
 from dureader.devices.signals import keeping_handlers
 from dureader.errors import DuReaderError
+from dureader.files.parallel import hold_while_forking, own_cores
 
 CPU_BUCKETS = 8
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -3, -4, -8  # from malloc.h

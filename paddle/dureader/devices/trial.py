@@ -15,11 +15,11 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from dureader.corpus.fingerprint import digest
-from dureader.corpus.stored import user_cache
+from dureader.data.fingerprint import digest
 from dureader.devices.cards import find_cards
 from dureader.devices.runtime import load_paddle
 from dureader.errors import DuReaderError
+from dureader.files.stored import user_cache
 
 TOLERANCE = 0.02  # of the largest value; cards may multiply in TF32
 _VERSION = 2  # raise it when the test covers more, and cards are tested again

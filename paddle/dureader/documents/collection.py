@@ -2,21 +2,17 @@
 
 import os
 import threading
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from dureader.documents.answering.choice import SectionReader
 from dureader.documents.answering.finding import Finding, whole_section
-from dureader.documents.answering.readers import section_reader
+from dureader.documents.answering.reading import SectionReader
 from dureader.documents.answering.reasons import with_unread
 from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.search import SECTIONS_READ, Searcher
 from dureader.errors import DuReaderError
-from dureader.reader import Reader, check_question, check_request
-
-PathLike = str | os.PathLike[str]
-Paths = PathLike | Sequence[PathLike]
+from dureader.files import PathLike, Paths
+from dureader.readers.reader import Reader, check_question, check_request
 
 
 class Collection:
@@ -43,15 +39,31 @@ class Collection:
         self._loading = threading.Lock()
         self._reader: SectionReader | None = None
         if reader is not None:
-            self._reader = section_reader(
-                reader if isinstance(reader, Reader) else Reader.load(reader)
-            )
+            reader = reader if isinstance(reader, Reader) else Reader.load(reader)
+            self._reader = SectionReader(reader.answerer)
 
     @property
     def skipped(self) -> list[str]:
         """Each file that is not read, or not read whole, with the cause."""
         files = self._searcher.files
         return [f"{files.as_given(path)}: {cause}" for path, cause in files.skipped.items()]
+
+    def listing(self) -> tuple[list[str], dict[str, str]]:
+        """The files that are read now, and the causes of the skipped ones, by their names inside
+        their folders."""
+        files = self._searcher.files
+        name = files.inside_its_folder
+        return files.use(
+            lambda _: (
+                list(map(name, files.names)),
+                {name(p): why for p, why in files.skipped.items()},
+            )
+        )
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no file could be read at the last question."""
+        return not self._searcher.files.names
 
     def search(
         self, question: str, top_k: int = SECTIONS_READ, *, only: Paths | None = None
@@ -80,29 +92,10 @@ class Collection:
         check_request("n_best", n_best, min_confidence)
         search = partial(self._searcher.search, only=_names("only", only or []))
         with self._loading:
-            self._reader = self._reader or section_reader(Reader.load())
+            self._reader = self._reader or SectionReader(Reader.load().answerer)
         found = self._reader.read(question, search).answer(n_best, min_confidence, ranked)
         unread = len(self._searcher.files.skipped)
         return found if found.text else replace(found, reason=with_unread(found.reason, unread))
-
-
-def files_of(collection: Collection) -> IndexedFiles:
-    """For the package itself. It is no method, since all of a public class is public."""
-    return collection._searcher.files
-
-
-def listing(collection: Collection) -> tuple[list[str], list[dict[str, str]]]:
-    """The files that are read now, and the skipped ones with their causes, for others to see."""
-    files = files_of(collection)
-
-    def names(_: object) -> tuple[list[str], list[dict[str, str]]]:
-        skipped = [
-            {"file": files.inside_its_folder(p), "cause": cause}
-            for p, cause in files.skipped.items()
-        ]
-        return list(map(files.inside_its_folder, files.names)), skipped
-
-    return files.use(names)
 
 
 def _names(argument: str, paths: Paths) -> list[str]:

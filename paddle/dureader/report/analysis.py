@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from dureader.corpus.records import Place, Record, Reference, as_reference
-from dureader.encoding.passages import Passage, passages_of
-from dureader.model.recipes import Recipe
-from dureader.preprocess.labels import label, needs_labels
-from dureader.preprocess.segmentation import segment_record
-from dureader.preprocess.settings import TextSettings
-from dureader.preprocess.stages import run_stages
-from dureader.report.ceiling import Reachable, best_of_each, ceiling, reachable, whole_documents
+from dureader.baseline.labels import label, needs_labels
+from dureader.baseline.passages import Passage
+from dureader.baseline.segmentation import segment_record
+from dureader.data.records import Place, Record, Reference, as_reference
+from dureader.extensions.ceiling import Reachable, best_of_each, ceiling, reachable, whole_documents
+from dureader.extensions.cleaning import narrow
+from dureader.models.recipes import Recipe, TextSettings
+from dureader.models.stages import passages_of, run_stages
 from dureader.scoring.metrics import rouge_l, squeeze
 
 LOSSES = (
@@ -45,7 +45,7 @@ def examine(record: Record, place: Place, recipe: Recipe | None) -> Case:
     """Extracts the record on the way. Without a recipe, all of it counts as read."""
     segment_record(record)
     if needs_labels(record):
-        label(record, True)
+        label(record, narrow)
     whole = [] if record.is_extracted else whole_documents(record)
     # What the documents hold is the same for every system, so none of its settings count here.
     passages = whole or passages_of(record, _UNLIMITED)

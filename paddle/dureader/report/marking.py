@@ -3,10 +3,10 @@
 from itertools import pairwise
 from typing import Any
 
-from dureader.encoding.passages import Piece, Span
-from dureader.model.answers import Answer
+from dureader.baseline.passages import Piece, Span
+from dureader.extensions.ceiling import best_of_each
+from dureader.readers.answers import Answer
 from dureader.report.analysis import Case
-from dureader.report.ceiling import best_of_each
 
 PREDICTED, REFERENCE, OTHER, UNREAD = 1, 2, 4, 8  # bits of a mark
 _SHOWN_CHARACTERS = 1500  # of a paragraph, past its last mark

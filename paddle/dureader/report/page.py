@@ -8,14 +8,14 @@ import msgspec
 import numpy as np
 from markupsafe import Markup
 
-from dureader.corpus.records import Prediction, Reference
-from dureader.model.answers import Answer
+from dureader.data.records import Prediction, Reference
+from dureader.readers.answers import Answer
 from dureader.report.analysis import LOSSES, NO_CAUSE_FROM, Case, cause, losses
 from dureader.report.marking import OTHER, PREDICTED, marked_documents
 from dureader.report.placing import placed
+from dureader.scoring.layouts import FIGURES
 from dureader.scoring.results import Result, Scores, difference, score
 from dureader.scoring.scorers import first_answer
-from dureader.scoring.tables import FIGURES
 
 
 class Page:
@@ -81,10 +81,8 @@ class Page:
             summary.against, summary.difference = self.against, difference(ours, theirs)
         for row in self.rows:
             if row["id"] in scores:
-                row["score"], gap = (
-                    round(scores[row["id"]], 1),
-                    scores[row["id"]] - other[row["id"]],
-                )
+                row["score"] = round(scores[row["id"]], 1)
+                gap = scores[row["id"]] - other[row["id"]]
                 if self.against:
                     outcome = "won" if gap > 0 else "lost" if gap < 0 else "tied"
                     row |= {"difference": round(gap, 1), "outcome": outcome}

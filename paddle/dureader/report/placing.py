@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from dureader.encoding.passages import Passage, Span
-from dureader.model.answers import Answer
-from dureader.preprocess.cleaning import blank_noise, narrow
-from dureader.preprocess.segmentation import Range
+from dureader.baseline.passages import Passage, Span
+from dureader.baseline.segmentation import Range
+from dureader.extensions.ceiling import ceiling
+from dureader.extensions.cleaning import blank_noise, narrow
+from dureader.readers.answers import Answer
 from dureader.report.analysis import Case
-from dureader.report.ceiling import ceiling
 
 _LEAST_SHARE = 0.7  # of an answer, for it to count as a document's
 _SHORTEST_RUN = 4  # characters; shorter ones are in any text

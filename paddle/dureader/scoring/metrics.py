@@ -1,13 +1,21 @@
 """ROUGE-L, BLEU-4 and F1 on characters: statistics of one question, and scores of their sums."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq
 
+_DELETED = str.maketrans("", "", ":_`(),|，。：？！“”；’《》·、「」（）－～『』")
+_SINGLE = (
+    "=\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+    "\U00020000-\U0002a6df\U0002a700-\U0002ceaf\U0002f800-\U0002fa1f"
+)
+_TOKEN = re.compile(f"[{_SINGLE}]|[^{_SINGLE}]+")
 GAMMA = 1.2
 ORDERS = 4
 
@@ -91,3 +99,13 @@ def _occurrences(gram: str, text: str) -> int:
     while position >= 0:
         count, position = count + 1, text.find(gram, position + 1)
     return count
+
+
+def challenge_f1_and_exact_match(candidate: str, references: Sequence[str]) -> tuple[float, float]:
+    """As DuReader-robust and -checklist score: overlap is the longest run that both have."""
+    given, *wanted = (text.lower().translate(_DELETED) for text in (candidate, *references))
+    tokens, f1 = _TOKEN.findall(given), 0.0
+    for reference in map(_TOKEN.findall, wanted):
+        common = SequenceMatcher(None, tokens, reference, autojunk=False).find_longest_match().size
+        f1 = max(f1, 2 * common / (len(tokens) + len(reference)) if common else 0.0)
+    return f1, float(given in wanted)

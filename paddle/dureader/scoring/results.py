@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dureader.corpus.records import Prediction, Reference
+from dureader.data.records import Prediction, Reference
 from dureader.errors import DuReaderError
 from dureader.scoring.scorers import SCORERS, Array
 
@@ -110,12 +110,6 @@ def score(
         unknown=len(given.keys() - {str(reference.question_id) for reference in references}),
         without_reference=len(references) - len(scored),
     )
-
-
-def mean_over_runs(results: Sequence[Result]) -> Result:
-    """Averages each question over runs on the same questions, such as several seeds."""
-    statistics = np.mean([result.statistics for result in results], axis=0)
-    return Result(**{**vars(results[0]), "statistics": statistics})
 
 
 def difference(ours: Result, theirs: Result) -> Scores:

@@ -7,9 +7,15 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from dureader.corpus.records import NO_ANSWER, Prediction, Reference
-from dureader.scoring import challenge
-from dureader.scoring.metrics import bleu_4, bleu_statistics, exact_match_and_f1, rouge_l, squeeze
+from dureader.data.records import NO_ANSWER, Prediction, Reference
+from dureader.scoring.metrics import (
+    bleu_4,
+    bleu_statistics,
+    challenge_f1_and_exact_match,
+    exact_match_and_f1,
+    rouge_l,
+    squeeze,
+)
 
 Array = NDArray[np.float64]
 
@@ -71,7 +77,7 @@ def _challenge_statistics(prediction: Prediction, reference: Reference) -> list[
     if reference.is_impossible or not prediction.answers:
         right = float(text.lower() == NO_ANSWER)
         return [1, right, right]
-    return [1, *challenge.f1_and_exact_match(text, reference.answers)]
+    return [1, *challenge_f1_and_exact_match(text, reference.answers)]
 
 
 def _challenge_scores(sums: Array) -> dict[str, Array]:

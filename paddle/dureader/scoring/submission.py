@@ -8,9 +8,9 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from dureader.corpus.records import NO_ANSWER, YESNO_LABELS, Prediction, Reference
-from dureader.corpus.writing import json_line, whole_file
+from dureader.data.records import NO_ANSWER, YESNO_LABELS, Prediction, Reference
 from dureader.errors import DuReaderError
+from dureader.files.writing import json_line, whole_file
 from dureader.scoring.scorers import first_answer
 
 MEMBER = "result.json"

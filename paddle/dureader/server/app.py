@@ -11,10 +11,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 
 from dureader.documents.answering.finding import Finding
-from dureader.documents.collection import Collection, files_of, listing
+from dureader.documents.collection import Collection
+from dureader.files.terminal import printable
 from dureader.server import messages
 from dureader.server.service import Service
-from dureader.terminal import printable
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +107,8 @@ def _add_searching(app: FastAPI, service: Service) -> None:
     async def served_files() -> messages.Files:
         """The files that are read, and those that are not, by their names inside the folder."""
         collection = service.ready_collection()
-        read, skipped = await service.at_once(lambda: listing(collection))
+        read, causes = await service.at_once(collection.listing)
+        skipped = [{"file": name, "cause": cause} for name, cause in causes.items()]
         return messages.Files(read, skipped, service.log is not None, service.seconds)
 
     @app.post("/search", responses=_FAULTS)
@@ -137,7 +138,7 @@ def _add_searching(app: FastAPI, service: Service) -> None:
 
 
 def _require_files(collection: Collection) -> None:
-    if not files_of(collection).names:
+    if collection.is_empty:
         raise HTTPException(
             409, "none of the served files can be read now; /files gives the causes"
         )

@@ -10,7 +10,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from dureader.documents.answering.finding import Finding
-from dureader.documents.collection import Collection, listing
+from dureader.documents.collection import Collection
 from dureader.documents.retrieval.search import SECTIONS_READ
 from dureader.errors import DuReaderError
 
@@ -75,8 +75,8 @@ def make_server(collection: Collection, min_confidence: float | None, version: s
         file that was not read.
         """
         with _as_a_tool_error():
-            read, skipped = listing(collection)
-        return {"files": read, "skipped": skipped}
+            read, causes = collection.listing()
+        return {"files": read, "skipped": [{"file": n, "cause": c} for n, c in causes.items()]}
 
     return server
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from dureader.documents.answering.finding import Finding
 from dureader.documents.retrieval.search import SECTIONS_READ
-from dureader.model.answers import Answer
+from dureader.readers.answers import Answer
 
 _Count = Annotated[int, Field(ge=1, le=50)]
 _Share = Annotated[float | None, Field(ge=0, le=1)]

@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from dureader.corpus.writing import json_line
 from dureader.errors import UsageError
+from dureader.files.writing import json_line
 
 
 class QuestionLog:

@@ -12,9 +12,9 @@ from starlette.concurrency import run_in_threadpool
 
 from dureader.documents.collection import Collection
 from dureader.errors import ChatError, DuReaderError
-from dureader.reader import Reader
+from dureader.files.terminal import printable
+from dureader.readers.reader import Reader
 from dureader.server.question_log import QuestionLog
-from dureader.terminal import printable
 
 T = TypeVar("T")
 

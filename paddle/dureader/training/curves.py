@@ -9,7 +9,7 @@ from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.summary import scalar
 
-from dureader.corpus.writing import json_line, whole_file
+from dureader.files.writing import json_line, whole_file
 from dureader.training.run_folder import CURVES_FOLDER, LOG_FILE, RunState
 
 _MARK = ".dureader"  # other programs' events may share the folder

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from dureader.corpus.progress import progress_bar
 from dureader.devices.cluster import Cluster
-from dureader.encoding.cache import EncodedSet
-from dureader.encoding.examples import Example
-from dureader.encoding.vector_cache import Pair, VectorCache
-from dureader.model.folder import Model
-from dureader.model.questions import Questions
+from dureader.extensions.encoders.vector_cache import Pair, VectorCache
+from dureader.extensions.targets import ExtendedExample
+from dureader.files.progress import progress_bar
+from dureader.models.model import Model
+from dureader.readers.questions import Questions
+from dureader.training.example_cache import EncodedSet
 
 
 def fill_cache(
@@ -32,7 +32,7 @@ def fill_cache(
         for _, question in questions.read([model.vectorizer], Cluster(), "encoding")
         if question
     ]
-    trained: EncodedSet | list[Example] = examples or []
+    trained: EncodedSet | list[ExtendedExample] = examples or []
 
     def missing() -> Iterator[list[Pair]]:
         for number in range(len(trained) + len(validated)):

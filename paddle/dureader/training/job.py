@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dureader.corpus.files import Inputs
-from dureader.corpus.holdout import Holdout
+from dureader.data.holdout import Holdout
+from dureader.data.inputs import Inputs
 from dureader.devices.cluster import Cluster
-from dureader.model.recipes import Recipe
+from dureader.models.recipes import Recipe
 
 
 @dataclass(frozen=True)

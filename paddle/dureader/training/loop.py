@@ -13,17 +13,17 @@ import numpy as np
 import paddle
 from msgspec.structs import replace
 
-from dureader.corpus.progress import progress_bar
-from dureader.corpus.writing import whole_folder, write_json
 from dureader.devices.runtime import default_buckets
-from dureader.encoding.cache import EncodedSet
 from dureader.errors import DuReaderError
-from dureader.model.answering import Answerer
-from dureader.model.config import write_arrays, write_model
-from dureader.model.folder import Model
-from dureader.model.questions import Questions
-from dureader.reader import answer_all
+from dureader.files.progress import progress_bar
+from dureader.files.writing import whole_folder, write_json
+from dureader.models.config import write_arrays, write_model
+from dureader.models.model import Model
+from dureader.readers.network import NetworkAnswerer
+from dureader.readers.protocol import answer_all
+from dureader.readers.questions import Questions
 from dureader.training.curves import Curves
+from dureader.training.example_cache import EncodedSet
 from dureader.training.job import Job
 from dureader.training.optimizer import Updater
 from dureader.training.precision import Precision
@@ -74,10 +74,8 @@ class Trainer:
     def _train_pass(self) -> None:
         state, settings, job = self.state, self.settings, self.job
         order = pass_order(len(self.examples), settings, state.passes, self.cluster.size)
-        total, title = (
-            len(order) * settings.pass_num,
-            f"pass {state.passes + 1}/{settings.pass_num}",
-        )
+        total = len(order) * settings.pass_num
+        title = f"pass {state.passes + 1}/{settings.pass_num}"
         buckets = job.buckets or default_buckets()
         with progress_bar(title, total, state.passes * len(order) + state.questions) as bar:
             for step in steps_of(
@@ -141,7 +139,7 @@ class Trainer:
             config = self.model.config
             if not figures:
                 config = replace(config, yesno_label=None)  # so that the head has its say
-            answerer = Answerer(
+            answerer = NetworkAnswerer(
                 [dataclasses.replace(self.model, config=config)], None, self.job.buckets
             )
             asked = questions.read(answerer.vectorizers, self.cluster)

@@ -10,9 +10,9 @@ import paddle.nn.functional as F
 from paddle import Tensor
 
 from dureader.devices.cluster import Cluster
-from dureader.model.folder import Model
-from dureader.model.recipes import TrainingSettings
-from dureader.networks.weights import assign_weights
+from dureader.extensions.sparse_vectors import SparseWordVectors
+from dureader.models.model import Model, assign_weights
+from dureader.models.recipes import TrainingSettings
 from dureader.training.precision import Precision
 
 
@@ -95,7 +95,7 @@ class Updater:
     def _looked_up(self) -> list[Tensor]:
         """With sparse updates: the word ids of all processes, and the gradient of each."""
         words = self.model.words
-        if words is None or not words.lookups:
+        if not isinstance(words, SparseWordVectors) or not words.lookups:
             return []
         ids = paddle.concat([ids for ids, _ in words.lookups])
         gradients = paddle.concat([vectors.grad for _, vectors in words.lookups])

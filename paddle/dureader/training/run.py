@@ -10,19 +10,19 @@ from pathlib import Path
 
 import paddle
 
-from dureader.corpus.files import Inputs
-from dureader.corpus.fingerprint import fingerprint
-from dureader.corpus.holdout import Holdout
-from dureader.corpus.reading import map_records
-from dureader.corpus.records import Place, Record
+from dureader.data.fingerprint import fingerprint
+from dureader.data.holdout import Holdout
+from dureader.data.inputs import Inputs
+from dureader.data.reading import map_records
+from dureader.data.records import Place, Record
 from dureader.devices.signals import on_signals
-from dureader.encoding.cache import encoded_set
 from dureader.errors import DuReaderError, UsageError
-from dureader.model import int8
-from dureader.model.config import read_arrays
-from dureader.model.questions import Questions
-from dureader.preprocess.settings import TextSettings
-from dureader.preprocess.stages import check_record
+from dureader.models import int8
+from dureader.models.config import read_arrays
+from dureader.models.recipes import TextSettings
+from dureader.models.stages import check_record
+from dureader.readers.questions import Questions
+from dureader.training.example_cache import encoded_set
 from dureader.training.frozen import fill_cache
 from dureader.training.job import Job
 from dureader.training.loop import Trainer

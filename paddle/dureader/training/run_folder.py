@@ -9,10 +9,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 from msgspec import Struct
 
-from dureader.corpus.stored import read_json
-from dureader.corpus.writing import remove_folder, remove_leftovers
 from dureader.errors import DuReaderError
-from dureader.model.config import MODEL_FILES, stored_config
+from dureader.files.stored import read_json
+from dureader.files.writing import remove_folder, remove_leftovers
+from dureader.models.config import MODEL_FILES, stored_config
 
 STATE_FILE = "run.json"
 OPTIMIZER_FILE = "optimizer.safetensors"
@@ -74,7 +74,7 @@ class RunFolder:
         try:
             self._refuse_other_files(passes)
             self._refuse_other_run(resume, overwrite)
-            remove_leftovers(self.path, locked="")
+            remove_leftovers(self.path)
             yield
         finally:
             if is_new and [entry.name for entry in self.path.glob("*")] == [_LOCK_FILE]:

@@ -7,20 +7,14 @@ import paddle
 from filelock import FileLock
 from msgspec.structs import replace
 
-from dureader.encoding.preparation import (
-    Prepared,
-    limited_key,
-    preparation_keys,
-    prepare,
-    stored_key,
-)
-from dureader.encoding.word_vectors import read_vectors
+from dureader.baseline import vocabulary
 from dureader.errors import UsageError
-from dureader.model.config import FORMAT_VERSION, Config
-from dureader.model.folder import Model
-from dureader.model.importers.encoders import fetch_encoder
-from dureader.model.sources import config_of
-from dureader.preprocess import vocabulary
+from dureader.extensions.word_vectors import read_vectors
+from dureader.models.config import Config
+from dureader.models.importers.encoders import fetch_encoder
+from dureader.models.model import Model
+from dureader.models.preparation import Prepared, limited_key, preparation_key, prepare, stored_key
+from dureader.models.sources import config_of
 from dureader.training.job import Job
 
 log = logging.getLogger(__name__)
@@ -33,7 +27,7 @@ def first_model(job: Job, checkpoint: Path | None) -> Model:
         model = _new_model(job)
     else:
         config = config_of(source, job.recipe.network.network)
-        config = replace(config, format_version=FORMAT_VERSION, recipe=job.recipe)
+        config = replace(config, recipe=job.recipe)
         if checkpoint is None:  # they were chosen for weights that are about to change
             config = replace(config, calibration=None, section_calibration=None, yesno_label=None)
         model = Model.load(source, config, to_train=True)
@@ -69,23 +63,22 @@ def _new_model(job: Job) -> Model:
 
 def _prepared(job: Job) -> Prepared:
     """From `vocab_dir` if that is of this data, and to it if it is empty. It is never replaced."""
-    keys = preparation_keys(job.trainset, job.recipe.text, job.left_out)
-    keys += [limited_key(key, job.recipe.network.max_vocab) for key in keys]
+    key = preparation_key(job.trainset, job.recipe.text, job.left_out)
     folder = job.vocab_dir
     if folder and (folder / vocabulary.FILE).exists():
-        if stored_key(folder) in keys:
+        if stored_key(folder) in (key, limited_key(key, job.recipe.network.max_vocab)):
             return Prepared.load(folder)
         if job.trust_vocab_dir:
             log.warning("using %s, which was prepared from other data or settings", folder)
             return Prepared.load(folder)
         log.info("%s was prepared from other data or settings, so this run counts its own", folder)
         folder = None
-    cached = job.cache_dir / f"prepared-{keys[0]}"
+    cached = job.cache_dir / f"prepared-{key}"
     job.cache_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(job.cache_dir / "prepare.lock"):
-        if stored_key(cached) != keys[0]:
-            prepare(job.trainset, job.recipe.text, job.left_out).save(cached, keys[0])
+        if stored_key(cached) != key:
+            prepare(job.trainset, job.recipe.text, job.left_out).save(cached, key)
     prepared = Prepared.load(cached)
     if folder and job.cluster.is_writer:
-        prepared.save(folder, keys[0])
+        prepared.save(folder, key)
     return prepared

@@ -9,15 +9,18 @@ from typing import Any
 
 import numpy as np
 import paddle
+import paddle.nn.functional as F
 from paddle import Tensor
 
-from dureader.corpus.parallel import chunked
+from dureader.baseline.batches import Batch, make_batch
+from dureader.baseline.loss import span_loss
 from dureader.devices.cluster import Cluster
-from dureader.encoding.cache import EncodedSet
-from dureader.encoding.examples import Example
-from dureader.model.recipes import Recipe, TrainingSettings
-from dureader.networks.batch import Batch, make_batch
-from dureader.training.losses import Labels, make_labels, total_loss
+from dureader.extensions.heads import Output
+from dureader.extensions.losses import Labels, make_labels, overlap_loss, risk_loss, selection_loss
+from dureader.extensions.targets import ExtendedExample
+from dureader.files.parallel import chunked
+from dureader.models.recipes import Recipe, TrainingSettings
+from dureader.training.example_cache import EncodedSet
 from dureader.training.optimizer import Updater
 
 CE_BATCHES = 100
@@ -38,7 +41,7 @@ def pass_order(size: int, settings: TrainingSettings, number: int, processes: in
 
 
 def make_step(
-    examples: EncodedSet | Sequence[Example],
+    examples: EncodedSet | Sequence[ExtendedExample],
     numbers: Sequence[int],
     batch_size: int,
     cluster: Cluster,
@@ -86,3 +89,23 @@ def add_gradients(network: Any, step: Step, updater: Updater, recipe: Recipe) ->
             updater.backward(loss.sum() * step.weight)
         losses.append(loss.detach())
     return paddle.concat(losses)
+
+
+def total_loss(output: Output, labels: Labels, batch: Batch, recipe: Recipe) -> Tensor:
+    loss = span_loss(output.start, output.end, labels.spans)
+    has_answer = labels.spans.weights.sum(1).round()
+    if share := recipe.training.overlap_share:
+        loss = (1 - share) * loss + share * has_answer * overlap_loss(output, batch.examples)
+    if output.selection is not None:
+        loss = loss + selection_loss(output.selection, labels)
+    if output.yesno is not None:
+        loss = loss - (F.log_softmax(output.yesno) * labels.yesno).sum(1)
+    if recipe.training.risk_weight:
+        risk = risk_loss(output, batch, recipe.decoding.max_a_len)
+        loss = loss + recipe.training.risk_weight * has_answer * risk
+    if output.answerable is not None:
+        entropy = F.binary_cross_entropy_with_logits(
+            output.answerable, has_answer, reduction="none"
+        )
+        loss = loss + entropy
+    return loss if output.loss is None else loss + output.loss

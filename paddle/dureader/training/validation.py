@@ -6,10 +6,10 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from dureader.corpus.records import YESNO_LABELS, Reference
-from dureader.model.answers import Reading, as_prediction
-from dureader.model.calibration import Calibration, best_threshold, evidence, fit_weights
-from dureader.model.config import Config
+from dureader.data.records import YESNO_LABELS, Reference
+from dureader.models.calibration import Calibration, best_threshold, evidence, fit_weights
+from dureader.models.config import Config
+from dureader.readers.answers import Reading, as_prediction
 from dureader.scoring.metrics import exact_match_and_f1
 from dureader.scoring.results import score
 from dureader.scoring.scorers import SCORERS
@@ -44,11 +44,7 @@ def validate(
 
 
 def _calibrate(answered: Answered, scorer: str) -> Calibration | None:
-    usable = [
-        (r, reading)
-        for r, reading in answered
-        if reading.answers and (r.answers or r.is_impossible)
-    ]
+    usable = [(r, read) for r, read in answered if read.answers and (r.answers or r.is_impossible)]
     if not usable:
         return None
     references = [reference for reference, _ in usable]

@@ -1,8 +1,6 @@
 import pytest
 
 from dureader.documents.answering import extent
-from dureader.documents.retrieval.search import Retrieval
-from dureader.documents.retrieval.terms import question_terms
 
 
 @pytest.mark.parametrize(
@@ -29,7 +27,8 @@ def test_no_part_of_a_value_is_an_answer(value):
 @pytest.mark.parametrize(
     ("question", "text", "pointed", "answer"),
     [
-        ("押金是多少？", "押金为500元，最多容纳40人。", "押金为500元，最多容纳40人", "500元"),
+        ("押金是多少？", "押金不超过500元，最多容纳40人。", "500", "不超过500元"),
+        ("几天内退还？", "于10个工作日内无息退还。", "于10个", "10个工作日内"),
         ("容纳多少人？", "押金为500元，最多容纳40人。", "500元", "40人"),
         ("怎么退货？", "下单后，先联系客服，再寄回商品。其他。", "联系", "先联系客服，再寄回商品"),
         ("可以退货吗？", "特价商品，不可以退货。其他。", "退货", "特价商品，不可以退货"),
@@ -37,6 +36,5 @@ def test_no_part_of_a_value_is_an_answer(value):
     ],
 )
 def test_the_question_decides_how_much_is_cut(question, text, pointed, answer):
-    retrieval = Retrieval(question, [], [], dict.fromkeys(question_terms(question), 1.0), {})
     start = text.index(pointed)
-    assert text[slice(*extent.extended(retrieval, text, start, start + len(pointed)))] == answer
+    assert text[slice(*extent.extended(question, text, start, start + len(pointed)))] == answer

@@ -3,7 +3,7 @@ import numpy as np
 from dureader.documents.answering.choice import Candidate, Choice
 from dureader.documents.answering.confidence import with_confidence
 from dureader.documents.evaluation.fitting import Trial, fit_confidence, safe_threshold
-from dureader.documents.evaluation.questions import Labelled
+from dureader.documents.evaluation.labelled import Labelled
 from dureader.documents.retrieval.search import Hit
 from helpers import sections
 

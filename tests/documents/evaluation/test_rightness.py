@@ -1,6 +1,6 @@
 import pytest
 
-from dureader.documents.evaluation.questions import Labelled
+from dureader.documents.evaluation.labelled import Labelled
 from dureader.documents.evaluation.rightness import is_right
 
 

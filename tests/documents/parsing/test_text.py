@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from dureader import DuReaderError
 from dureader.documents.answering.finding import located
 from dureader.documents.parsing import markdown
-from dureader.documents.parsing.formats import decoded
 from dureader.documents.parsing.forms import for_matching
 from dureader.documents.parsing.plain import parse_plain
 from dureader.documents.retrieval.search import Hit
+from dureader.errors import Unreadable
+from dureader.files.text import decoded
 from helpers import SAMPLE, section_texts, sections
 
 MANUAL = """---
@@ -71,7 +72,11 @@ PARTS = [
 @given(st.lists(st.sampled_from([*PARTS, "长句" * 90]), max_size=30).map("".join))
 @pytest.mark.parametrize("name", ["a.txt", "a.md", "a.csv"])
 def test_spans_lead_back_to_the_file_and_no_text_is_lost(name, text):
-    lines, found = text.split("\n"), sections(name, text + " " * 4 + "\n")
+    try:
+        lines, found = text.split("\n"), sections(name, text + " " * 4 + "\n")
+    except Unreadable as error:
+        assert name == "a.csv" and '"' in text and "quote is not closed" in str(error)
+        return
     for section in found:
         own = located(Hit(name, 0, section, "", set(), 0.0), 0, len(section.text))
         source = "".join(lines[span.paragraph][span.start : span.end] for span in own.spans)

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from dureader import Collection, DuReaderError
-from dureader.corpus.stored import user_cache
 from dureader.documents.parsing import formats
 from dureader.documents.retrieval import indexed_files
+from dureader.files.stored import user_cache
 from helpers import ENVIRONMENT
 
 QUESTION = "大桥全长多少米？"

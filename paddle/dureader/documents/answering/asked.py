@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from dureader.baseline.segmentation import segment
 from dureader.documents.answering.tiers import amounts_in, is_the_tier, ranges_in
 from dureader.documents.answering.wording import (
     BREAK,
@@ -16,9 +17,8 @@ from dureader.documents.answering.wording import (
 )
 from dureader.documents.parsing.forms import for_matching
 from dureader.documents.retrieval.search import Retrieval
-from dureader.preprocess import lexicon
-from dureader.preprocess.question_words import wanted_by, without_asking
-from dureader.preprocess.segmentation import segment
+from dureader.extensions.language import lexicon
+from dureader.extensions.language.question_words import wanted_by, without_asking
 
 Places = frozenset[int]  # of tokens in the question
 
@@ -36,6 +36,7 @@ _DENIED = re.compile(f"{NOT}(?!超过|[少低高多大小]于|[满足到]⟨)([^
 
 class Asked:
     def __init__(self, retrieval: Retrieval) -> None:
+        self.question = retrieval.question
         self.text = text = for_matching(retrieval.question)
         self.wanted = wanted_by(retrieval.question)
         rest = without_asking(text)
@@ -54,7 +55,6 @@ class Asked:
         han = self.all & self._where(lambda n: len(self.tokens[n]) == 1 and self.tokens[n] != NOT)
         self.latin = self._where(lambda n: self.tokens[n][1:2].isalpha()) - self.keys
         self.nouns = frozenset(n for n in han if lexicon.may_name(self.words[n]))
-        self.names = frozenset(n for n in han if lexicon.is_a_name(self.words[n]))
         self.vague = self._where(lambda n: self.words[n] in _VAGUE)
         asks_at = sum(token.end <= min(gaps, default=len(text)) for token in self.found)
         # The tokens on either side of the question word, the nearest first.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Literal, Protocol
+from typing import Literal
 
 from dureader.documents.answering.finding import Finding, located, whole_section
 from dureader.documents.retrieval.search import Hit, Retrieval
@@ -84,11 +84,6 @@ class Choice:
         )
 
 
-class SectionReader(Protocol):
-    def read(self, question: str, search: Search) -> Choice:
-        """It searches as often as it needs to, and points into what it finds."""
-
-
 def _if_sure(candidate: Candidate, least: float) -> Finding:
     found = candidate.finding()
     if candidate.confidence >= least:
@@ -97,7 +92,7 @@ def _if_sure(candidate: Candidate, least: float) -> Finding:
 
 
 def _nearest(hits: list[Hit]) -> tuple[Finding, ...]:
-    distinct = {(hit.file, hit.context, hit.section.text): hit for hit in hits}
+    distinct = {hit.key: hit for hit in hits}
     return tuple(map(whole_section, list(distinct.values())[:_NEAREST]))
 
 

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from dureader.corpus.stored import read_json
 from dureader.documents.answering.choice import Candidate
-from dureader.model.calibration import SectionCalibration, sigmoid
+from dureader.files.stored import read_json
+from dureader.models.calibration import SectionCalibration, sigmoid
 
-EVIDENCE_VERSION = 2  # raise it when evidence changes its meaning, and stored fits go out of use
 GENERAL_FILE = Path(__file__).with_name("general_confidence.json")
 SHARE = "share"  # the logit of a candidate's share in the ranking, with those that agree with it
 LEAST_THRESHOLD = 0.5
@@ -33,9 +32,10 @@ CONFLICTS = (
 )
 
 
-def calibration_for(stored: SectionCalibration | None) -> SectionCalibration:
-    """A reader without a fit of its own gets one that does not rely on how sure a reader is."""
-    return stored if stored and stored.evidence == EVIDENCE_VERSION else _general()
+@cache
+def general_calibration() -> SectionCalibration:
+    """For a reader without a fit of its own. It does not rely on how sure a reader is."""
+    return read_json(GENERAL_FILE, SectionCalibration)
 
 
 def ranked(
@@ -73,8 +73,3 @@ def confidence_of(evidence: Mapping[str, float], weights: Mapping[str, float]) -
 
 def _weighed(evidence: Mapping[str, float], weights: Mapping[str, float]) -> float:
     return sum(weights.get(name, 0.0) * value for name, value in evidence.items())
-
-
-@cache
-def _general() -> SectionCalibration:
-    return read_json(GENERAL_FILE, SectionCalibration)

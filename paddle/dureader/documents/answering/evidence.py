@@ -1,7 +1,7 @@
 """The check of each candidate against the question. A script fits the weight of each finding.
 
 What starts with `lacks` can only speak against a candidate, and what starts with `bias` either way.
-All else can only speak for it.
+All else can only speak for it. To change what a name means, drop stored fits in migrations.py.
 """
 
 import math
@@ -15,7 +15,7 @@ from dureader.documents.answering.scope import CLAUSE
 from dureader.documents.answering.units import fit_of_unit
 from dureader.documents.answering.wording import BREAK, NOT, tokens_in, wording_of
 from dureader.documents.retrieval.search import Retrieval
-from dureader.preprocess.question_words import without_asking
+from dureader.extensions.language.question_words import without_asking
 
 Evidence = dict[str, float]
 
@@ -109,7 +109,6 @@ class Check:
             "search_lead": hit.score - max((h.score for h in hits if h is not hit), default=0),
             "search_terms": self.retrieval.share_of(hit.terms),
             "characters": asked.share(asked.anywhere_in(account.said)),
-            "in_statement": math.log1p(asked.weight(account.in_statement)),
             "in_section": asked.share(account.in_section | account.by_synonym),
             "all_in_scope": all_in_scope and not is_open,
             "all_in_section": asked.all <= account.in_section | account.by_synonym and not is_open,
@@ -123,13 +122,11 @@ class Check:
         return {
             "lacks_words": math.log1p(asked.weight(lacking)),
             "lacks_a_noun": min(asked.weight(lacking & asked.nouns - account.in_section), 2),
-            "lacks_a_name": min(asked.weight(lacking & asked.names), 2),
             "lacks_a_latin_word": bool(lacking & asked.latin),
             "lacks_a_key": bool(keys - account.in_scope),
             "lacks_what_is_nowhere": math.log1p(asked.weight(lacking - self.anywhere)),
             "lacks_a_part": self._gap(account, lacking),
             "lacks_a_modifier": self._has_another_modifier(account, lacking),
-            "lacks_the_negation": NOT in asked.wording and NOT not in wording_of(account.said),
             "lacks_the_tier": account.in_another_tier,
             "lacks_the_polarity": account.is_opposite,
         }
@@ -168,7 +165,6 @@ class Check:
         theirs = frozenset[int]().union(*(r.in_statement for r in alike)) - account.in_scope
         return {
             "lead": min(max(lead, 0), 0.3) / 0.3,
-            "lacks_what_a_rival_has": min(asked.weight(theirs), 2),
             "lacks_what_tells_apart": asked.weight(
                 theirs - account.in_sentence - account.by_synonym
             )

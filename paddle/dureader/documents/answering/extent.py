@@ -5,12 +5,11 @@ All texts here are in the form for reading, and all ranges are in the section's 
 
 import re
 
-from dureader.documents.retrieval.search import Retrieval
+from dureader.baseline.segmentation import Range, segment
 from dureader.documents.retrieval.terms import terms_of
-from dureader.preprocess.lexicon import may_name
-from dureader.preprocess.paragraphs import SENTENCE_END
-from dureader.preprocess.question_words import wanted_by
-from dureader.preprocess.segmentation import Range, segment
+from dureader.extensions.language.lexicon import may_name
+from dureader.extensions.language.paragraphs import SENTENCE_END
+from dureader.extensions.language.question_words import wanted_by
 
 LONGEST_ANSWER = 150  # characters, of any but a list
 
@@ -51,20 +50,20 @@ _LONGEST_VALUE = 20  # characters; a longer cell is a sentence
 _EDGE = " \t\n，,。；;：:、"
 
 
-def extended(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
+def extended(question: str, text: str, start: int, end: int) -> Range:
     """From where a reader points, to as much as the question wants."""
     start, end = whole(text, start, end)
-    wanted = wanted_by(retrieval.question)
-    if unit := ASKS_FOR_AN_ARTICLE.search(retrieval.question):
+    wanted = wanted_by(question)
+    if unit := ASKS_FOR_AN_ARTICLE.search(question):
         if ARTICLE.fullmatch(text, start, end):  # one that the text cites
             return start, end
         numbers = [found for found in _OPENS_A_LINE.finditer(text) if found.start() <= start]
         if spans := [found.span() for found in numbers if found[0].endswith(unit[1])]:
             return spans[-1]
     if wanted == "value":
-        start, end = _value(retrieval, text, start, end)
+        start, end = _value(question, text, start, end)
     elif wanted == "name":
-        start = _first_new_noun(retrieval.question, text, start, end)
+        start = _first_new_noun(question, text, start, end)
     elif wanted in ("prose", "yesno", "list"):
         clause = start - len(re.split("[，；。\n]", text[:start])[-1])
         start, end = sentences(text, start, end)
@@ -74,7 +73,7 @@ def extended(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
             and end < min(len(text) - 1, start + 100)
             and (
                 text[:end].rstrip().endswith(("：", ":"))
-                or share_asked(retrieval.question, text[start:end]) > _RESTATES
+                or share_asked(question, text[start:end]) > _RESTATES
             )
         ):
             end = max(sentences(text, end + 1, end + 2)[1], end + 1)
@@ -83,14 +82,14 @@ def extended(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
     return whole(text, *shortened(text, start, end)) if start < end else (end, end)
 
 
-def in_a_cell(retrieval: Retrieval, text: str, cell: Range, pointed: Range) -> Range:
+def in_a_cell(question: str, text: str, cell: Range, pointed: Range) -> Range:
     """The whole cell; or, where it is prose, as much as the question wants."""
     first, last = cell
     value = text[first:last]
     is_a_sentence = len(value) > _LONGEST_VALUE or "，" in value
-    if len(value) > LONGEST_ANSWER or (is_a_sentence and wanted_by(retrieval.question) == "value"):
+    if len(value) > LONGEST_ANSWER or (is_a_sentence and wanted_by(question) == "value"):
         start, end = max(pointed[0] - first, 0), min(pointed[1], last) - first
-        low, high = extended(retrieval, value, *((start, end) if start < end else (0, len(value))))
+        low, high = extended(question, value, *((start, end) if start < end else (0, len(value))))
         return first + low, first + high
     return cell
 
@@ -109,9 +108,8 @@ def _first_new_noun(question: str, text: str, start: int, end: int) -> int:
     return end
 
 
-def _value(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
+def _value(question: str, text: str, start: int, end: int) -> Range:
     """Narrows the range to a quantity that the question does not give itself, or finds one near."""
-    question = retrieval.question
     low, high = sentences(text, start, end)
     found = QUANTITY.finditer(text, min(low, start), max(high, end))
     around = [
@@ -124,13 +122,6 @@ def _value(retrieval: Retrieval, text: str, start: int, end: int) -> Range:
         if not around:
             return start, end
         inside = [min(around, key=lambda span: abs(span[0] - start))]
-    if len(inside) > 1:  # one clause may speak more of what is asked
-        clauses = [match.span() for match in _CLAUSE.finditer(text)]
-        holders = {c: held for c in clauses if (held := [s for s in inside if c[0] <= s[0] < c[1]])}
-        shares = {clause: retrieval.share_in(text[slice(*clause)]) for clause in holders}
-        if len(set(shares.values())) > 1:
-            best = max(shares, key=shares.__getitem__)
-            start, end, inside = max(start, best[0]), min(end, best[1]), holders[best]
     if len(inside) > 1:
         return inside[0][0], inside[-1][1]
     return _with_its_bounds(question, text, *inside[0])
@@ -142,7 +133,12 @@ def _with_its_bounds(question: str, text: str, start: int, end: int) -> Range:
         start = before.start()
     if text[end - 1].isdigit() or text[end - 1] == "个":
         word = next(iter(segment(text[end : end + 8])), "")
-        if may_name(word) and word.isalpha() and text[end:].lstrip(" ").startswith(word):
+        is_last = not text[end:].lstrip(" ")[len(word) :][:1].isalnum()
+        if (
+            (may_name(word) or is_last)
+            and word.isalpha()
+            and text[end:].lstrip(" ").startswith(word)
+        ):
             end = text.index(word, end) + len(word)
     after = _AFTER.match(text, end)
     return start, after.end() if after else end

@@ -5,11 +5,11 @@ import os
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from dureader.baseline.passages import Span
 from dureader.documents.parsing.blocks import Piece, cut, page_of, text_of
 from dureader.documents.parsing.formats import has_lines
 from dureader.documents.parsing.sections import Section
 from dureader.documents.retrieval.search import Hit
-from dureader.encoding.passages import Span
 
 # A section of usual length that has each word of the question once then scores 0.78.
 _STEEPNESS = 3

@@ -5,31 +5,25 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from dureader.baseline.segmentation import Range
 from dureader.documents.answering import extent
 from dureader.documents.answering.asked import Asked
 from dureader.documents.answering.choice import Candidate, Form
 from dureader.documents.answering.scope import CLAUSE, cell_at, keys_of
 from dureader.documents.parsing.blocks import Block, Piece
 from dureader.documents.parsing.sections import LONGEST_LIST, Section
-from dureader.documents.retrieval.search import Hit, Retrieval
-from dureader.model.answers import Answer
-from dureader.preprocess.question_words import is_question
-from dureader.preprocess.segmentation import Range
+from dureader.documents.retrieval.search import Hit
+from dureader.extensions.language.question_words import is_question
+from dureader.readers.protocol import Pointer
 
 _CLAUSES_OF_A_SECTION, _MOST_VALUES = 2, 8
 _ROWS, _CELLS = 6, 16  # those that match best
 
 
-def in_prose(
-    retrieval: Retrieval, asked: Asked, hit: Hit, answers: list[Answer]
-) -> Iterator[Candidate]:
-    """`answers` are the reader's for this section, the best first."""
+def in_prose(asked: Asked, hit: Hit, pointers: list[Pointer]) -> Iterator[Candidate]:
+    """`pointers` are the reader's for this section, the best first."""
     text = hit.text
-    pointed = [
-        ((body[0].start, body[-1].end), answer)
-        for answer in answers
-        if (body := [span for span in answer.spans if span.paragraph is not None])
-    ]
+    pointed = [((pointer.start, pointer.end), pointer) for pointer in pointers]
     clauses = _best_clauses(asked, text)
     if asked.wanted in ("value", "name", "phrase"):  # such an answer lies inside one clause
         pointed = [
@@ -43,7 +37,7 @@ def in_prose(
     spans: dict[Range, Form] = dict.fromkeys(lists, "list")
     if asks_a_question(hit.section) and asked.wanted != "value":
         spans[extent.whole(text, *extent.shortened(text, 0, len(text)))] = "faq"
-    cut = {place: _cut(retrieval, hit.section, text, place) for place in set(places)}
+    cut = {place: _cut(asked, hit.section, text, place) for place in set(places)}
     cuts = [cut[place] for place in places]
     for start, end in cuts:
         spans.setdefault((start, end), "cell" if hit.section.cells else "prose")
@@ -62,7 +56,7 @@ def in_prose(
             yield candidate
 
 
-def in_rows(retrieval: Retrieval, asked: Asked, rows: list[Hit]) -> list[Candidate]:
+def in_rows(asked: Asked, rows: list[Hit]) -> list[Candidate]:
     """The cells whose column and row the question names best."""
     scored = []
     for hit in rows[:_ROWS]:
@@ -77,7 +71,7 @@ def in_rows(retrieval: Retrieval, asked: Asked, rows: list[Hit]) -> list[Candida
     for _, hit, cell in scored[:_CELLS]:
         clauses = _best_clauses(asked, hit.text[cell.start : cell.end])
         start, end = clauses[0] if clauses else (0, cell.end - cell.start)
-        span = _cut(retrieval, hit.section, hit.text, (cell.start + start, cell.start + end))
+        span = _cut(asked, hit.section, hit.text, (cell.start + start, cell.start + end))
         candidates.append(Candidate(hit, *span, form="cell"))
     return candidates
 
@@ -105,10 +99,10 @@ def asks_a_question(section: Section) -> bool:
     return section.is_first and bool(section.headings) and is_question(section.headings[-1])
 
 
-def _cut(retrieval: Retrieval, section: Section, text: str, place: Range) -> Range:
+def _cut(asked: Asked, section: Section, text: str, place: Range) -> Range:
     if cell := cell_at(section, place[0]):
-        return extent.in_a_cell(retrieval, text, (cell.start, cell.end), place)
-    return extent.extended(retrieval, text, *place)
+        return extent.in_a_cell(asked.question, text, (cell.start, cell.end), place)
+    return extent.extended(asked.question, text, *place)
 
 
 def _best_clauses(asked: Asked, text: str) -> list[Range]:

@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
+from dureader.baseline.segmentation import Range
 from dureader.documents.answering.extent import ARTICLE, QUANTITY
 from dureader.documents.answering.tiers import amounts_in
 from dureader.documents.answering.units import unit_of
 from dureader.documents.parsing.blocks import Cell
 from dureader.documents.parsing.sections import Section
-from dureader.preprocess.segmentation import Range
 
 CLAUSE = re.compile(r"[^。；;！？!?\n]+")
 _INTRODUCES = re.compile(

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from dureader.baseline.segmentation import segment
 from dureader.documents.parsing.forms import HAN, for_matching
 from dureader.documents.retrieval.numerals import IN_WORDS, NUMBER, in_digits
-from dureader.preprocess.segmentation import segment
 
 NOT, BREAK = "¬", "|"  # the tokens of any negation, and of any punctuation
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from dureader.documents.answering import confidence
 from dureader.documents.answering.choice import Candidate, Choice
-from dureader.documents.evaluation.questions import Labelled
+from dureader.documents.evaluation.labelled import Labelled
 from dureader.documents.evaluation.rightness import is_right
-from dureader.model.calibration import SectionCalibration, sigmoid
-from dureader.preprocess.question_words import wanted_by
+from dureader.extensions.language.question_words import wanted_by
+from dureader.models.calibration import SectionCalibration, sigmoid
 from dureader.scoring.results import wilson_interval
 
 FEWEST_QUESTIONS = 100
@@ -75,7 +75,7 @@ def fit_confidence(
     ranking, weights = _fit(trials, start, leave_out)
     matches = [t.choice.match for t in trials if t.is_usual and t.worth[_best(t, ranking)[0]]]
     least_match = round(float(np.percentile(matches, _MISSED_AS_NOTHING)), 3)
-    return SectionCalibration(weights, threshold, ranking, least_match, confidence.EVIDENCE_VERSION)
+    return SectionCalibration(weights, threshold, ranking, least_match)
 
 
 def safe_threshold(*answered: list[tuple[float, bool]]) -> float:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from dureader.documents.answering.choice import Choice
 from dureader.documents.answering.finding import Finding
-from dureader.documents.evaluation.questions import Labelled
+from dureader.documents.evaluation.labelled import Labelled
 from dureader.documents.evaluation.rightness import holds_answer, holds_reference, is_right
 from dureader.scoring.metrics import exact_match_and_f1
 from dureader.scoring.results import interval_of_mean, wilson_interval
@@ -67,11 +67,7 @@ def tally(outcomes: Iterable[Outcome], by_kind: bool = True) -> Tally:
     answerable = [outcome for outcome in outcomes if outcome.question.answers]
     samples = {
         "right": [100.0 * (outcome.result == "right") for outcome in answerable],
-        "refused": [
-            100.0 * (outcome.result == "refused")
-            for outcome in outcomes
-            if not outcome.question.answers
-        ],
+        "refused": [100.0 * (o.result == "refused") for o in outcomes if not o.question.answers],
         "f1": [100 * outcome.f1 for outcome in answerable],
     }
     kinds = sorted(

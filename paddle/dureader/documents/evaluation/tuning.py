@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from rapidfuzz.fuzz import partial_ratio_alignment
 
-from dureader.corpus.reading import parse_record
-from dureader.corpus.records import AnswerRange, Record
-from dureader.documents.answering.network import as_record
-from dureader.documents.evaluation.questions import Labelled
+from dureader.baseline.segmentation import Range
+from dureader.data.reading import parse_record
+from dureader.data.records import AnswerRange, Record
+from dureader.documents.answering.reading import excerpt_of
+from dureader.documents.evaluation.labelled import Labelled
 from dureader.documents.parsing.forms import for_matching
 from dureader.documents.retrieval.search import Hit, Searcher
-from dureader.preprocess.segmentation import Range
+from dureader.readers.protocol import as_record
 
 _LEAST_MATCH = 85  # per cent of an answer's characters: people do not copy markup and spaces
 
@@ -23,7 +24,7 @@ def records_of(
     question, hits = retrieval.question, retrieval.hits
 
     def record_of(key: str, hit: Hit) -> Record:
-        fields = as_record(question, hit.section, with_type)
+        fields = as_record(question, excerpt_of(hit), with_type)
         return parse_record(fields | {"question_id": key, "answers": []})
 
     records = []

@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dureader.baseline.segmentation import Range
 from dureader.documents.parsing.forms import WIDE, without_radicals
-from dureader.preprocess.segmentation import Range
 
 _STRAY_SPACE = re.compile(f"(?<=[{WIDE}])[ \t]+(?=[{WIDE}0-9])|(?<=[0-9%])[ \t]+(?=[{WIDE}])")
 _LONE_CHARACTER = re.compile(f"(?:[{WIDE}] ){{3}}")

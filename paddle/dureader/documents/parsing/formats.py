@@ -11,11 +11,12 @@ from pathlib import Path
 from dureader.documents.parsing.blocks import Block
 from dureader.documents.parsing.delimited import read_delimited
 from dureader.documents.parsing.grid import Grid
-from dureader.documents.parsing.limits import Unreadable, check_bytes
+from dureader.documents.parsing.limits import check_bytes
 from dureader.documents.parsing.plain import parse_text
 from dureader.documents.parsing.sheets import Sheet, read_xls, read_xlsx, sheet_blocks
 from dureader.documents.parsing.tables import table_blocks
-from dureader.errors import DuReaderError, MissingExtra
+from dureader.errors import DuReaderError, MissingExtra, Unreadable
+from dureader.files.text import decoded
 
 _WITH_LINES = (".txt", ".text", ".rst", ".md", ".markdown", ".csv", ".tsv")
 _WITHOUT_LINES = (".docx", ".pptx", ".xlsx", ".xls", ".html", ".htm", ".pdf")
@@ -61,27 +62,6 @@ def _naming_the_cause(suffix: str) -> Iterator[None]:
         raise DuReaderError(
             f"it is damaged, or no {suffix} file ({type(error).__name__})"
         ) from error
-
-
-def decoded(data: bytes) -> str:
-    """With \\n for every line ending."""
-    text = data.decode(errors="replace")
-    if text.encode() != data or "\0" in text:  # valid UTF-8 is UTF-8, whatever else it could be
-        text = _in_another_encoding(data)
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _in_another_encoding(data: bytes) -> str:
-    import charset_normalizer
-
-    encodings = ["gb2312", "gb18030", "big5", "cp950", "utf_16"]
-    # No limit on what it calls mess: these encodings either decode or do not.
-    found = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=100)
-    # A few characters of GB2312 decode as Big5 too, and the reverse is rare.
-    best = min(found, key=lambda match: "gb2312" not in match.could_be_from_charset, default=None)
-    if best is None or "\0" in str(best):
-        raise Unreadable("not text in UTF-8, GBK, Big5 or UTF-16")
-    return str(best)
 
 
 def _blocks(suffix: str, data: bytes, notes: list[str]) -> Iterator[Block]:

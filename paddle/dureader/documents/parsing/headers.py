@@ -46,10 +46,8 @@ def is_name(cell: GridCell) -> bool:
 def form_fields(grid: Grid, number: int) -> list[tuple[GridCell | None, GridCell]]:
     """Names and values, if they take turns in the row, as in `姓名 | 江平 | 电话 | 123`."""
     cells = distinct(grid[number])
-    first, around = (
-        min(grid[number]),
-        [*grid[max(number - 1, 0) : number], *grid[number + 1 : number + 2]],
-    )
+    first = min(grid[number])
+    around = [*grid[max(number - 1, 0) : number], *grid[number + 1 : number + 2]]
     names_a_group = len(cells) > 3 or any(row.get(first) is cells[0] for row in around)
     # Of an odd number, the first names a group of fields, or the last has no value.
     for before, after in ((1, 0), (0, 1)) if len(cells) % 2 else ((0, 0),):

@@ -1,14 +1,10 @@
 """How much one file may hold. Each limit is checked before the work that it bounds."""
 
-from dureader.errors import DuReaderError
+from dureader.errors import Unreadable
 
 MOST_BYTES = 200_000_000  # also when unpacked
 MOST_CELLS = 2_000_000
 MOST_PAGES = 5000
-
-
-class Unreadable(DuReaderError):
-    """A fault that is certainly the file's own, so it lasts until the file changes."""
 
 
 def check_bytes(size: int, verb: str = "holds") -> None:

@@ -10,9 +10,9 @@ from markdown_it.token import Token
 from dureader.documents.parsing.blocks import Block, Piece, cleaned, joined, stripped, text_of
 from dureader.documents.parsing.grid import Grid, GridCell, row_of
 from dureader.documents.parsing.html import html_blocks
-from dureader.documents.parsing.limits import Unreadable
 from dureader.documents.parsing.plain import paragraphs
 from dureader.documents.parsing.tables import table_blocks
+from dureader.errors import Unreadable
 
 _DEEPEST = 200  # the parser drops what lies deeper; a list takes two levels
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable("table").disable("inline")

@@ -7,12 +7,12 @@ from itertools import takewhile
 
 from dureader.documents.parsing.blocks import Block, Piece, cleaned, joined
 from dureader.documents.parsing.grid import Grid, Row, distinct
-from dureader.documents.parsing.limits import Unreadable
 from dureader.documents.parsing.pdf_layout import Line, in_reading_order, level_lines, lines_of
 from dureader.documents.parsing.pdf_pages import Page, read_pages
 from dureader.documents.parsing.pdf_tables import tables_and_rest
 from dureader.documents.parsing.plain import classified, gap_between, runs_on
 from dureader.documents.parsing.tables import table_blocks
+from dureader.errors import Unreadable
 
 _PAGE_NUMBER = re.compile(
     r"[-—–·\s]*(?:第?\s*\d{1,4}\s*页?(?:\s*[/,，]?\s*共?\s*\d{1,4}\s*页?)?|[ivx]{1,5}"

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import pypdfium2
 import pypdfium2.raw as raw
 
-from dureader.documents.parsing.limits import Unreadable, check_pages
+from dureader.documents.parsing.limits import check_pages
+from dureader.errors import Unreadable
 
 _pdfium_in_use = threading.Lock()  # it is not safe in threads
 _THICKEST_RULE = 3  # points

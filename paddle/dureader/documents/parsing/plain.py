@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 
 from dureader.documents.parsing.blocks import Block, Piece, between, cleaned, cut, stripped, text_of
 from dureader.documents.parsing.forms import WIDE
-from dureader.preprocess.paragraphs import LONGEST
+from dureader.extensions.language.paragraphs import LONGEST
 
 _NUMERAL = "[一二三四五六七八九十百零〇]+"
 _ITEM = re.compile(

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from dureader.baseline.segmentation import Range
 from dureader.documents.parsing.blocks import Block, Cell, cut, row_block
-from dureader.preprocess.paragraphs import split_paragraphs
-from dureader.preprocess.segmentation import Range
+from dureader.extensions.language.paragraphs import split_paragraphs
 
 LONGEST_LIST = 500  # characters
 _LONGEST_ROW = 1000

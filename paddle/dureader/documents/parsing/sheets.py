@@ -12,8 +12,9 @@ from typing import Any
 from dureader.documents.parsing.blocks import Block, Piece, cleaned, raised
 from dureader.documents.parsing.cell_formats import LOCAL_FORMATS, shown
 from dureader.documents.parsing.grid import Grid, GridCell, Row
-from dureader.documents.parsing.limits import Unreadable, check_cells
+from dureader.documents.parsing.limits import check_cells
 from dureader.documents.parsing.tables import table_blocks
+from dureader.errors import Unreadable
 
 _UNNAMED = re.compile(r"(?:sheet|工作表)\s?\d*", re.IGNORECASE)
 
@@ -51,10 +52,8 @@ class Sheet:
         places = 0
         for merged_rows, merged_columns in self.merged:
             if cell := self.rows.get(merged_rows[0], {}).get(merged_columns[0]):
-                down, across = (
-                    _inside(rows, merged_rows),
-                    merged_columns[: columns[-1] + 1 - merged_columns[0]],
-                )
+                down = _inside(rows, merged_rows)
+                across = merged_columns[: columns[-1] + 1 - merged_columns[0]]
                 check_cells(places := places + len(down) * len(across))
                 for number in down:
                     self.rows[number].update(dict.fromkeys(across, cell))

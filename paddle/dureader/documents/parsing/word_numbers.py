@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
+import cn2an
 from docx.oxml.ns import qn
 
 _DIGITS = "〇一二三四五六七八九"
@@ -69,7 +70,7 @@ def written(number: int, style: str) -> str:
     if style == "none":
         return ""
     if re.match("chinese|japaneseCounting|taiwaneseCounting", style) and 0 < number < 10_000:
-        return _in_chinese(number)
+        return str(cn2an.an2cn(number))
     if style == "ideographDigital":
         return "".join(_DIGITS[int(digit)] for digit in str(number))
     if style == "ideographTraditional" and 0 < number <= 10:
@@ -81,12 +82,6 @@ def written(number: int, style: str) -> str:
         text = letters if style.endswith("Letter") else _in_roman(number)
         return text.lower() if style.startswith("lower") else text
     return f"{number:02}" if style == "decimalZero" else str(number)
-
-
-def _in_chinese(number: int) -> str:
-    digits = zip(f"{number:04}", ("千", "百", "十", ""), strict=True)
-    text = "".join(_DIGITS[int(digit)] + unit if digit != "0" else "零" for digit, unit in digits)
-    return re.sub("^一十", "十", re.sub("零+", "零", text).strip("零"))
 
 
 def _in_roman(number: int) -> str:

@@ -16,15 +16,14 @@ from typing import TypeVar
 from filelock import FileLock
 from tqdm import tqdm
 
-from dureader.corpus.parallel import hold_while_forking
-from dureader.corpus.stored import remove_unused, user_cache
-from dureader.corpus.streams import STDIN
-from dureader.documents.parsing.files import find_files, read_bytes
+from dureader.documents.parsing.folders import find_files, read_bytes
 from dureader.documents.parsing.formats import is_read, parse
-from dureader.documents.parsing.limits import Unreadable
 from dureader.documents.parsing.sections import Section, sections_of
 from dureader.documents.retrieval.index import FAULTS, Entry, Index, is_damage
-from dureader.errors import DuReaderError, UsageError
+from dureader.errors import DuReaderError, Unreadable, UsageError
+from dureader.files.parallel import hold_while_forking
+from dureader.files.stored import remove_unused, user_cache
+from dureader.files.streams import STDIN
 
 T = TypeVar("T")
 

@@ -12,8 +12,8 @@ from dureader.documents.retrieval.index import Index, context_of
 from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.synonyms import Synonyms, load_synonyms, synonyms_in
 from dureader.documents.retrieval.terms import is_pair, question_terms, terms_of
-from dureader.preprocess.questions import asking_part
-from dureader.terminal import printable
+from dureader.extensions.language.asking_part import asking_part
+from dureader.files.terminal import printable
 
 SECTIONS_READ = 8
 _CANDIDATES = 60
@@ -33,6 +33,11 @@ class Hit:
     terms: set[str] = field(default_factory=set)  # of its text and its context
     score: float = 0.0  # BM25, as a share of the most that the question's own words could give
 
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """Equal for one section, whichever search found it."""
+        return self.file, self.context, self.section.text
+
     @cached_property
     def text(self) -> str:
         """The section's, in the form for reading."""
@@ -48,10 +53,6 @@ class Retrieval:
     synonyms: Synonyms  # of its words
     shares: dict[str, float] = field(default_factory=dict)  # of each term, in a hit's score
     absent: set[str] = field(default_factory=set)  # the question's terms that no section has
-
-    def share_in(self, text: str) -> float:
-        """How much of the question the text has."""
-        return self.share_of(set(terms_of(text)))
 
     def share_of(self, terms: set[str]) -> float:
         """The share of the question's weight that the terms have. A synonym stands for its word."""

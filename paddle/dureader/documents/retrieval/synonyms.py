@@ -4,10 +4,10 @@ import re
 from functools import cache
 from pathlib import Path
 
-from dureader.documents.parsing.files import read_bytes
-from dureader.documents.parsing.formats import decoded
+from dureader.documents.parsing.folders import read_bytes
 from dureader.documents.parsing.forms import for_matching
 from dureader.errors import DuReaderError
+from dureader.files.text import decoded
 
 Synonyms = dict[str, list[str]]
 

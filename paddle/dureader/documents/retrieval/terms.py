@@ -5,7 +5,7 @@ from operator import add
 
 from dureader.documents.parsing.forms import HAN, for_matching
 from dureader.documents.retrieval.numerals import IN_WORDS, in_digits
-from dureader.preprocess.question_words import without_asking
+from dureader.extensions.language.question_words import without_asking
 
 # T8+ is not T8, and C++ is not C. The plus of 1+1 only stands between two words.
 WORD = rf"[^\W_{HAN}]+(?:\+\+|[+#](?![a-z0-9]))?"
@@ -31,20 +31,11 @@ def is_pair(term: str) -> bool:
     return len(term) == 2 and term >= "\u3400"
 
 
-def with_plain_dates(folded: str) -> str:
-    """2021-09-01 and 2021/9/1 become 2021年9月1日, as people ask for them."""
-    return _DATE.sub(lambda d: f"{d[1]}年{d[3]}月{d[5]}日" if d[1] else f"{d[4]}月{d[5]}日", folded)
-
-
-def without_leading_zeros(word: str) -> str:
-    """People ask for voucher 1 where a sheet shows 001."""
-    return word.lstrip("0") or "0" if word.isdigit() else word
-
-
 def _terms(folded: str) -> list[str]:
     # A day is a term too: its two numbers alone are in most rows of a table.
     terms = [f"{date[3] or date[4]}m{date[5]}d" for date in _DATE.finditer(folded)]
-    folded = with_plain_dates(folded) if terms else folded
+    # 2021-09-01 and 2021/9/1 become 2021年9月1日, as people ask for them.
+    folded = _DATE.sub(lambda d: f"{d[1]}年" * bool(d[1]) + f"{d[3] or d[4]}月{d[5]}日", folded)
     # One term for both spellings of 第12条 and of KR-320, and one for all of 1-1-301.
     terms += [f"{in_digits(number)}th" for number in _ORDINAL.findall(folded)]
     terms += [re.sub("[- ]", "" if i[0].isalpha() else "x", i) for i in _ID.findall(folded)]
@@ -52,6 +43,6 @@ def _terms(folded: str) -> list[str]:
         if han:
             terms += han
             terms += map(add, han, han[1:])
-        else:
-            terms.append(without_leading_zeros(word[:_LONGEST_WORD]))
+        else:  # people ask for voucher 1 where a sheet shows 001
+            terms.append(word.lstrip("0") or "0" if word.isdigit() else word[:_LONGEST_WORD])
     return terms

@@ -1,1 +1,0 @@
-"""Typed records, and the files that hold them."""

@@ -1,1 +1,0 @@
-"""From an extracted record to arrays, and their caches."""

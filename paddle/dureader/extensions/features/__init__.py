@@ -1,0 +1,1 @@
+"""Match, position and punctuation features."""

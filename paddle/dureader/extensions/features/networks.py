@@ -1,0 +1,66 @@
+"""Networks that read each token's features: a small one, and BiDAF."""
+
+import paddle
+from paddle import Tensor, nn
+
+from dureader.baseline.batches import Batch
+from dureader.baseline.bidaf import BiDAF
+from dureader.baseline.layers import WordVectors
+from dureader.baseline.network import TokenScores
+from dureader.extensions.features.columns import CATEGORIES
+from dureader.extensions.span_scorer import SpanScorer
+
+PROJECTION = 64
+
+
+def feature_size(columns: int) -> int:
+    return sum(CATEGORIES) + columns - len(CATEGORIES)
+
+
+def feature_rows(batch: Batch) -> Tensor:
+    """[rows, feature_size]: categories one-hot, and amounts from 0 to 1."""
+    features = batch.as_rows([batch.examples[s.question].features[s.passage] for s in batch.slots])
+    offsets = paddle.to_tensor([sum(CATEGORIES[:n]) for n in range(len(CATEGORIES))])
+    values = features.astype("float32")
+    places = values[:, : len(CATEGORIES)].astype("int64") + offsets
+    rows, width = features.shape[0], sum(CATEGORIES)
+    cells = (places + paddle.arange(rows).unsqueeze(1) * width).flatten()
+    one_hot = paddle.scatter(paddle.zeros([rows * width]), cells, paddle.ones(cells.shape))
+    return paddle.concat(
+        [one_hot.reshape([rows, width]), values[:, len(CATEGORIES) :] / 255], axis=1
+    )
+
+
+def with_features(rows: Tensor, projection: nn.Layer, batch: Batch) -> Tensor:
+    return paddle.concat([rows, projection(feature_rows(batch)).astype(rows.dtype)], axis=1)
+
+
+class FeatureBiDAF(BiDAF):
+    def __init__(self, words: WordVectors, features: int, hidden: int, dropout: float) -> None:
+        projection = nn.Linear(features, PROJECTION)  # first, so that a seed draws the same weights
+        super().__init__(words, hidden, dropout, passage_size=words.size + PROJECTION)
+        self.features = projection
+
+    def embed(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        question, rows = super().embed(batch)
+        return question, with_features(rows, self.features, batch)
+
+
+class FeatureNetwork(SpanScorer):
+    def __init__(
+        self,
+        words: WordVectors | None,
+        features: int,
+        hidden: int,
+        dropout: float,
+        span_limit: int | None,
+    ) -> None:
+        size = features if words is None else features + words.size
+        super().__init__(size, hidden, dropout, span_limit)
+        self.words = words
+
+    def forward(self, batch: Batch) -> TokenScores:
+        rows = feature_rows(batch)
+        if self.words is not None:
+            rows = paddle.concat([rows, self.dropout(self.words(batch.ids))], axis=1)
+        return self.score_spans(rows, batch)

@@ -1,0 +1,1 @@
+"""What words, sentences and questions are, without a model."""

@@ -1,0 +1,135 @@
+"""What a word is, apart from any text: its class, its part of speech and its rarity.
+
+Stored models depend on these tables. Add a new feature rather than changing one.
+"""
+
+import math
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from dureader.baseline.para_extraction import SPLITTER
+from dureader.baseline.segmentation import jieba_tokenizer
+
+_MARKS = [
+    SPLITTER,
+    "。 ．",
+    "! ！ ~ ～",
+    "? ？",
+    ", ，",
+    "、",
+    "; ；",
+    ": ：",
+    "( （ [ 【",
+    ") ） ] 】",
+    "“ 「 『 《 ‘",
+    "” 」 』 》 ’",
+    ". .. ... …",
+]
+_WORDS = [
+    "是 为 即 就是 叫 叫做 称 称为 名为 指",
+    "的 之",
+    "在 于 由 从 被 以 到 至 位于",
+    "和 与 及 或 以及 或者",
+    "等 了",
+    "不 没 没有 不能 不会 不是 不行 无 未 无法 不要 不用 否",
+    "可以 能 会 有 需要 要 应该 是的 能够 当然",
+    "年 月 日 世纪 年代 点 天 小时 分钟",
+    "因为 由于 因 为了 所以 因此",
+    "首先 第一 第一步 方法 步骤 做法 如下 答 答案 打开 建议",
+    "我 我们 你 您 大家 小编 楼主 请 希望 采纳 谢谢 下面 今天",
+    "什么 怎么 如何 哪些 吗 呢 多少 为什么 怎么样 哪个 怎样 请问",
+    "1 一 ①",
+]
+_KINDS = {word: n for n, words in enumerate(_MARKS + _WORDS) for word in words.split()}
+_OTHER_MARK, _NUMBER, _LATIN, _OTHER_WORD = range(len(_MARKS + _WORDS), len(_MARKS + _WORDS) + 4)
+KINDS = _OTHER_WORD + 1
+SPLITTER_KIND, QUESTION_MARK_KIND = 0, 3
+SENTENCE_END_KINDS = (0, 1, 2, 3)
+CLAUSE_END_KINDS = (0, 1, 2, 3, 4, 6, 7)
+
+_TAGS = ("nr", "ns", "nt", "nz", "n", "v", "a", "m", "q", "t", "d", "p", "c", "r", "u", "f")
+TAGS = len(_TAGS) + 2  # the others: any other tag, and not in the dictionary
+
+# What a question asks for, by its question word. The first that fits counts.
+_ASKS = [
+    re.compile(pattern)
+    for pattern in (
+        "为什么|为何|什么原因|原因是什么",
+        "什么时候|什么时间|何时|哪一?[年天月]|几月|几号|几点|多久|多长时间",
+        "谁|哪一?位|什么人|何人",
+        "哪里|哪儿|何处|何地|什么地方|(?<=在)哪(?![个些一])",
+        "多少|多[大高长远重深宽]|几",
+        "哪些|哪几",
+        "怎么样|怎么办|怎么|怎样|如何",
+        "哪一?[个种家部款所座条]?",
+        "什么意思|什么是|是什么",
+        "什么|啥|何",
+        "吗|是否|是不是|能不能|有没有|可不可以|能否|会不会",
+    )
+]
+ASKS = len(_ASKS) + 1
+_WHEN, _WHO, _WHERE, _HOW_MANY = 1, 2, 3, 4
+
+
+class Word(NamedTuple):
+    kind: int
+    tag: int
+    rarity: float  # 0 for punctuation, 1 for a word that the dictionary lacks
+
+
+@lru_cache(maxsize=200_000)
+def describe(word: str) -> Word:
+    if word == SPLITTER or not any(character.isalnum() for character in word):
+        return Word(_KINDS.get(word, _OTHER_MARK), TAGS - 2, 0.0)
+    if word[0].isnumeric() and (word[0].isdigit() or _tags().get(word, 7) == _TAGS.index("m")):
+        shape = _NUMBER
+    else:
+        shape = _LATIN if word.isascii() else _OTHER_WORD
+    count = jieba_tokenizer().FREQ.get(word, 0)
+    rarity = max(1 - math.log1p(count) / 14, 0.05)  # the commonest words reach e ** 13.7
+    return Word(_KINDS.get(word, shape), _tags().get(word, TAGS - 1), rarity)
+
+
+def question_word(question: str) -> tuple[int, int, int]:
+    """What the question asks for, and the range of the word that says so."""
+    for number, pattern in enumerate(_ASKS):
+        if found := pattern.search(question):
+            return number, *found.span()
+    return len(_ASKS), len(question), len(question)
+
+
+def fits(ask: int, word: str, following: str) -> bool:
+    """Whether the word, given the next one, could answer a question with that question word."""
+    if ask not in (_WHEN, _WHO, _WHERE, _HOW_MANY):
+        return False
+    kind, tag, _ = describe(word)
+    if ask in (_WHO, _WHERE):
+        return tag == _TAGS.index("nr" if ask == _WHO else "ns")
+    is_time = describe(following).kind == _KINDS["年"]
+    if ask == _WHEN:
+        return tag == _TAGS.index("t") or kind == _KINDS["年"] or (kind == _NUMBER and is_time)
+    return kind == _NUMBER and not is_time
+
+
+def may_name(word: str) -> bool:
+    """Whether it is a noun, or a word that the dictionary lacks."""
+    return describe(word).tag <= _TAGS.index("n") or describe(word).tag == TAGS - 1
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
+
+
+@cache
+def _tags() -> dict[str, int]:
+    """Each word's usual part of speech in jieba's dictionary; its tagger is ten times slower."""
+    with jieba_tokenizer().get_dict_file() as file:
+        fields = file.read().decode().split()  # word, count, tag
+    numbers = {
+        tag: next((n for n, start in enumerate(_TAGS) if tag.startswith(start)), TAGS - 2)
+        for tag in set(fields[2::3])
+    }
+    return dict(zip(fields[::3], map(numbers.__getitem__, fields[2::3]), strict=True))

@@ -1,1 +1,0 @@
-"""Networks, decoding, recipes and the model folder."""

@@ -1,0 +1,1 @@
+"""Recipes, which put the parts together; the model folder, its migrations and importers."""

@@ -1,1 +1,0 @@
-"""Layers, and a file to each network."""

@@ -1,0 +1,105 @@
+"""What users stored must open in every later version. Never rewrite a fixture: add a new one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from dureader import Collection
+from dureader.documents.evaluation.labelled import Labelled, read_questions
+from helpers import ROOT, SAMPLE, dureader, largest_gap, read_lines
+
+STORED, SECOND, THIRD = (ROOT / f"tests/fixtures/format-{number}" for number in (1, 2, 3))
+CHECKPOINT = "run/checkpoint-1-3"
+
+
+def check_answers(model, questions, answers, *flags):
+    dureader("predict", "--load_dir", model, "--testset", questions, "--n_best", 1, *flags)
+    expected = read_lines(answers)
+    for line in expected:
+        [answer] = line["answers"]
+        answer.setdefault("confidence", answer["score"])
+        answer |= {name: pytest.approx(answer[name], rel=1e-3) for name in ("score", "confidence")}
+    assert read_lines("data/results/test_result.n_best.json") == expected
+
+
+@pytest.mark.parametrize("name", ["baseline", "small", "plus", "pretrained"])
+def test_a_model_folder_gives_its_answers_on_extracted_data(name):
+    check_answers(STORED / name, STORED / f"{name}.extracted.json", STORED / f"{name}.answers.json")
+
+
+@pytest.mark.parametrize("name", ["match_lstm", "small", "adapters"])
+def test_a_folder_of_format_2_answers_and_declines_as_it_did(name):
+    shutil.copytree(SECOND, ".", dirs_exist_ok=True)  # the adapters name their encoder
+    check_answers(name, "questions.extracted.json", f"{name}.answers.json")
+    assert read_lines("data/results/test_result.json") == read_lines(f"{name}.result.json")
+
+
+def test_a_checkpoint_of_format_2_resumes_to_the_same_weights():
+    shutil.copytree(SECOND, ".", dirs_exist_ok=True)
+    dureader("train", "--resume", "--save_dir", "run", "--pass_num", 2)
+    assert largest_gap("run/2", "adapters") < 2e-3 < largest_gap("adapters", SECOND / CHECKPOINT)
+
+
+def test_an_own_network_on_an_encoder_of_format_3_answers_and_resumes():
+    shutil.copytree(THIRD, ".", dirs_exist_ok=True)
+    network = "--network", "stored_net:Net"
+    check_answers("own", "questions.json", "own.answers.json", *network)
+    dureader("train", "--resume", "--save_dir", "run", "--pass_num", 2, *network)
+    assert largest_gap("run/2", "own") < 2e-3 < largest_gap("own", THIRD / "run/checkpoint-1-2")
+
+
+def test_a_folder_of_format_3_answers_and_its_fit_to_the_old_evidence_is_not_used():
+    check_answers(THIRD / "tuned", THIRD / "questions.json", THIRD / "tuned.answers.json")
+    notes = Collection(SAMPLE / "notes.md", THIRD / "tuned")
+    # That fit would give 0.73 to every candidate.
+    assert notes.ask("借期是多久？").text == "三十天"
+    assert notes.ask("馆长的借期是几年？", min_confidence=0).confidence < 0.5
+
+
+def test_a_log_of_questions_of_format_3_gives_the_marked_ones():
+    assert read_questions(str(THIRD / "asked.jsonl")) == [
+        Labelled("借期多久", ["三十天"], "notes.md"),
+        Labelled("有停车场吗", []),
+    ]
+
+
+def test_a_checkpoint_resumes_to_the_same_weights():
+    shutil.copytree(STORED / "run", "run")
+    dureader(
+        "train",
+        "--resume",
+        "--save_dir",
+        "run",
+        "--trainset",
+        STORED / "questions.json",
+        "--pass_num",
+        2,
+    )
+    assert (
+        largest_gap("run/2", STORED / "baseline") < 2e-3 < largest_gap("run/2", STORED / CHECKPOINT)
+    )
+
+
+def test_a_vocabulary_and_prior_are_used():
+    flags = (
+        "--vocab_dir",
+        STORED / "vocab",
+        "--cache_dir",
+        "cache",
+        "--embed_size",
+        4,
+        "--hidden_size",
+        3,
+    )
+    dureader("train", "--trainset", STORED / "questions.json", *flags, "--pass_num", 1)
+    assert read_json("data/models/1/vocab.json") == read_json(STORED / "vocab/vocab.json")
+    assert (
+        read_json("data/models/1/config.json")["rank_prior"]
+        == read_json(STORED / "vocab/rank_prior.json")["prior"]
+    )
+
+
+def read_json(path):
+    return json.loads(Path(path).read_bytes())
