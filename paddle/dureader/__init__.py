@@ -4,6 +4,7 @@ What is exported here keeps working in later releases. The modules inside may ch
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING
 
 from dureader.api import compare, evaluate, predict, score, train
@@ -36,6 +37,10 @@ __all__ = [
     "train",
 ]
 __version__ = "0.3.0"
+
+# Both libraries report their use by default. Neither is loaded before this line.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> object:

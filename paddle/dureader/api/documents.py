@@ -44,10 +44,16 @@ def named_reader(options: Options, keeps_replies: bool = False) -> Iterator[Read
 
 
 def collection_of(
-    paths: list[str], options: Options, reader: Reader | None = None, follow_links: bool = True
+    paths: list[str], options: Options, reader: Reader | None = None, is_served: bool = False
 ) -> Collection:
+    """Others must not reach beyond a served folder, nor learn where it is."""
     return Collection(
-        paths, reader, follow_links=follow_links, show_progress=True, synonyms=options.synonyms
+        paths,
+        reader,
+        follow_links=not is_served,
+        show_progress=True,
+        synonyms=options.synonyms,
+        short_names=is_served,
     )
 
 

@@ -77,7 +77,7 @@ def ask(args: Namespace, options: Options) -> None:
 
 def place_of(found: Finding) -> str:
     where = f":{found.line}" if found.line else f", page {found.page}" if found.page else ""
-    return printable(f"{found.file}{where}")
+    return printable(f"{found.file}{where}{' (OCR)' if found.ocr else ''}")
 
 
 def named_or_piped(paths: list[str]) -> list[str]:

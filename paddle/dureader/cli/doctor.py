@@ -16,7 +16,8 @@ from dureader.files.terminal import printable
 EXTRAS = {
     "readers": ["tokenizers", "huggingface_hub", "onnx", "onnxruntime"],
     "pretrained": ["paddlenlp"],
-    "documents": ["docx", "openpyxl", "pptx", "pypdfium2", "xlrd"],
+    "documents": ["olefile", "openpyxl", "pypdfium2", "xlrd"],
+    "ocr": ["rapidocr", "onnxruntime"],
     "serve": ["fastapi", "uvicorn"],
     "chat": ["openai"],
     "mcp": ["mcp"],

@@ -10,7 +10,8 @@ from dureader.api.documents import collection_of, named_reader
 from dureader.api.options import Options
 from dureader.cli.ask import MODEL
 from dureader.cli.options import Parser
-from dureader.errors import MissingExtra, UsageError
+from dureader.documents.collection import Collection
+from dureader.errors import DuReaderError, MissingExtra, UsageError
 from dureader.files.streams import STDIN
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,8 @@ def declare_serve(parser: Parser) -> None:
         "append each question and its answer here, and let people mark them (default: keep nothing)"
     )
     parser.add_argument("--log_questions", metavar="FILE", help=kept)
+    whole = "let people open the files themselves, with their hidden sheets and notes"
+    parser.add_argument("--originals", action="store_true", help=whole)
     parser.options([*_OF_THE_READER, "requests"], load_dir=MODEL)
 
 
@@ -44,15 +47,14 @@ def serve(args: Namespace, options: Options) -> None:
     token = os.environ.get(TOKEN, "").strip()
     if args.allow_host and not token:
         log.warning("whoever reaches the proxy can read the files; set a token in %s", TOKEN)
-    service = Service(
-        options.min_confidence, QuestionLog(args.log_questions) if args.log_questions else None
-    )
+    questions = QuestionLog(args.log_questions) if args.log_questions else None
+    service = Service(options.min_confidence, questions, args.originals)
     server = Server(service, args.host, args.port, token, args.allow_host)
     with suppress(KeyboardInterrupt), server, ExitStack() as stack:  # a signal while it loads
         reader = stack.enter_context(named_reader(options))
         service.seconds += reader.answerer.seconds
         if args.files:
-            service.collection = collection_of(args.files, options, reader, follow_links=False)
+            service.collection = collection_of(args.files, options, reader, is_served=True)
         service.reader = reader
         print(f"serving on {server.url}", flush=True)
         server.work(reader.answerer.threads)
@@ -67,13 +69,20 @@ def declare_mcp(parser: Parser) -> None:
 def mcp(args: Namespace, options: Options) -> None:
     try:
         from dureader.server.mcp_tools import make_server
+        from dureader.server.starting import Starting
     except ImportError:
         raise MissingExtra.of("the Model Context Protocol", "mcp") from None
 
     if STDIN in args.files:
         raise UsageError("standard input carries the protocol, so it cannot hold the text")
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
+    for path in (path for path in args.files if not os.path.exists(path)):
+        raise DuReaderError(f"{path}: no such file or folder")
+    stack = ExitStack()
+
+    def start() -> Collection:
         # Unless a reader is named, none is loaded before the first `ask`: `search` needs no Paddle.
         reader = stack.enter_context(named_reader(options)) if options.load_dir else None
-        collection = collection_of(args.files, options, reader, follow_links=False)
-        make_server(collection, options.min_confidence, __version__).run("stdio")
+        return collection_of(args.files, options, reader, is_served=True)
+
+    with suppress(KeyboardInterrupt), stack:
+        make_server(Starting(start).ready, options.min_confidence, __version__).run("stdio")

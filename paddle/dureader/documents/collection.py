@@ -20,7 +20,7 @@ class Collection:
 
     `reader` is a `Reader`, or what `Reader.load` takes; the default is loaded at the first `ask`.
     `synonyms` is a file of your own. Without `follow_links`, a link that leads out of a named
-    folder is skipped.
+    folder is skipped. With `short_names`, a file is named by its path inside its folder.
     """
 
     def __init__(
@@ -31,8 +31,9 @@ class Collection:
         follow_links: bool = True,
         show_progress: bool = False,
         synonyms: PathLike | None = None,
+        short_names: bool = False,
     ) -> None:
-        files = IndexedFiles(_names("paths", paths), follow_links, show_progress)
+        files = IndexedFiles(_names("paths", paths), follow_links, show_progress, "", short_names)
         own_words = _names("synonyms", [synonyms])[0] if synonyms else None
         self._searcher = Searcher(files, own_words)
         files.require_text()
@@ -46,7 +47,7 @@ class Collection:
     def skipped(self) -> list[str]:
         """Each file that is not read, or not read whole, with the cause."""
         files = self._searcher.files
-        return [f"{files.as_given(path)}: {cause}" for path, cause in files.skipped.items()]
+        return [f"{files.name_of(path)}: {cause}" for path, cause in files.skipped.items()]
 
     def listing(self) -> tuple[list[str], dict[str, str]]:
         """The files that are read now, and the causes of the skipped ones, by their names inside
@@ -58,6 +59,13 @@ class Collection:
                 list(map(name, files.names)),
                 {name(p): why for p, why in files.skipped.items()},
             )
+        )
+
+    def path_of(self, name: str) -> str | None:
+        """The full path of a file that `listing` gives as read."""
+        files = self._searcher.files
+        return files.use(
+            lambda _: next((p for p in files.names if files.inside_its_folder(p) == name), None)
         )
 
     @property

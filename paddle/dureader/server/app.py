@@ -8,8 +8,9 @@ from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import FileResponse, JSONResponse, Response
 
+from dureader.documents.answering.extent import LONGEST_ANSWER
 from dureader.documents.answering.finding import Finding
 from dureader.documents.collection import Collection
 from dureader.files.terminal import printable
@@ -24,6 +25,12 @@ _MEDIA_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
+}
+# A browser must never show a user's file as a page of this origin, which holds the token.
+_FILE_HEADERS = {
+    "Content-Security-Policy": "sandbox; default-src 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
 }
 _FAULTS: dict[int | str, Any] = {
     status: {"model": messages.Fault} for status in (400, 401, 403, 409, 413, 422, 502, 503)
@@ -98,7 +105,13 @@ def _add_answering(app: FastAPI, service: Service) -> None:
             raise HTTPException(
                 400, "the service keeps no questions; start it with --log_questions"
             )
-        service.log.add(**marked.model_dump(exclude_none=True))
+        fields = marked.model_dump(exclude_none=True)
+        if any(len(answer) > LONGEST_ANSWER for answer in marked.answers or ()):
+            fields["kind"] = "structure"  # or `evaluate` would call so long an answer wrong
+        try:
+            service.log.add(**fields)
+        except OSError as error:
+            raise HTTPException(507, f"the mark is not saved: {error.strerror}") from None
         return {"status": "noted"}
 
 
@@ -109,7 +122,21 @@ def _add_searching(app: FastAPI, service: Service) -> None:
         collection = service.ready_collection()
         read, causes = await service.at_once(collection.listing)
         skipped = [{"file": name, "cause": cause} for name, cause in causes.items()]
-        return messages.Files(read, skipped, service.log is not None, service.seconds)
+        return messages.Files(
+            read, skipped, service.log is not None, service.gives_originals, service.seconds
+        )
+
+    @app.get("/original", responses={**_FAULTS, 404: {"model": messages.Fault}})
+    async def original(file: str) -> Response:
+        """The bytes of a file that `/files` gives as read, to be saved. It needs --originals."""
+        if not service.gives_originals:
+            raise HTTPException(403, "the service gives no files; start it with --originals")
+        collection = service.ready_collection()
+        if (path := await service.at_once(lambda: collection.path_of(file))) is None:
+            raise HTTPException(404, "no file of that name is read")
+        return FileResponse(
+            path, 200, _FILE_HEADERS, "application/octet-stream", filename=Path(file).name
+        )
 
     @app.post("/search", responses=_FAULTS)
     async def search(asked: messages.Search) -> messages.Sections:
@@ -146,7 +173,12 @@ def _require_files(collection: Collection) -> None:
 
 def _record(section: Finding) -> messages.DifyRecord:
     """Dify shows its model only the content, so the headings go there too."""
-    place = {"file": section.file, "line": section.line, "page": section.page}
+    place = {
+        "file": section.file,
+        "line": section.line,
+        "page": section.page,
+        "ocr": section.ocr or None,
+    }
     content = "\n".join(filter(None, [" > ".join(section.headings), section.text]))
     metadata = {name: value for name, value in place.items() if value is not None}
     return messages.DifyRecord(content, section.score, Path(section.file or "").name, metadata)

@@ -1,6 +1,6 @@
 """Search, answers and the list of files, as tools of the Model Context Protocol."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -26,7 +26,10 @@ _Only = Annotated[
 ]
 
 
-def make_server(collection: Collection, min_confidence: float | None, version: str) -> MCPServer:
+def make_server(
+    ready: Callable[[], Collection], min_confidence: float | None, version: str
+) -> MCPServer:
+    """`ready` gives the collection, or raises an error that says how far its indexing is."""
     server: MCPServer = MCPServer(
         "dureader", instructions=_INSTRUCTIONS, version=version, log_level="WARNING"
     )
@@ -40,13 +43,13 @@ def make_server(collection: Collection, min_confidence: float | None, version: s
     ) -> dict[str, Any]:
         """Finds the sections of the user's documents that match a question, the best first.
 
-        It matches words, not meanings. If no section holds the answer, search again in the formal
+        It matches words above all. If no section holds the answer, search again in the formal
         words that a regulation or a manual would use (报销 for 报账, 解除劳动合同 for 辞职). Keep
         names, model numbers and years in the question, and ask one thing at a time. A table's row
         comes with its column names. Check that a section is about the right product or year.
         """
         with _as_a_tool_error():
-            found = collection.search(question, top_k, only=only)
+            found = ready().search(question, top_k, only=only)
         return {
             "sections": [_placed(section) | {"score": round(section.score, 3)} for section in found]
         }
@@ -60,7 +63,7 @@ def make_server(collection: Collection, min_confidence: float | None, version: s
         Call `search` in other words before you say that the documents hold no answer.
         """
         with _as_a_tool_error():
-            found = collection.ask(question, min_confidence=min_confidence, only=only)
+            found = ready().ask(question, min_confidence=min_confidence, only=only)
         if found.text:
             return {"outcome": found.outcome, **_in_its_section(found)}
         nearest = list(map(_placed, found.nearest))
@@ -75,7 +78,7 @@ def make_server(collection: Collection, min_confidence: float | None, version: s
         file that was not read.
         """
         with _as_a_tool_error():
-            read, causes = collection.listing()
+            read, causes = ready().listing()
         return {"files": read, "skipped": [{"file": n, "cause": c} for n, c in causes.items()]}
 
     return server
@@ -92,7 +95,9 @@ def _in_its_section(found: Finding) -> dict[str, Any]:
 
 
 def _placed(found: Finding) -> dict[str, Any]:
-    fields = {name: getattr(found, name) for name in ("text", "file", "line", "page", "headings")}
+    fields = {
+        name: getattr(found, name) for name in ("text", "file", "line", "page", "headings", "ocr")
+    }
     return {name: value for name, value in fields.items() if value}
 
 

@@ -12,6 +12,7 @@ from dureader.readers.answers import Answer
 _Count = Annotated[int, Field(ge=1, le=50)]
 _Share = Annotated[float | None, Field(ge=0, le=1)]
 _Text = Annotated[str, Field(min_length=1, max_length=2000)]
+_NOT_BLANK = r"\S"
 _Patterns = _Text | Annotated[list[_Text], Field(max_length=50)] | None
 
 
@@ -43,6 +44,7 @@ class Search(_Request):
 
 
 class Mark(_Request):
+    question: Annotated[_Text, Field(pattern=_NOT_BLANK)]
     mark: Literal["right", "wrong"]
     answers: Annotated[list[_Text], Field(max_length=10)] | None = None  # None if not known
     file: _Text | None = None
@@ -57,7 +59,7 @@ class DifyQuery(BaseModel):
     """Unknown fields are allowed, since Dify's versions differ."""
 
     knowledge_id: str = ""
-    query: _Text
+    query: Annotated[str, Field(min_length=1)]  # it may be a whole conversation
     retrieval_setting: DifySetting = DifySetting()
     metadata_condition: dict[str, Any] | None = None
 
@@ -90,6 +92,7 @@ class Files:
     files: list[str]
     skipped: list[dict[str, str]]  # each a `file` and a `cause`
     takes_marks: bool
+    gives_originals: bool
     seconds: float  # that a question may take
 
 

@@ -21,7 +21,7 @@ function showStatus(text, className = "") {
 }
 
 // Gives the reply; or shows what went wrong, and gives null.
-async function call(path, body, isWanted = () => true) {
+async function call(path, body, isWanted = () => true, form = "json") {
   const token = sessionStorage.getItem("token");
   // A header holds bytes, so a token goes as its UTF-8.
   const headers = token ? { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}` } : {};
@@ -30,7 +30,7 @@ async function call(path, body, isWanted = () => true) {
   try {
     const reply = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal: stop.signal });
     status = reply.status;
-    if (reply.ok) return await reply.json();
+    if (reply.ok) return await reply[form]();
   } catch {
     if (stop.signal.aborted) status = 504;
   } finally {
@@ -52,7 +52,7 @@ function showFailure(status, token) {
 
 function causeOf(english) {
   if (language !== "zh") return english;
-  const translated = english.split(/; (?=no text|garbled|hidden|the hidden|formulas|a )/).map((cause) => {
+  const translated = english.split(/; (?!split|shrink|open it|sav|in the dureader)/).map((cause) => {
     const [pattern, chinese] = CHINESE_CAUSES.find(([entry]) => entry.test(cause)) ?? [/^/, "无法读取"];
     return chinese.replace("$1", cause.match(pattern)[1]);
   });
@@ -78,9 +78,16 @@ function showSources() {
   }
 }
 
-function nameOf(file) {
-  const path = `/${file.replaceAll("\\", "/")}`;
-  return served.files.filter((name) => path.endsWith(`/${name}`)).sort((a, b) => b.length - a.length)[0] ?? file;
+// It is fetched with the token. Only a PDF is shown, by the browser's own viewer; all else is saved.
+async function openOriginal(found) {
+  const isPdf = /\.pdf$/i.test(found.file), tab = isPdf ? open("", "_blank") : null; // while the click counts
+  const bytes = await call(`original?${new URLSearchParams({ file: found.file })}`, undefined, () => true, "blob");
+  if (!bytes) return tab?.close();
+  const address = URL.createObjectURL(new Blob([bytes], { type: isPdf ? "application/pdf" : "application/octet-stream" }));
+  if (tab) {
+    tab.opener = null;
+    tab.location = `${address}#page=${found.page ?? 1}`;
+  } else Object.assign(document.createElement("a"), { href: address, download: found.file.split("/").pop() }).click();
 }
 
 function addSection(card, found, isAnswer) {
@@ -99,7 +106,9 @@ function addSection(card, found, isAnswer) {
     const table = add(section, "table"), names = add(table, "tr"), values = add(table, "tr");
     for (const { name, start, end } of found.parts) {
       add(names, "th", name);
-      addRange(add(values, "td"), start, end);
+      const cell = add(values, "td");
+      cell.dataset.name = name; // a narrow screen shows it beside the value
+      addRange(cell, start, end);
     }
     const marked = section.querySelector("mark");
     if (marked) section.scrollLeft = marked.getBoundingClientRect().left - section.getBoundingClientRect().left - section.clientWidth / 2;
@@ -127,28 +136,33 @@ function addFinding(parent, found, kind) {
   if (found.headings.length) add(card, "p", found.headings.join(" › "), "headings").lang = "zh";
   addSection(card, found, isAnswer);
   const place = [
-    nameOf(found.file),
+    found.file,
     found.line && say("line", found.line),
     found.page && say("page", found.page),
+    found.ocr && say("ocr"),
     isAnswer && say("confidence", Math.floor(100 * found.confidence)),
   ];
-  add(card, "p", place.filter(Boolean).join(" · "), "place");
-  for (const other of found.versions) add(card, "p", `${say("version")}${nameOf(other.file)} · ${other.text}`, "place version");
+  const line = add(card, "p", place.filter(Boolean).join(" · "), "place");
+  if (served.gives_originals) add(line, "button", say("original"), "original").onclick = () => openOriginal(found);
+  for (const other of found.versions) add(card, "p", `${say("version")}${other.file} · ${other.text}`, "place version");
   return card;
 }
 
 function addMarking(card, question, found) {
   const box = add(card, "div", "", "marking");
   async function send(fields) {
-    const noted = await call("mark", { question, ...fields });
+    const noted = await call("mark", { question, ...fields }, () => false);
+    box.querySelector(".error")?.remove();
     if (noted) box.replaceChildren(say("thanks"));
+    else add(box, "p", say("unsaved"), "error").role = "alert";
     return noted;
   }
   add(box, "span", say("kept"));
   add(box, "button", say("right"), "right").onclick = () =>
-    send({ mark: "right", ...(found.text ? { answers: [found.text], file: nameOf(found.file) } : { answers: [] }) });
+    send({ mark: "right", ...(found.text ? { answers: [found.text], file: found.file } : { answers: [] }) });
   add(box, "button", say("wrong"), "wrong").onclick = async () => {
     if (!(await send({ mark: "wrong" }))) return;
+    box.replaceChildren(say("correct")); // no thanks yet: the correction is still to be saved
     const form = add(box, "form"), input = add(form, "input", "", "correction");
     Object.assign(input, { placeholder: say("correction"), ariaLabel: say("correction"), required: true, maxLength: 2000 });
     add(form, "button", say("send"));

@@ -25,8 +25,13 @@ _AGAIN = {"Retry-After": "1"}
 class Service:
     """It is ready once it has its reader."""
 
-    def __init__(self, min_confidence: float | None, log: QuestionLog | None = None) -> None:
-        self.min_confidence, self.log = min_confidence, log
+    def __init__(
+        self,
+        min_confidence: float | None,
+        log: QuestionLog | None = None,
+        gives_originals: bool = False,
+    ) -> None:
+        self.min_confidence, self.log, self.gives_originals = min_confidence, log, gives_originals
         self.reader: Reader | None = None
         self.collection: Collection | None = None
         self.seconds = 90.0  # after which the page stops waiting for an answer

@@ -10,7 +10,7 @@ from helpers import section_texts, sections
 docx, pptx, pdfium = map(pytest.importorskip, ("docx", "pptx", "pypdfium2"))
 
 from dureader.documents.parsing import limits  # noqa: E402
-from dureader.documents.parsing.word_numbers import written  # noqa: E402
+from dureader.documents.parsing.word.numbers import written  # noqa: E402
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 

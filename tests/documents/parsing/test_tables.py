@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from dureader import DuReaderError
 from dureader.documents.parsing import limits
-from dureader.documents.parsing.cell_formats import LOCAL_FORMATS, shown
+from dureader.documents.parsing.office.trees import shown
+from dureader.documents.parsing.sheets.number_formats import LOCAL_FORMATS
 from helpers import section_texts, sections
 
 ROW = "城市：上海；住宿费：590元；餐补：100元"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from dureader.documents.answering.finding import Finding, located, whole_section
+from dureader.documents.answering.finding import Finding, is_doubtful, located, whole_section
 from dureader.documents.retrieval.search import Hit, Retrieval
 
 _NEAREST = 3
@@ -28,6 +28,10 @@ class Candidate:
     evidence: dict[str, float] = field(default_factory=dict)
     agreeing: list["Candidate"] = field(default_factory=list, repr=False)  # they say the same
     versions: list["Candidate"] = field(default_factory=list)  # in other versions of its file
+
+    @property
+    def is_doubtful(self) -> bool:
+        return is_doubtful(self.hit.section, self.start, self.end)
 
     def overlaps(self, other: "Candidate") -> bool:
         return self.hit is other.hit and self.start < other.end and other.start < self.end

@@ -112,7 +112,9 @@ class Check:
             "in_section": asked.share(account.in_section | account.by_synonym),
             "all_in_scope": all_in_scope and not is_open,
             "all_in_section": asked.all <= account.in_section | account.by_synonym and not is_open,
-            "lacks_a_check": is_open or len(account.text) > LONGEST_ANSWER,
+            "lacks_a_check": is_open
+            or len(account.text) > LONGEST_ANSWER
+            or account.candidate.is_doubtful,
             "telling": self.telling[account],
         }
 

@@ -47,6 +47,7 @@ class Finding:
     guess: "Finding | None" = None  # in a passage: the best span, which may well be wrong
     reason: str = ""  # why there is no answer, where that is known
     versions: tuple["Finding", ...] = ()  # what other versions of the file say instead
+    ocr: bool = False  # its section was read from a picture
 
 
 def whole_section(hit: Hit) -> Finding:
@@ -81,7 +82,13 @@ def located(hit: Hit, start: int, end: int) -> Finding:
         context=(text[:start], text[start:end], text[end:]),
         parts=tuple(parts),
         outcome="passage",
+        ocr=any(piece.is_scanned for block in section.blocks for piece in block.pieces),
     )
+
+
+def is_doubtful(section: Section, start: int, end: int) -> bool:
+    """Whether OCR was unsure of a character in the range, or its table's header is unclear."""
+    return any(piece.is_doubtful for piece in next(cut(_pieces(section), [(start, end)])))
 
 
 def _pieces(section: Section) -> list[Piece]:

@@ -8,7 +8,11 @@ from dureader.documents.answering import proposals, versions
 from dureader.documents.answering.account import account_of
 from dureader.documents.answering.asked import Asked
 from dureader.documents.answering.choice import Candidate, Choice, Search
-from dureader.documents.answering.confidence import general_calibration, with_confidence
+from dureader.documents.answering.confidence import (
+    LEAST_THRESHOLD,
+    general_calibration,
+    with_confidence,
+)
 from dureader.documents.answering.evidence import Check
 from dureader.documents.answering.extent import ASKS_FOR_AN_ARTICLE
 from dureader.documents.answering.reasons import reason_of
@@ -51,6 +55,8 @@ class SectionReader:
             Candidate(read[p.excerpt], p.start, p.end, p.confidence, p.score, p.yesno)
             for p in pointers
         ]
+        for candidate in found:
+            candidate.confidence *= LEAST_THRESHOLD if candidate.is_doubtful else 1
         reason = "The model is not sure." if found else reason_of(retrieval, asked)
         return Choice(hits, found, _SURE_VERDICT, reason)
 

@@ -21,6 +21,8 @@ def reason_of(
     absent = dict.fromkeys(word for word in words if retrieval.absent & set(terms_of(word)))
     if best and best.candidate.evidence.get("lacks_arithmetic"):
         return "The question needs a sum or a count, and an answer is always one piece of the text."
+    if best and best.candidate.is_doubtful:
+        return "The file could not be read with certainty at this place."
     if absent:
         return f"No section has {_listed(list(absent))}."
     if best and twins:

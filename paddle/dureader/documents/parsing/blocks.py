@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dureader.baseline.segmentation import Range
 from dureader.documents.parsing.forms import WIDE, without_radicals
@@ -13,7 +14,7 @@ _STRAY_SPACE = re.compile(f"(?<=[{WIDE}])[ \t]+(?=[{WIDE}0-9])|(?<=[0-9%])[ \t]+
 _LONE_CHARACTER = re.compile(f"(?:[{WIDE}] ){{3}}")
 
 
-class Piece(Struct, array_like=True):
+class Piece(Struct, array_like=True, omit_defaults=True):
     """A run of characters as the file has them. Lines and columns count from 0.
 
     In a PDF, Office or HTML file, `line` only numbers the texts that were read.
@@ -23,6 +24,8 @@ class Piece(Struct, array_like=True):
     line: int | None = None  # None for what the parser put between pieces
     column: int = 0
     page: int | None = None  # or slide
+    is_scanned: bool = False  # OCR read it
+    is_doubtful: bool = False  # OCR was unsure of it, or it is unclear which column it stands in
 
 
 class Cell(Struct, array_like=True):
@@ -103,7 +106,7 @@ def cut(pieces: Sequence[Piece], ranges: Iterable[Range]) -> Iterator[list[Piece
         while number < len(pieces) and offset < end:
             piece, skipped = pieces[number], max(start - offset, 0)
             if text := piece.text[skipped : end - offset]:
-                found.append(Piece(text, piece.line, piece.column + skipped, piece.page))
+                found.append(replace(piece, text=text, column=piece.column + skipped))
             if offset + len(piece.text) > end:
                 break
             number, offset = number + 1, offset + len(piece.text)

@@ -1,13 +1,18 @@
 """Finds the files in a user's folders, and says why the others are skipped."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dureader.documents.parsing.formats import is_read
 from dureader.documents.parsing.limits import MOST_BYTES, check_bytes
 
-_OLDER_OFFICE = (".doc", ".ppt", ".wps")
+# What systems and programs leave in a folder. Nobody misses it.
+_LITTER = re.compile(
+    r"~\$.*|\.~.*|~.*\.tmp|\._.*|\.(?:git\w*|svn|hg|ds_store)|thumbs\.db|desktop\.ini|__macosx",
+    re.IGNORECASE,
+)
 
 
 def find_files(paths: Sequence[str], follow_links: bool) -> dict[str, str]:
@@ -37,7 +42,7 @@ def _walk(folder: Path, root: Path, follow_links: bool) -> Iterator[tuple[str, s
     except OSError as error:
         yield str(folder), str(error.strerror)
         return
-    for entry in entries:
+    for entry in (entry for entry in entries if not _LITTER.fullmatch(entry.name)):
         path = folder / entry.name
         if _is_hidden(entry.name):
             yield str(path), "hidden"
@@ -47,8 +52,6 @@ def _walk(folder: Path, root: Path, follow_links: bool) -> Iterator[tuple[str, s
             yield str(path), "not an ordinary file"
         elif entry.is_symlink() and (cause := _fault_of_link(path, root, follow_links)):
             yield str(path), cause
-        elif path.suffix.lower() in _OLDER_OFFICE:
-            yield str(path), "an older Office format; save it as DOCX or PPTX"
         else:
             yield str(path), "" if is_read(entry.name) else "not a kind of file that is read"
 
@@ -63,3 +66,18 @@ def _fault_of_link(link: Path, root: Path, follow_links: bool) -> str:
 
 def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$"))
+
+
+def labels_of(places: Sequence[Path]) -> dict[Path, Path]:
+    """The shortest end of each path that tells it from the others. A lone one needs none."""
+    labels = {}
+    for place in set(places):
+        ends = [Path(*place.parts[len(place.parts) - count :]) for count in range(len(place.parts))]
+        others = [other.parts for other in places if other != place]
+        own = (
+            end
+            for end in ends
+            if not any(parts[len(parts) - len(end.parts) :] == end.parts for parts in others)
+        )
+        labels[place] = next(own, ends[-1])
+    return labels

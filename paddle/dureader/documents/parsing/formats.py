@@ -1,27 +1,39 @@
-"""Gives a file to the parser of its format. Each parser's library is imported at its first use."""
+"""Gives a file to the parser of its format. Each parser's library is imported at its first use.
 
-import io
+An Office file's bytes decide its format: many systems export XML, HTML or CSV as .xls or .doc.
+"""
+
+import email
+import email.policy
 import re
-import warnings
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from dureader.documents.parsing.blocks import Block
 from dureader.documents.parsing.delimited import read_delimited
-from dureader.documents.parsing.grid import Grid
-from dureader.documents.parsing.limits import check_bytes
+from dureader.documents.parsing.office.package import main_part
 from dureader.documents.parsing.plain import parse_text
-from dureader.documents.parsing.sheets import Sheet, read_xls, read_xlsx, sheet_blocks
+from dureader.documents.parsing.sheets.sheet import Sheet, sheet_blocks
 from dureader.documents.parsing.tables import table_blocks
 from dureader.errors import DuReaderError, MissingExtra, Unreadable
 from dureader.files.text import decoded
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".et")
+_OFFICE = (*WORKBOOKS, ".docx", ".doc", ".wps", ".pptx", ".ppt", ".dps")
+_PICTURES = (".png", ".jpg", ".jpeg")
 _WITH_LINES = (".txt", ".text", ".rst", ".md", ".markdown", ".csv", ".tsv")
-_WITHOUT_LINES = (".docx", ".pptx", ".xlsx", ".xls", ".html", ".htm", ".pdf")
-_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
-_OLE = b"\xd0\xcf\x11\xe0"  # Office's older format, in which it also wraps a file with a password
+_WITHOUT_LINES = (*_OFFICE, *_PICTURES, ".html", ".htm", ".pdf")
+_COMPOUND, _PACKAGE = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
+_BARE_WORKBOOK = re.compile(rb"\x09[\x00\x02\x04\x08][\x04-\x14]\x00")
+_WEB_ARCHIVE = re.compile(rb"\s*(?:MIME-Version|Content-Type):", re.IGNORECASE)
+_DEEPEST_CHUNK = 5
+# What the libraries raise for bytes that break a format. Any other error may be this package's.
+_OF_DAMAGE = (
+    "BadZipFile CompDocError EOFError NotOleFileError OSError OleFileError ParseError PdfiumError "
+    "SyntaxError XLRDError XMLSyntaxError error"
+).split()
 
 
 def is_read(name: str) -> bool:
@@ -41,13 +53,10 @@ def parse(name: str, data: bytes, notes: list[str]) -> Iterator[Block]:
         yield from _blocks(suffix, data, notes)
 
 
-def first_grid(name: str, data: bytes) -> Grid:
-    """The cells of a CSV or TSV file, or of a workbook's first sheet."""
-    suffix = Path(name).suffix.lower()
-    with _naming_the_cause(suffix):
-        if suffix in (".csv", ".tsv"):
-            return read_delimited(decoded(data), "\t" if suffix == ".tsv" else None)
-        return next((sheet.grid() for sheet in _sheets(suffix, data, []) if sheet.rows), [])
+def read_workbook(name: str, data: bytes, notes: list[str]) -> list[Sheet] | None:
+    """None if it is text under a workbook's name."""
+    with _naming_the_cause(Path(name).suffix.lower()):
+        return _sheets(data, notes)
 
 
 @contextmanager
@@ -59,52 +68,117 @@ def _naming_the_cause(suffix: str) -> Iterator[None]:
     except (DuReaderError, MemoryError):
         raise
     except Exception as error:  # each library has errors of its own
+        if type(error).__name__ in _OF_DAMAGE:
+            raise DuReaderError(
+                f"it is damaged, or no {suffix} file ({type(error).__name__})"
+            ) from error
         raise DuReaderError(
-            f"it is damaged, or no {suffix} file ({type(error).__name__})"
+            f"reading it failed ({type(error).__name__}); saving it anew may help"
         ) from error
 
 
-def _blocks(suffix: str, data: bytes, notes: list[str]) -> Iterator[Block]:
-    # Many web sites export a table as HTML, and call the file .xls.
-    if suffix in (".html", ".htm") or (suffix == ".xls" and _MARKUP.match(data)):
-        from dureader.documents.parsing.html import parse_html
-
-        return parse_html(decoded(data), notes)
+def _blocks(suffix: str, data: bytes, notes: list[str], depth: int = 0) -> Iterator[Block]:
+    if suffix in _OFFICE:
+        return _of_office(suffix, data, notes, depth)
+    if suffix in (".html", ".htm", ".xhtml", ".mht", ".mhtml"):
+        return _of_html(data, notes)
     if suffix == ".pdf":
-        from dureader.documents.parsing.pdf import parse_pdf
+        from dureader.documents.parsing.pdf.document import parse_pdf
 
         return parse_pdf(data, notes)
-    if suffix == ".docx":
-        from dureader.documents.parsing.word import parse_word
+    if suffix in _PICTURES:
+        from dureader.documents.parsing.pdf.pictures import parse_picture
 
-        return parse_word(_checked_package(data), notes)
-    if suffix == ".pptx":
-        from dureader.documents.parsing.slides import parse_slides
-
-        return parse_slides(_checked_package(data), notes)
+        return parse_picture(data, notes)
     if suffix in (".md", ".markdown", ""):
         from dureader.documents.parsing.markdown import parse_markdown
 
         return parse_markdown(decoded(data), notes)
-    if suffix in (".xlsx", ".xls"):
-        return sheet_blocks(_sheets(suffix, data, notes))
     if suffix in (".csv", ".tsv"):
-        return table_blocks(first_grid(f"table{suffix}", data))
+        return table_blocks(read_delimited(decoded(data), "\t" if suffix == ".tsv" else None))
     return parse_text(decoded(data))
 
 
-def _sheets(suffix: str, data: bytes, notes: list[str]) -> list[Sheet]:
-    if suffix == ".xls" and not data.startswith(b"PK"):
-        return read_xls(data, notes)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of styles and extensions, which hold no text
-        return read_xlsx(_checked_package(data), notes)
+def _of_office(suffix: str, data: bytes, notes: list[str], depth: int) -> Iterator[Block]:
+    if (sheets := _sheets(data, notes)) is not None:
+        return sheet_blocks(sheets)
+    if data.startswith(_PACKAGE):
+        from dureader.documents.parsing.slides.pptx import parse_pptx
+        from dureader.documents.parsing.word.docx import parse_docx
+
+        part = main_part(data)
+        if part.name.startswith("ppt/"):
+            return parse_pptx(part, notes)
+        return parse_docx(part, notes, partial(_of_chunk, notes=notes, depth=depth + 1))
+    if data.startswith(_COMPOUND):
+        from dureader.documents.parsing.office.compound import Compound
+        from dureader.documents.parsing.slides.ppt import parse_ppt
+        from dureader.documents.parsing.word.doc import parse_doc
+
+        streams = Compound(data)
+        if "WordDocument" in streams:
+            return parse_doc(streams, notes)
+        if "PowerPoint Document" in streams:
+            return parse_ppt(streams, notes)
+        is_locked = "EncryptedPackage" in streams
+        raise Unreadable(
+            "it is locked with a password" if is_locked else f"it is damaged, or no {suffix} file"
+        )
+    if suffix.endswith(("x", "m")):
+        raise Unreadable(f"it is damaged, or no {suffix} file")
+    if data.startswith(b"{\\rtf") or b"<?mso-application" in data[:500]:
+        raise Unreadable(
+            f"it is really RTF or Word's XML, under the name {suffix}; save it as DOCX"
+        )
+    if _WEB_ARCHIVE.match(data) or decoded(data).lstrip().startswith("<"):
+        return _of_html(data, notes)
+    return _blocks(".csv" if suffix in WORKBOOKS else ".txt", data, notes)
 
 
-def _checked_package(data: bytes) -> bytes:
-    """An Office file, before a library unpacks it."""
-    if data.startswith(_OLE):
-        raise Unreadable("it is locked with a password, or in Office's older format")
-    entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
-    check_bytes(sum(entry.file_size for entry in entries), "unpacks to")
-    return data
+def _of_html(data: bytes, notes: list[str]) -> Iterator[Block]:
+    from dureader.documents.parsing.html import parse_html
+
+    pages = [data]
+    if _WEB_ARCHIVE.match(data):
+        parts = email.message_from_bytes(data.lstrip(), policy=email.policy.default).walk()
+        pages = [p.get_payload(decode=True) for p in parts if p.get_content_type() == "text/html"]  # type: ignore[misc]
+    for page in pages:
+        yield from parse_html(decoded(page), notes)
+
+
+def _of_chunk(name: str, data: bytes, notes: list[str], depth: int) -> Iterator[Block]:
+    """A file inside a Word file. Its title is not the document's."""
+    suffix = ".docx" if data.startswith(_PACKAGE) else Path(name).suffix.lower()
+    if suffix not in (".docx", ".txt") and not data.startswith(b"{\\rtf"):
+        suffix = ".html"
+    if depth > _DEEPEST_CHUNK or data.startswith(b"{\\rtf"):
+        notes.append("a document that is embedded in it is not read")
+        return
+    blocks = _blocks(suffix, data, notes, depth)
+    yield from (
+        block for block in blocks if block.kind != "heading" or (block.level and block.pieces)
+    )
+
+
+def _sheets(data: bytes, notes: list[str]) -> list[Sheet] | None:
+    if data.startswith(_PACKAGE):
+        if not (workbook := main_part(data)).name.startswith("xl/"):
+            return None
+        from dureader.documents.parsing.sheets.xlsx import read_xlsx
+
+        return read_xlsx(data, workbook, notes)
+    if data.startswith(_COMPOUND) or _BARE_WORKBOOK.match(data):
+        from dureader.documents.parsing.office.compound import Compound
+        from dureader.documents.parsing.sheets.xls import read_xls
+
+        if data.startswith(_COMPOUND):
+            data = (streams := Compound(data))["Workbook"] or streams["Book"]
+        return read_xls(data, notes) if data else None
+    if (
+        re.search(rb"<(?:\w+:)?Workbook\b", data[:2000].replace(b"\0", b""))
+        and b"<html" not in data[:2000].lower()
+    ):
+        from dureader.documents.parsing.sheets.xml_2003 import read_xml_2003
+
+        return read_xml_2003(decoded(data), notes)
+    return None

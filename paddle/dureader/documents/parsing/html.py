@@ -11,9 +11,11 @@ import lxml.html
 from dureader.documents.parsing.blocks import Block, Piece, cleaned, joined, stripped, text_of
 from dureader.documents.parsing.grid import GridCell, laid_out
 from dureader.documents.parsing.plain import classified
+from dureader.documents.parsing.style_sheets import hidden_and_struck
 from dureader.documents.parsing.tables import table_blocks
+from dureader.documents.parsing.word.numbers import written
 
-_NOT_SHOWN = set("head script style template noscript svg select iframe object rt rp".split())
+_NOT_SHOWN = set("title script style template noscript svg select iframe object rt rp".split())
 _STRUCK = {"s", "strike", "del"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = set(
@@ -21,7 +23,7 @@ _BLOCKS = set(
     "figcaption figure footer form header hr li main nav ol p section summary table "
     "td th tr ul".split()
 )
-_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_LIST_TYPES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _LONGEST_CELL = 1000  # characters; a table with a longer one only lays the page out
 _MOST_SPANNED = 1000
 
@@ -40,14 +42,14 @@ def html_blocks(text: str, place: Place, notes: list[str]) -> Iterator[Block]:
         return
     if title := " ".join((root.findtext("head/title") or "").split()):
         yield Block("heading", place(title))
-    yield from _Flow(place, notes).whole(root)
+    yield from _Flow(place, notes, *hidden_and_struck(root)).whole(root)
 
 
 class _Flow:
     """Gathers inline text until a block ends."""
 
-    def __init__(self, place: Place, notes: list[str]) -> None:
-        self.place, self.notes = place, notes
+    def __init__(self, place: Place, notes: list[str], hidden: set[Any], struck: set[Any]) -> None:
+        self.place, self.notes, self.hidden, self.struck = place, notes, hidden, struck
         self.pieces: list[Piece] = []
         self.marker: str | None = None  # the number of the list item that is open
 
@@ -57,17 +59,18 @@ class _Flow:
 
     def _inside(self, element: Any) -> Iterator[Block]:
         self._add(element.text)
-        numbers = itertools.count(_whole_number(element.get("start")))
+        numbers = _numbers(element, self.hidden) if element.tag == "ol" else {}
         for child in element:
             if self._is_shown(child):
-                is_numbered = (element.tag, child.tag) == ("ol", "li")
-                yield from self._element(child, f"{next(numbers)}. " if is_numbered else "")
+                yield from self._element(child, numbers.get(child, ""))
             self._add(child.tail)
 
     def _element(self, element: Any, number: str) -> Iterator[Block]:
         tag = element.tag
         if tag == "sup" and re.match(r"[-−+]?\w", element.text_content()):
             self.pieces.append(Piece("^"))
+        if tag == "input":
+            self._add(_value_of(element))
         if tag not in (*_BLOCKS, *_HEADINGS, "pre"):
             yield from self._inside(element)
             return
@@ -75,6 +78,8 @@ class _Flow:
         if tag in _HEADINGS:
             yield Block("heading", self._in_one_line(element), _HEADINGS[tag])
         elif tag == "pre":
+            for part in [part for part in element.iterdescendants() if not self._is_shown(part)]:
+                part.drop_tree()
             for line_break in element.iter("br"):
                 line_break.text = "\n"
             lines = element.text_content().strip("\n").split("\n")
@@ -98,18 +103,18 @@ class _Flow:
 
     def _cell(self, cell: Any) -> tuple[GridCell, int, int]:
         is_marked = cell.tag == "th" or cell.getparent().getparent().tag == "thead"
-        height, width = (_whole_number(cell.get(name)) for name in ("rowspan", "colspan"))
+        height, width = (max(_integer(cell.get(name), 1), 1) for name in ("rowspan", "colspan"))
         return GridCell(self._in_one_line(cell), is_marked), height, min(width, _MOST_SPANNED)
 
     def _in_one_line(self, element: Any) -> list[Piece]:
-        return joined(block.pieces for block in _Flow(self.place, self.notes).whole(element))
+        flow = _Flow(self.place, self.notes, self.hidden, self.struck)
+        return joined(block.pieces for block in flow.whole(element))
 
     def _is_shown(self, element: Any) -> bool:
         if not isinstance(element.tag, str) or element.tag in _NOT_SHOWN | _STRUCK:
             return False  # a comment's tag is no string
-        style = element.get("style", "")
-        if element.get("hidden") is None and not _HIDING.search(style):
-            return "line-through" not in style
+        if element not in self.hidden:
+            return element not in self.struck
         if element.text_content().strip():
             self.notes.append("hidden text is not read")
         return False
@@ -130,6 +135,18 @@ class _Flow:
             yield from classified(pieces)
 
 
+def _numbers(listing: Any, hidden: set[Any]) -> dict[Any, str]:
+    """The mark before each item of an `ol`."""
+    items = [item for item in listing.findall("li") if item not in hidden]
+    step = 1 if listing.get("reversed") is None else -1
+    number, marks = _integer(listing.get("start"), 1 if step > 0 else len(items)), {}
+    for item in items:
+        number = _integer(item.get("value"), number)
+        style = _LIST_TYPES.get(item.get("type") or listing.get("type"), "decimal")
+        marks[item], number = f"{written(number, style)}. ", number + step
+    return marks
+
+
 def _rows(table: Any) -> list[Any]:
     return list(table.xpath("tr|*[not(self::table)]/tr"))
 
@@ -148,6 +165,13 @@ def _holds_data(table: Any) -> bool:
     )
 
 
-def _whole_number(attribute: str | None) -> int:
-    found = re.match(r"\s*(\d{1,6})", attribute or "")
-    return max(int(found[1]), 1) if found else 1
+def _value_of(field: Any) -> str:
+    kind = field.get("type", "text").lower()
+    if kind in ("checkbox", "radio"):
+        return "☐" if field.get("checked") is None else "☑"
+    return str(field.get("value", "")) if kind in ("text", "number", "date", "tel", "email") else ""
+
+
+def _integer(attribute: str | None, default: int) -> int:
+    found = re.match(r"\s*(-?\d{1,6})", attribute or "")
+    return int(found[1]) if found else default

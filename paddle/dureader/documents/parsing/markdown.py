@@ -1,7 +1,7 @@
 """Markdown as blocks. The parser gives lines but no columns, so each text is found in its line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from lxml.html.defs import tags
 from markdown_it import MarkdownIt
@@ -26,6 +26,9 @@ _FRONT_MATTER = re.compile(
 _TITLE = re.compile(r"""^title *[:=] *["']?(.+?)["']? *$""", re.MULTILINE)
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
 _HTML_TAGS = tags | {"details", "summary", "picture", "main"}
+_STRUCTURE = {
+    *"blockquote center dd details div dl dt li ol p table tbody td th thead tr ul".split()
+}
 _CONTAINER = re.compile(r":::+ *\w*|\{%[^%]*%\}")  # of VuePress and Hexo
 # CommonMark leaves the stars of `**期限：**十五天`, since no space follows them.
 _STRAY_BOLD = re.compile(r"(?<![A-Za-z0-9/*])\*\*(?![/*])|(?<![/*])\*\*(?![A-Za-z0-9/*])")
@@ -124,7 +127,7 @@ class _Parser:
                 struck -= token.type == "s_close" and not literal[-1]
                 pieces = self._found(token.markup) if literal.pop() else []
             elif token.type == "html_inline":
-                pieces = self._tag(token.content)
+                pieces = self._tag(token.content, source)
                 if struck_tag := re.match(r"<(/?)(?:s|del|strike)>", token.content):
                     struck = (
                         max(struck - 1, 0)
@@ -140,10 +143,9 @@ class _Parser:
             lines[-1] += [] if struck else pieces
         return [[] if _CONTAINER.fullmatch(text_of(line)) else stripped(line) for line in lines]
 
-    def _tag(self, tag: str) -> list[Piece]:
-        """`<user>` is no HTML, so its writer meant it to be seen."""
+    def _tag(self, tag: str, source: str) -> list[Piece]:
         pieces, name = self._found(tag), _TAG.match(tag)
-        if name and name[2].lower() not in _HTML_TAGS:
+        if name and not _is_markup(name, source):
             return pieces
         if name and not name[1] and name[2].lower() in ("br", "sup"):
             return [Piece(" " if name[2].lower() == "br" else "^")]
@@ -171,7 +173,7 @@ class _Parser:
                 source += "\n".join(["", *self.lines[self.html_end : last + 1]])
                 self.html_end = last + 1
         escaped = _TAG.sub(
-            lambda t: t[0] if t[2].lower() in _HTML_TAGS else f"&lt;{t[0][1:]}", source
+            lambda t: t[0] if _is_markup(t, source, _STRUCTURE) else f"&lt;{t[0][1:]}", source
         )
         return html_blocks(escaped, self._found_in_html, self.notes)
 
@@ -200,6 +202,15 @@ def _inline_tokens(source: str, links: dict[str, object]) -> list[Token]:
     for line in source.split("\n"):
         tokens += [Token("softbreak", "", 0), Token("text", "", 0, content=line.strip())]
     return tokens[1:]
+
+
+def _is_markup(tag: re.Match[str], source: str, unclosed: Container[str] = ()) -> bool:
+    """The writer of `<user>`, `List<Object>` or a lone `<label>` meant it to be seen."""
+    name, rest = tag[2].lower(), tag.string[tag.end() :]
+    is_bare = not tag[1] and rest.startswith(">") and name not in ("br", "hr", "wbr")
+    return name in _HTML_TAGS and (
+        not is_bare or name in unclosed or f"</{name}>" in source.lower()
+    )
 
 
 def _is_a_sign(opening: Token, before: str, following: Token | None) -> bool:

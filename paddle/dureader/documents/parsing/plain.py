@@ -18,6 +18,11 @@ _HEADINGS = [  # with their levels, which lie below Markdown's
     (re.compile(rf"(?:第{_NUMERAL}节|{_NUMERAL}、).{{1,30}}"), 8),
 ]
 FAQ_LEVEL = 12
+PAGE_NUMBER = re.compile(
+    r"[-—–·\s]*(?:第?\s*\d{1,4}\s*页?(?:\s*[/,，]?\s*共?\s*\d{1,4}\s*页?)?|[ivx]{1,5}"
+    r"|page \d+(?: of \d+)?)[-—–·\s]*",
+    re.IGNORECASE,
+)
 _HASHES = re.compile(r"(#{1,6})\s+(?=.{1,100}$)")
 _TITLE = re.compile(r"\s*([^\s#。，；：？！?]{4,60})(?<![.!,:])\s+\S")
 _ASKED = re.compile(r"(?:[问問]题?|Q|Ｑ)\s*\d*\s*[：:.、]\s*", re.IGNORECASE)

@@ -1,5 +1,6 @@
 """Sections in SQLite's full-text index. Each file goes in whole or not at all."""
 
+import hashlib
 import json
 import os
 import re
@@ -15,8 +16,10 @@ from dureader.documents.parsing.sections import Section
 from dureader.documents.retrieval.terms import terms_of
 
 _SCHEMA = """
+PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS files (name BLOB PRIMARY KEY, stamp, digest, sections, note);
-CREATE TABLE IF NOT EXISTS sections (id INTEGER PRIMARY KEY, file BLOB, section BLOB);
+CREATE TABLE IF NOT EXISTS sections (id INTEGER PRIMARY KEY, file BLOB, section BLOB, gist BLOB);
+CREATE TABLE IF NOT EXISTS vectors (model TEXT, gist BLOB, vector BLOB, PRIMARY KEY (model, gist));
 CREATE INDEX IF NOT EXISTS by_file ON sections (file);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
     terms, content='', tokenize="ascii tokenchars '+#'"
@@ -55,7 +58,15 @@ class Index:
     def __exit__(self, *_: object) -> None:
         self.database.close()
 
-    def commit(self) -> None:
+    def commit(self, is_last: bool = False) -> None:
+        """The full-text index only marks what is deleted, until its parts are merged. A vector
+        stays until the last commit, since a changed file may have its section still."""
+        if is_last and self.database.execute("PRAGMA user_version").fetchone()[0]:
+            self.database.execute("INSERT INTO words (words) VALUES ('optimize')")
+            self.database.execute(
+                "DELETE FROM vectors WHERE gist NOT IN (SELECT gist FROM sections)"
+            )
+            self.database.execute("PRAGMA user_version = 0")
         self.database.commit()
 
     def entries(self) -> dict[str, Entry]:
@@ -69,8 +80,9 @@ class Index:
         count = 0
         for section in sections:
             stored = zlib.compress(msgspec.msgpack.encode(section), 1)  # it has a checksum too
+            gist = hashlib.sha256(meaning_of(name, section).encode()).digest()[:16]
             added = self.database.execute(
-                "INSERT INTO sections VALUES (NULL,?,?)", (os.fsencode(name), stored)
+                "INSERT INTO sections VALUES (NULL,?,?,?)", (os.fsencode(name), stored, gist)
             )
             self.database.execute(
                 "INSERT INTO words (rowid, terms) VALUES (?,?)",
@@ -87,7 +99,8 @@ class Index:
                 "INSERT INTO words (words, rowid, terms) VALUES ('delete',?,?)",
                 (number, _searchable(name, _section(stored))),
             )
-        self.database.execute("DELETE FROM sections WHERE file = ?", key)
+        if self.database.execute("DELETE FROM sections WHERE file = ?", key).rowcount:
+            self.database.execute("PRAGMA user_version = 1")  # there is something to erase
         self.database.execute("DELETE FROM files WHERE name = ?", key)
 
     def size(self) -> int:
@@ -126,6 +139,12 @@ def context_of(name: str, section: Section) -> str:
     """What a section is about, beyond its own text: the file's name and folder too."""
     place = os.fsencode(" ".join(Path(name).with_suffix("").parts[-2:])).decode(errors="replace")
     return " ".join([place, section.opening, *section.headings, section.lead])
+
+
+def meaning_of(name: str, section: Section) -> str:
+    """What a section's vector is made from."""
+    above = " ".join([*section.headings, section.lead]).strip()
+    return f"{above or os.fsencode(Path(name).stem).decode(errors='replace')} {section.text}"
 
 
 def _searchable(name: str, section: Section) -> str:

@@ -2,17 +2,23 @@
 
 import ctypes
 import math
+import re
 import threading
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pypdfium2
 import pypdfium2.raw as raw
 
-from dureader.documents.parsing.limits import check_pages
+from dureader.documents.parsing.limits import check_pages, check_pixels
+from dureader.documents.parsing.office.symbols import in_font
+from dureader.documents.parsing.pdf.lines import Character
+from dureader.documents.parsing.pdf.visibility import Layers, filled_in
 from dureader.errors import Unreadable
 
 _pdfium_in_use = threading.Lock()  # it is not safe in threads
@@ -20,16 +26,6 @@ _THICKEST_RULE = 3  # points
 _LONGEST_STAMP = 60  # characters
 
 Turn = Callable[[float, float], tuple[float, float]]
-
-
-class Character(NamedTuple):
-    """Places are in points, and `baseline` grows down the page."""
-
-    text: str
-    left: float
-    right: float
-    baseline: float
-    size: float
 
 
 class Rule(NamedTuple):
@@ -46,10 +42,12 @@ class Page:
     characters: list[Character]
     horizontal: list[Rule]
     vertical: list[Rule]
-    fault: str = ""  # why it is not read
+    fault: str = ""  # why its own text cannot be used
+    picture: Callable[[int], np.ndarray] | None = None  # by its longest side; until the next page
 
 
-def read_pages(data: bytes) -> Iterator[Page]:
+def read_pages(data: bytes, notes: list[str]) -> Generator[tuple[Page, int], None, None]:
+    """Each with the number of all pages."""
     with _pdfium_in_use:
         try:
             document = pypdfium2.PdfDocument(data)
@@ -59,15 +57,24 @@ def read_pages(data: bytes) -> Iterator[Page]:
             raise
         with document:
             check_pages(len(document))
+            document.init_forms()
+            layers = Layers(data)
             for number in range(len(document)):
                 page = document[number]
-                yield _read(page, number + 1)
+                if layers.leave_out_hidden(page):
+                    notes.append("text in a hidden layer is not read")
+                yield _read(page, number + 1, notes), len(document)
                 page.close()
 
 
-def _read(page: Any, number: int) -> Page:
-    text_page = page.get_textpage()
-    found = list(_raw_characters(text_page.raw))
+def _read(page: Any, number: int, notes: list[str]) -> Page:
+    text_page, edges = page.get_textpage(), page.get_bbox()
+    written = list(_raw_characters(text_page.raw, notes))
+    found = [entry for entry in written if _is_inside(entry[1], edges)]
+    if len(found) < len(written) and any(
+        not e[0].isspace() and not _is_inside(e[1], edges) for e in written
+    ):
+        notes.append("text outside a page's crop box is not read")
     turns = Counter(entry[-1] for entry in found if entry[-1] is not None)
     quarter = max(turns, key=turns.__getitem__, default=0)
     turn = _turn(quarter)
@@ -76,9 +83,11 @@ def _read(page: Any, number: int) -> Page:
         if direction is not None:  # a slanting one is a watermark
             left, right = sorted([turn(*box[:2])[0], turn(*box[2:])[0]])
             characters.append(Character(text, left, right, turn(*origin)[1], size))
-    box = page.get_bbox()
-    top, bottom = sorted([turn(*box[:2])[1], turn(*box[2:])[1]])
-    result = Page(number, top, bottom, characters, [], [])
+    for text, box in filled_in(page):
+        if _is_inside(box, edges):
+            characters.append(_field(text, box, turn, characters))
+    top, bottom = sorted([turn(*edges[:2])[1], turn(*edges[2:])[1]])
+    result = Page(number, top, bottom, characters, [], [], picture=partial(_picture, page))
     pictured = 0.0
     for shape in page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]):
         if shape.type == raw.FPDF_PAGEOBJ_IMAGE:
@@ -86,16 +95,39 @@ def _read(page: Any, number: int) -> Page:
             pictured += (high_x - low_x) * (high_y - low_y)
         else:
             _add_rules(result, shape, turn)
-    written = [character.text for character in characters if not character.text.isspace()]
+    texts = [character.text for character in characters if not character.text.isspace()]
     is_picture = pictured > 0.7 * page.get_width() * page.get_height()
-    if not written or (is_picture and len(written) < _LONGEST_STAMP and _is_in_margins(result)):
-        result.fault = "no text, perhaps a scan,"
-    elif _is_garbled(written, text_page.raw):
+    if not texts or (is_picture and len(texts) < _LONGEST_STAMP and _is_in_margins(result)):
+        result.fault = "no text, perhaps a scan," if raw.FPDFPage_CountObjects(page.raw) else ""
+    elif _is_garbled(texts, text_page.raw):
         result.fault = "garbled text"
+    elif pictured > 0.25 * page.get_width() * page.get_height() and not is_picture:
+        notes.append("its pictures are not read")
     return result
 
 
-def _raw_characters(text_page: Any) -> Iterator[tuple[str, Any, Any, float, int | None]]:
+def _is_inside(box: Sequence[float], edges: Sequence[float]) -> bool:
+    return box[2] >= edges[0] and box[0] <= edges[2] and box[3] >= edges[1] and box[1] <= edges[3]
+
+
+def _field(text: str, box: Sequence[float], turn: Turn, others: list[Character]) -> Character:
+    """On the line of the text that stands at its height, which is usually its name."""
+    (left, right), (top, bottom) = map(sorted, zip(turn(*box[:2]), turn(*box[2:]), strict=True))
+    level = [other for other in others if top <= other.baseline <= bottom + 0.3 * other.size]
+    name = min(level, key=lambda other: abs(other.right - left), default=None)
+    baseline, size = (name.baseline, name.size) if name else (min(top + 12, bottom), 10.0)
+    return Character(text, left, min(right, left + size * len(text)), baseline, size)
+
+
+def _picture(page: Any, longest_side: int) -> np.ndarray:
+    for shape in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+        check_pixels(math.prod(shape.get_px_size()))
+    return np.array(page.render(longest_side / max(page.get_size())).to_numpy()[:, :, :3])
+
+
+def _raw_characters(
+    text_page: Any, notes: list[str]
+) -> Iterator[tuple[str, Any, Any, float, int | None]]:
     """Each with its box, its origin, its size, and the quarter turns of its direction."""
     box, matrix = raw.FS_RECTF(), raw.FS_MATRIX()
     x, y = ctypes.c_double(), ctypes.c_double()
@@ -110,6 +142,8 @@ def _raw_characters(text_page: Any) -> Iterator[tuple[str, Any, Any, float, int 
         text = "-" if code in (2, 0xFFFE) else chr(code)  # its marks for a hyphen at a line's end
         if 0xDC00 <= code < 0xE000:
             text = (high + text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        elif 0xF020 <= code <= 0xF0FF:
+            text = in_font(text, _font_of(text_page, index), notes)
         raw.FPDFText_GetLooseCharBox(text_page, index, box)
         raw.FPDFText_GetCharOrigin(text_page, index, x, y)
         raw.FPDFText_GetMatrix(text_page, index, matrix)
@@ -118,6 +152,14 @@ def _raw_characters(text_page: Any) -> Iterator[tuple[str, Any, Any, float, int 
         direction = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None
         corners = box.left, box.bottom, box.right, box.top
         yield text, corners, (x.value, y.value), abs(size), direction
+
+
+def _font_of(text_page: Any, index: int) -> str:
+    """`ABCDEF+Wingdings2` is a part of Wingdings 2."""
+    name = ctypes.create_string_buffer(200)
+    raw.FPDFText_GetFontInfo(text_page, index, name, len(name), None)
+    found = re.search(rb"(Symbol|Wingdings|Webdings)\W*(?:#20)?([23]?)", name.value)
+    return b" ".join(found.groups()).decode().strip() if found else ""
 
 
 def _turn(quarter: int) -> Turn:

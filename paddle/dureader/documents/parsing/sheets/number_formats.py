@@ -1,13 +1,16 @@
 """A number as Excel shows it, by its format code (ECMA-376, part 1, 18.8.30 and 18.8.31).
 
-It departs from Excel only where Excel would hide something: a long number keeps every digit, a
-negative one has a minus sign where Excel has red or brackets, and zero is 0, not a dash.
+It departs from Excel only where Excel would hide something: a long number keeps every digit, and
+a negative one has a minus sign where Excel has only red or brackets.
 """
 
+import operator
 import re
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
+
+EPOCH = datetime(1899, 12, 30)
 
 # Built-in formats that depend on the locale, as Chinese Excel shows them; short dates as in ISO.
 LOCAL_FORMATS = {
@@ -32,21 +35,63 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _OF_TIME = re.compile(r"[ymdhs]+|\[[hms]+\]|a{3,4}", re.IGNORECASE)
+_CONDITION = re.compile(r"\[(<=|>=|<>|[<>=])\s*(-?\d*\.?\d+(?:E[-+]?\d+)?)\]", re.IGNORECASE)
+_COMPARISONS = {
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq,
+    "<>": operator.ne,
+}  # fmt: skip
 _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
-def shown(value: float, code: str, epoch: datetime) -> str:
-    """`epoch` is the workbook's day 0."""
-    sections = _sections(code)
-    tokens = sections[0]
+def shown_number(value: float, code: str, epoch: datetime) -> str:
+    """Empty where the format hides it. `epoch` is the workbook's day 0."""
+    sections = [tokens for tokens in _sections(code or "General")[:3] if "@" not in tokens]
+    tokens, gives_the_sign = _section_for(value, sections or [["General"]])
     if "[$-F800]" in code or "x-sysdate" in code:  # the system's long date
         tokens = _sections(LOCAL_FORMATS[31])[0]
     if any(map(_OF_TIME.fullmatch, tokens)) and 0 <= value < 2_958_000:
         return _moment(value, tokens, epoch)
-    digits = Decimal(value if isinstance(value, int) else f"{value:.15g}")
-    is_conditional = re.search(r"\[[<>=]", code)
-    text = _plain(abs(digits)) if is_conditional else _number(abs(digits), tokens)
-    return f"-{text}" if digits < 0 and re.search("[1-9]", text) else text
+    digits = abs(Decimal(value if isinstance(value, int) else f"{value:.15g}"))
+    if value >= 0 or (gives_the_sign and _words(tokens) != _words(sections[0])):
+        return _number(digits, tokens)
+    text = _number(digits, [token for token in tokens if _literal(token) not in ("(", ")")])
+    return f"-{text}" if re.search("[1-9]", text) and not text.startswith("-") else text
+
+
+def shown_text(text: str, code: str) -> str:
+    sections = _sections(code)
+    if len(sections) < 4 and "@" not in sections[-1]:
+        return text
+    return "".join(text if token == "@" else _literal(token) for token in sections[-1])
+
+
+def _section_for(value: float, sections: list[list[str]]) -> tuple[list[str], bool]:
+    """And whether it is for negative numbers alone. Without conditions, the sections are for
+    positive numbers, negative ones and zero."""
+    conditions = [
+        next(filter(None, map(_CONDITION.fullmatch, tokens)), None) for tokens in sections
+    ]
+    defaults = {
+        2: [(">=", 0.0), None if conditions[0] else ("<", 0.0)],
+        3: [(">", 0.0), ("<", 0.0), None],
+    }
+    tests = defaults.get(len(sections), [None])
+    for tokens, condition, default in zip(sections, conditions, tests, strict=True):
+        test = (condition[1], float(condition[2])) if condition else default
+        if test is None:
+            return tokens, False
+        if _COMPARISONS[test[0]](value, test[1]):
+            return tokens, test[0] in ("<", "<=", "=") and test[1] <= 0 and tokens is not sections[
+                0
+            ]
+    return ["General"], False
+
+
+def _words(tokens: list[str]) -> str:
+    """What it shows around the number, apart from brackets."""
+    return re.sub(
+        r"[\s()]", "", "".join(_literal(token) for token in tokens if token not in "0#?.,")
+    )
 
 
 @lru_cache(maxsize=1000)
@@ -78,11 +123,11 @@ def _number(number: Decimal, tokens: list[str]) -> str:
         general = [
             n for n, token in enumerate(tokens) if token.lower() in ("general", "g/通用格式")
         ]
-        if not general:
+        if any(map(_OF_TIME.fullmatch, tokens)):  # a number that is no date
             return _plain(number)
         return "".join(
             _plain(number) if n in general else _literal(t) for n, t in enumerate(tokens)
-        )
+        ).strip()
     if any(token.upper() in ("E+", "E-", "/") for token in tokens):
         return _plain(number)
     before, body = tokens[: places[0]], tokens[places[0] : places[-1] + 1]
@@ -97,6 +142,8 @@ def _number(number: Decimal, tokens: list[str]) -> str:
     rounded = number.quantize(Decimal(10) ** -len(decimals), context=_EXACT)
     whole, _, fraction = f"{rounded:f}".partition(".")
     fraction = fraction.rstrip("0").ljust(decimals.count("0"), "0")
+    if not rounded and "0" not in body and "".join(map(_literal, before + after)).strip():
+        whole = ""  # as in the accountants' "-"??
     text = _whole(whole, body[:point]) + (f".{fraction}" if fraction else "")
     return "".join([*map(_literal, before), text, *map(_literal, after)]).strip()
 
@@ -105,7 +152,7 @@ def _whole(digits: str, tokens: list[str]) -> str:
     """Fills the places from the right. Text may stand between them, as in 000-0000."""
     digits = digits.rjust(tokens.count("0"), "0")
     if "," in tokens:
-        return f"{int(digits):,}"
+        return f"{int(digits):,}" if digits else ""
     text = ""
     for token in reversed(tokens):
         if token in ("0", "#", "?"):

@@ -2,14 +2,11 @@
 
 import bisect
 import itertools
-import re
 from collections import defaultdict
 
-from dureader.documents.parsing.blocks import Piece, cleaned
-from dureader.documents.parsing.grid import Grid, GridCell
-from dureader.documents.parsing.pdf_layout import Line, level_lines, lines_of
-from dureader.documents.parsing.pdf_pages import Character, Page, Rule
-from dureader.documents.parsing.plain import gap_between
+from dureader.documents.parsing.grid import Grid
+from dureader.documents.parsing.pdf.lines import Character, Line, cell_of, lines_of
+from dureader.documents.parsing.pdf.pdfium import Page, Rule
 
 _NEAR = 3.0  # points
 _MOST_RULES = 600  # of one direction; a page with more is a drawing
@@ -39,7 +36,7 @@ def tables_and_rest(page: Page) -> tuple[list[Line], list[Character]]:
             row = bisect.bisect(ys, character.baseline - 0.3 * character.size) - 1
             column = bisect.bisect(xs, (character.left + character.right) / 2) - 1
             (held[owners[row, column]] if (row, column) in owners else outside).append(character)
-        grid = _grid(owners, held, page.number)
+        grid = _grid(owners, held, xs, page.number)
         if any(len(set(row.values())) > 1 for row in grid):  # else it is a frame around prose
             tables.append(Line("", xs[0], xs[-1], ys[0], 0, page.number, grid=grid, edges=xs))
             rest = outside
@@ -107,8 +104,14 @@ def _owners(
     return owners
 
 
-def _grid(owners: dict[Place, Place], held: dict[Place, list[Character]], page: int) -> Grid:
-    cells = {place: _cell(characters, page) for place, characters in held.items()}
+def _grid(
+    owners: dict[Place, Place], held: dict[Place, list[Character]], xs: list[float], page: int
+) -> Grid:
+    rights = {owner: xs[column + 1] for (_, column), owner in owners.items()}
+    cells = {
+        place: cell_of(lines_of(characters, page), rights[place] - xs[place[1]])
+        for place, characters in held.items()
+    }
     grid: Grid = [{} for _ in range(max(owners, default=(-1, 0))[0] + 1)]
     for (row, column), owner in owners.items():
         if owner in cells and cells[owner].text:
@@ -119,20 +122,3 @@ def _grid(owners: dict[Place, Place], held: dict[Place, list[Character]], page: 
         for above, row in itertools.pairwise([{}, *grid])
         if not set(row.values()) <= set(above.values())
     ]
-
-
-def _cell(characters: list[Character], page: int) -> GridCell:
-    pieces: list[Piece] = []
-    before = ""
-    for number, line in enumerate(level_lines(lines_of(characters))):
-        if before and not _is_one_number(before, line.text):
-            pieces += gap_between(before, line.text)
-        pieces += cleaned(line.text, number, page=page)
-        before = line.text
-    return GridCell(pieces)
-
-
-def _is_one_number(before: str, after: str) -> bool:
-    """A narrow column breaks 1,234,567.89 anywhere. Its commas show that the parts are one."""
-    whole = re.fullmatch(r"-?\d{1,3}(?:,\d{3})+(?:\.\d{1,2})?", before + after)
-    return bool(whole) and not re.fullmatch(r".*\.\d\d", before)

@@ -1,0 +1,1 @@
+"""PDF files and pictures: from characters on a page to blocks."""

@@ -1,0 +1,1 @@
+"""Word: .docx, and .doc and .wps, which are turned into the same tree."""
