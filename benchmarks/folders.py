@@ -17,10 +17,10 @@ from dureader.devices.runtime import reuse_freed_memory
 from dureader.documents.answering.choice import Choice
 from dureader.documents.answering.extent import LONGEST_ANSWER
 from dureader.documents.answering.reading import SectionReader
+from dureader.documents.collection import searcher_of
 from dureader.documents.evaluation.labelled import Labelled, read_questions
 from dureader.documents.evaluation.tally import Outcome, examine, tally
 from dureader.documents.retrieval.indexed_files import IndexedFiles
-from dureader.documents.retrieval.search import Searcher
 from dureader.files.writing import json_line, whole_file
 
 
@@ -43,7 +43,7 @@ def outcomes_of(
         if args.half in (None, question.half) and (is_short or not args.short):
             path = folder / "documents" / (question.file or "" if args.each_file else "")
             if path not in searchers:
-                searchers[path] = Searcher(IndexedFiles([str(path)]))
+                searchers[path] = searcher_of(IndexedFiles([str(path)]), None, args.embeddings)
             search = searchers[path].search
             choice = (
                 reader.read(question.question, search)
@@ -94,6 +94,7 @@ def main() -> None:
     parser.add_argument("sets", nargs="+", type=Path, metavar="SET")
     parser.add_argument("--load_dir", default="starter")
     parser.add_argument("--precision", choices=["int8", "float32"])
+    parser.add_argument("--embeddings", metavar="NAME")
     parser.add_argument("--half", type=int, choices=[1, 2], help="default: both")
     parser.add_argument("--each_file", action="store_true")
     parser.add_argument("--short", action="store_true", help="leave out long references")

@@ -14,7 +14,7 @@ from dureader.devices.cluster import Cluster
 from dureader.documents.answering.choice import Choice
 from dureader.documents.answering.confidence import general_calibration
 from dureader.documents.answering.reading import SectionReader
-from dureader.documents.collection import Collection
+from dureader.documents.collection import Collection, searcher_of
 from dureader.documents.evaluation import fitting
 from dureader.documents.evaluation.labelled import Labelled, read_questions
 from dureader.documents.evaluation.tally import Tally, examine, tally
@@ -53,6 +53,7 @@ def collection_of(
         follow_links=not is_served,
         show_progress=True,
         synonyms=options.synonyms,
+        embeddings=options.embeddings,
         short_names=is_served,
     )
 
@@ -118,9 +119,7 @@ def store_confidence(folder: Path, calibration: SectionCalibration | None) -> No
 
 def _searcher(options: Options) -> Searcher:
     files = IndexedFiles(options.documents, show_progress=True, questions_file=options.questions)
-    searcher = Searcher(files, options.synonyms or None)
-    files.require_text()
-    return searcher
+    return searcher_of(files, options.synonyms or None, options.embeddings)
 
 
 def _records(options: Options, with_type: bool) -> list[tuple[Labelled, list[Record]]]:

@@ -45,6 +45,9 @@ class Options(Struct, frozen=True, kw_only=True):
     synonyms: Annotated[
         str, _about("a file of your own words, and the documents' words for them")
     ] = ""
+    embeddings: Annotated[
+        str, _about("also search by meaning: `default`, or a sentence-transformers name or folder")
+    ] = ""
     encoding: Annotated[str, _about("of the input files (default: UTF-8 or UTF-16)")] = ""
     skip_bad: Annotated[bool, _about("go on past bad lines and repeated ids, and name them")] = (
         False

@@ -38,6 +38,7 @@ def declare_ask(parser: Parser) -> None:
             "n_best",
             "min_confidence",
             "synonyms",
+            "embeddings",
             "json",
             "network",
             "use_gpu",

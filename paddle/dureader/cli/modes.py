@@ -30,7 +30,16 @@ _SHOWN = {
         *READING,
     ],
     "train": [name for name in EVERY_MODE if name not in _NOT_FOR_TRAINING],
-    "evaluate": ["devset", "documents", "questions", "synonyms", "scorer", "json", *_RESULTS],
+    "evaluate": [
+        "devset",
+        "documents",
+        "questions",
+        "synonyms",
+        "embeddings",
+        "scorer",
+        "json",
+        *_RESULTS,
+    ],
     "predict": ["testset", *_RESULTS],
 }
 

@@ -23,7 +23,10 @@ def declare_search(parser: Parser) -> None:
         "--top_k", dest="count", type=int, default=SECTIONS_READ, metavar="N", help=count
     )
     parser.add_argument("--only", **ONLY)
-    parser.options(["synonyms", "json"], json={"help": "print each section as JSON, one to a line"})
+    parser.options(
+        ["synonyms", "embeddings", "json"],
+        json={"help": "print each section as JSON, one to a line"},
+    )
     parser.set_defaults(quiet=True)
 
 

@@ -17,7 +17,15 @@ from dureader.files.streams import STDIN
 log = logging.getLogger(__name__)
 
 TOKEN = "DUREADER_TOKEN"
-_OF_THE_READER = ["load_dir", "min_confidence", "synonyms", "network", "use_gpu", "precision"]
+_OF_THE_READER = [
+    "load_dir",
+    "min_confidence",
+    "synonyms",
+    "embeddings",
+    "network",
+    "use_gpu",
+    "precision",
+]
 
 
 def declare_serve(parser: Parser) -> None:

@@ -19,7 +19,8 @@ class Collection:
     """Answers questions from files and folders, as `dureader ask` does. Threads may share it.
 
     `reader` is a `Reader`, or what `Reader.load` takes; the default is loaded at the first `ask`.
-    `synonyms` is a file of your own. Without `follow_links`, a link that leads out of a named
+    `synonyms` is a file of your own. `embeddings` names a model that searches by meaning too.
+    Without `follow_links`, a link that leads out of a named
     folder is skipped. With `short_names`, a file is named by its path inside its folder.
     """
 
@@ -31,12 +32,12 @@ class Collection:
         follow_links: bool = True,
         show_progress: bool = False,
         synonyms: PathLike | None = None,
+        embeddings: PathLike | None = None,
         short_names: bool = False,
     ) -> None:
         files = IndexedFiles(_names("paths", paths), follow_links, show_progress, "", short_names)
         own_words = _names("synonyms", [synonyms])[0] if synonyms else None
-        self._searcher = Searcher(files, own_words)
-        files.require_text()
+        self._searcher = searcher_of(files, own_words, embeddings)
         self._loading = threading.Lock()
         self._reader: SectionReader | None = None
         if reader is not None:
@@ -104,6 +105,20 @@ class Collection:
         found = self._reader.read(question, search).answer(n_best, min_confidence, ranked)
         unread = len(self._searcher.files.skipped)
         return found if found.text else replace(found, reason=with_unread(found.reason, unread))
+
+
+def searcher_of(files: IndexedFiles, synonyms: str | None, embeddings: PathLike | None) -> Searcher:
+    """With the files indexed, and encoded if there are `embeddings`."""
+    encoder = None
+    if embeddings:
+        from dureader.models.embeddings import Embeddings
+
+        encoder = Embeddings(_names("embeddings", [embeddings])[0])
+    searcher = Searcher(files, synonyms, encoder)
+    files.require_text()
+    if searcher.vectors:
+        files.use(searcher.vectors.update)
+    return searcher
 
 
 def _names(argument: str, paths: Paths) -> list[str]:

@@ -46,14 +46,14 @@ def of_folder(folder: Path, config: Config) -> Int8Bert:
         for part in iter(partial(file.read, 1 << 20), b""):
             digest.update(part)
     sizes = convert(config.encoder, BertSizes)
-    return _cached(digest.hexdigest(), sizes, partial(_merged_weights, folder, config, sizes))
+    return cached(digest.hexdigest(), sizes, partial(_merged_weights, folder, config, sizes))
 
 
 def of_weights(sizes: BertSizes, weights: Weights) -> Int8Bert:
     digest = hashlib.sha256()
     for _, array in sorted(weights.items()):
         digest.update(array.data)
-    return _cached(digest.hexdigest(), sizes, lambda: merged(weights))
+    return cached(digest.hexdigest(), sizes, lambda: merged(weights))
 
 
 def merged(weights: Weights) -> Weights:
@@ -75,7 +75,7 @@ def _merged_weights(folder: Path, config: Config, sizes: BertSizes) -> Weights:
     return merged(weights)
 
 
-def _cached(digest: str, sizes: BertSizes, weights: Callable[[], Weights]) -> Int8Bert:
+def cached(digest: str, sizes: BertSizes, weights: Callable[[], Weights]) -> Int8Bert:
     key = repr((_VERSION, digest, sizes, bert_int8.largest_weight()))
     path = user_cache() / "int8" / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.onnx"
     named = os.environ.get("OMP_NUM_THREADS") or os.environ.get("MKL_NUM_THREADS")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from compound_files import compound
 from dureader import Collection, DuReaderError
 from helpers import section_texts, sections
 
@@ -218,12 +219,12 @@ def test_a_file_that_cannot_be_read_is_named_with_its_cause():
     keys = b"/O <" + b"00" * 32 + b"> /U <" + b"00" * 32 + b">"
     lock = b"/Encrypt <</Filter /Standard /V 1 /R 2 /P -1 " + keys + b">> /Root"
     causes = {
-        "scan.pdf": (pdf([]), "scan"),
+        "blank.pdf": (pdf([]), "empty"),
         "locked.pdf": (pdf([]).replace(b"/Root", lock), "password"),
         "cut.pdf": (b"%PDF-1.4", "damaged"),
-        "locked.docx": (b"\xd0\xcf\x11\xe0", "password"),
+        "locked.docx": (compound({"EncryptedPackage": b"x"}), "password"),
         "cut.xlsx": (b"PK\x03\x04", "damaged"),
-        "old.doc": (b"x", "save it as DOCX"),
+        "old.doc": (b"{\\rtf1 x}", "save it as DOCX"),
     }
     for name, (data, _) in causes.items():
         Path("d", name).write_bytes(data)

@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 
 from dureader import DuReaderError
 from dureader.documents.parsing import limits
-from dureader.documents.parsing.office.trees import shown
-from dureader.documents.parsing.sheets.number_formats import LOCAL_FORMATS
+from dureader.documents.parsing.sheets.number_formats import LOCAL_FORMATS, shown_number
 from helpers import section_texts, sections
 
 ROW = "城市：上海；住宿费：590元；餐补：100元"
@@ -123,12 +122,12 @@ def test_no_cell_is_lost_whatever_the_header_is_taken_for(rows):
     ],
 )
 def test_a_number_is_what_excel_shows(value, code, text):
-    assert shown(value, code, datetime(1899, 12, 30)) == text
+    assert shown_number(value, code, datetime(1899, 12, 30)) == text
 
 
 @given(st.floats(-1e18, 1e18), st.text('0#?,.%E+-/"\\_*[]$;ymdhs@年 ', max_size=12))
 def test_no_format_fails(value, code):
-    assert isinstance(shown(value, code, datetime(1899, 12, 30)), str)
+    assert isinstance(shown_number(value, code, datetime(1899, 12, 30)), str)
 
 
 def test_merged_hidden_struck_and_stray_cells_of_a_workbook():
@@ -191,6 +190,7 @@ def test_input_past_a_limit_is_refused(monkeypatch):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "xlrd", None)
+    monkeypatch.setitem(sys.modules, "olefile", None)
+    monkeypatch.delitem(sys.modules, "dureader.documents.parsing.office.compound", raising=False)
     with pytest.raises(DuReaderError, match=r'pip install ".\[documents\]"'):
-        sections("a.xls", b"x")
+        sections("a.xls", b"\xd0\xcf\x11\xe0")

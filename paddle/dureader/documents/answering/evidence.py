@@ -105,7 +105,7 @@ class Check:
         is_open = self._is_open(account)
         return {
             "search": hit.score,
-            "search_rank": hit.score / (hits[0].score or 1),
+            "search_rank": hit.score / (max(hit.score, *(h.score for h in hits)) or 1),
             "search_lead": hit.score - max((h.score for h in hits if h is not hit), default=0),
             "search_terms": self.retrieval.share_of(hit.terms),
             "characters": asked.share(asked.anywhere_in(account.said)),

@@ -52,7 +52,7 @@ class Finding:
 
 def whole_section(hit: Hit) -> Finding:
     text = hit.section.text
-    score = 1 - math.exp(-_STEEPNESS * hit.score)
+    score = 1 - math.exp(-_STEEPNESS * hit.merit)
     return replace(located(hit, 0, len(text)), text=text, score=score)
 
 

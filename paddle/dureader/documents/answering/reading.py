@@ -101,7 +101,7 @@ def excerpt_of(hit: Hit, is_promising: bool = True) -> Excerpt:
 def _rows_and_promising(retrieval: Retrieval, asked: Asked) -> tuple[list[Hit], list[bool]]:
     """The tables' rows, the best first; and for each hit, whether it is worth reading as prose."""
     hits, rows = retrieval.hits, list[Hit]()
-    good = [hit for hit in hits if hit.score >= _WORTH_READING * hits[0].score]
+    good = [hit for hit in hits if hit.merit >= _WORTH_READING * hits[0].merit]
     prose = [hit for hit in good if not hit.section.cells]
     if len(prose) < len(good):
         rows = [hit for hit in [*hits, *retrieval.further] if hit.section.cells]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from dureader.documents.parsing.blocks import Piece, stripped, text_of
 from dureader.documents.parsing.limits import check_cells
 
@@ -9,12 +11,17 @@ from dureader.documents.parsing.limits import check_cells
 class GridCell:
     """A merged cell is the same object in each place that it covers."""
 
-    __slots__ = ("is_marked", "pieces", "text")
+    __slots__ = ("is_bold", "is_marked", "pieces", "text")
 
-    def __init__(self, pieces: list[Piece], is_marked: bool = False) -> None:
+    def __init__(self, pieces: list[Piece], is_marked: bool = False, is_bold: bool = False) -> None:
         self.pieces = stripped(pieces)
         self.text = text_of(self.pieces)
         self.is_marked = is_marked  # as a header, by the file itself
+        self.is_bold = is_bold
+
+    def in_doubt(self) -> "GridCell":
+        """The same, for a place where it is unclear which column it belongs to."""
+        return GridCell([replace(piece, is_doubtful=True) for piece in self.pieces])
 
 
 Row = dict[int, GridCell]  # by column, and without the empty ones

@@ -7,7 +7,7 @@ from dureader.documents.parsing.grid import Grid, GridCell, Row, distinct
 
 # How the name of a column or a field usually ends. It needs to fit most names, not all.
 _NAME = re.compile(
-    r".{0,12}(?:[名称号码期间额价费数量率比值别型类项目人员者址点话箱色格级龄历务位况容明注述由因源途准求式态果计分度重积长限围能贯族款税序稱號碼間額價費數別類項話]"
+    r".{0,12}(?:[名称号码期间额价费数量率比值别型类项目人员者址点话箱色格级龄历务位况容明注述由因源途准求式态果计分度重积长限围能贯族款税序金薪方商稱號碼間額價費數別類項話]"
     r"|部门|经理|电压|编制|版本|来源|收入|支出|预算|结余|工资|成本|利润|摘要|材料|地区|城市|国家|产品|商品|设备|设置|事件|问题|答案|属性|指标|条件|窗口|班次|品种|学校|专业|目标|办法)"
     r"|[\w ]{0,20}\b(?:name|id|no|date|time|type|price|cost|total|value|description|default|status)"
     r"|.{1,12}[：:]",
@@ -19,6 +19,10 @@ _AMOUNT = re.compile(
 )
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _PERIOD = re.compile(r"(?:19|20)\d\d\s?年.*|\d{1,2}\s?(?:月份?|季度)")
+_DATE = re.compile(r"(?:\d{2,4}[-/.年])?\d\d?[-/月]\d\d?日?|\d{4}[-/.]\d\d?(?:\.\d\d?)?|\d\d?日")
+_NO_AMOUNT = re.compile(
+    r"[面另电]议|[待未暂]定|免.?|暂?无|不.{1,2}|[待电]询|[详参]?见.*|[按据]实.*|赠送|[-—–/×√]+|N/?A"
+)
 _LABELLED = re.compile(r"[（(]?[^：:\d]{1,12}[：:].*|[\d\s]*年[\d\s]*月[\d\s日]*")
 _LONGEST_NAME = 40
 _ROWS_COMPARED = 8
@@ -77,18 +81,16 @@ def header_height(grid: Grid, number: int, is_at_a_start: bool) -> int:
     """How many rows, from this one on, name the columns. In the midst of data, few rows do."""
     row = grid[number]
     cells = distinct(row)
-    is_a_row_of_years = sum(bool(_YEAR.fullmatch(cell.text)) for cell in cells) > 1
-    if number + 1 == len(grid) or not all(
-        _may_name(cell) or (is_a_row_of_years and _YEAR.fullmatch(cell.text)) for cell in cells
-    ):
+    times = _times(grid, number)
+    if number + 1 == len(grid) or not all(_may_name(cell) or cell in times for cell in cells):
         return 0
     names = sum(map(is_name, cells)) / len(cells)
     if all(cell.is_marked for cell in cells[1:] or cells):
         is_header = True
     elif is_at_a_start:
-        is_header = not form_fields(grid, number) and (
+        is_header = not (form_fields(grid, number) or _has_a_better_below(grid, number)) and (
             names >= 0.5
-            or is_a_row_of_years
+            or bool(times)
             or names_amounts(grid, number)
             or _is_unlike_the_rest(grid, number)
         )
@@ -98,11 +100,61 @@ def header_height(grid: Grid, number: int, is_at_a_start: bool) -> int:
         is_unlike_above = ends_amounts or len(cells) != len(distinct(above))
         is_header = (
             len(cells) > 2 and names >= 0.6 and is_unlike_above and not form_fields(grid, number)
-        )
+        ) or is_a_new_header(grid, number) is True
     height = int(is_header)
     while 0 < height < _MOST_LEVELS and _is_next_level(grid, number + height):
         height += 1
     return height
+
+
+def is_a_new_header(grid: Grid, number: int) -> bool | None:
+    """Of a row in the midst of data. None if it has words above all the amounts, but they may be
+    values as well as names."""
+    row = grid[number]
+    if any(_is_amount(cell) and not _DATE.fullmatch(cell.text) for cell in row.values()):
+        return False
+    over = [row[column] for column in row if _has_amounts_below(grid, number, column)]
+    if _times(grid, number) and not form_fields(grid, number):
+        return True
+    if not over or any(_is_amount(cell) or _NO_AMOUNT.fullmatch(cell.text) for cell in over):
+        return False
+    if (
+        not all(map(_may_name, row.values()))
+        or len(set(over)) < len(over)
+        or len(distinct(row)) < 2
+    ):
+        return False
+    stands_out = all(cell.is_bold for cell in row.values()) and not all(
+        cell.is_bold for cell in grid[number + 1].values()
+    )
+    names = sum(map(is_name, distinct(row)))
+    if stands_out or (all(map(is_name, over)) and names > 1):
+        return True
+    return None if len(over) > 1 or all(map(is_name, over)) else False
+
+
+def _times(grid: Grid, number: int) -> list[GridCell]:
+    """Years or dates that head columns: there are several, and none stands above or below them."""
+    row = grid[number]
+    years = [cell for cell in distinct(row) if _YEAR.fullmatch(cell.text)]
+    dates = [cell for cell in distinct(row) if _DATE.fullmatch(cell.text)]
+    if len(years) > 1 or len(dates) < 2:
+        return years if len(years) > 1 else []
+    around = [other for other in grid[max(number - 1, 0) : number + 3] if other is not row]
+    near = (other[column] for other in around for column in other if row.get(column) in dates)
+    return [] if any(_DATE.fullmatch(cell.text) for cell in near) else dates
+
+
+def _has_a_better_below(grid: Grid, number: int) -> bool:
+    """Lines of names and values in turn, such as those of two parties, may stand above a table."""
+    cells = distinct(grid[number])
+    if len(cells) % 2 or any(map(is_name, cells[1::2])):
+        return False
+    for lower in range(number + 1, min(number + _ROWS_COMPARED, len(grid))):
+        names = distinct(grid[lower])
+        if len(names) > 2 and sum(map(is_name, names)) >= 0.75 * len(names):
+            return names_amounts(grid, lower) and not names_amounts(grid[:lower], number)
+    return False
 
 
 def column_names(header: Grid) -> dict[int, list[GridCell]]:
@@ -142,12 +194,17 @@ def _column_below(grid: Grid, number: int, column: int) -> list[GridCell]:
 
 def names_amounts(grid: Grid, number: int) -> bool:
     """Whether a word of the row stands above amounts of one unit."""
-    for column, cell in grid[number].items():
-        below = _column_below(grid, number, column)
-        units = Counter(re.sub(r"[\d\W]", "", other.text) for other in below if _is_amount(other))
-        if not _is_amount(cell) and max(units.values(), default=0) >= max(0.7 * len(below), 2):
-            return True
-    return False
+    return any(
+        not (_is_amount(cell) or _NO_AMOUNT.fullmatch(cell.text))
+        and _has_amounts_below(grid, number, column)
+        for column, cell in grid[number].items()
+    )
+
+
+def _has_amounts_below(grid: Grid, number: int, column: int) -> bool:
+    below = _column_below(grid, number, column)
+    units = Counter(re.sub(r"[\d\W]", "", other.text) for other in below if _is_amount(other))
+    return max(units.values(), default=0) >= max(0.7 * len(below), 2)
 
 
 def _is_unlike_the_rest(grid: Grid, number: int) -> bool:

@@ -19,8 +19,8 @@ _HEADINGS = [  # with their levels, which lie below Markdown's
 ]
 FAQ_LEVEL = 12
 PAGE_NUMBER = re.compile(
-    r"[-—–·\s]*(?:第?\s*\d{1,4}\s*页?(?:\s*[/,，]?\s*共?\s*\d{1,4}\s*页?)?|[ivx]{1,5}"
-    r"|page \d+(?: of \d+)?)[-—–·\s]*",
+    r"[-—–·一\s]*(?:第?\s*\d{1,4}\s*页?(?:\s*[/,，]?\s*共?\s*\d{1,4}\s*页?)?|[ivx]{1,5}"
+    r"|page \d+(?: of \d+)?)[-—–·一\s]*",  # OCR reads a dash as 一
     re.IGNORECASE,
 )
 _HASHES = re.compile(r"(#{1,6})\s+(?=.{1,100}$)")

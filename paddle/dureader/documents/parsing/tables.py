@@ -36,6 +36,7 @@ class _Table:
         self.unshown: dict[GridCell, None] = {}  # names that no row has had a value for
         self.width = 0  # of the part that repeats, where the header does
         self.faq = _faq_columns({}, grid)
+        self.is_in_doubt = False  # since a row that may have been another header
 
     def blocks(self) -> Iterator[Block]:
         grid, number = self.grid, 0
@@ -56,6 +57,8 @@ class _Table:
                 )
                 if height:
                     yield from self._take_header(number, height)
+                elif self.names and headers.is_a_new_header(grid, number) is None:
+                    self.is_in_doubt = True
                 self._take_banners(banners, starts_a_table=bool(height) or not self.names)
                 if not height:
                     yield from self._rows(number)
@@ -74,7 +77,10 @@ class _Table:
         row = self.grid[number]
         cells = distinct(row)
         is_like_a_header = 2 * sum(map(headers.is_name, cells)) > len(cells)
-        is_like_a_header = is_like_a_header or headers.names_amounts(self.grid, number)
+        is_like_a_header = is_like_a_header or (
+            headers.names_amounts(self.grid, number)
+            and (not self.grid[number - 1] or headers.is_a_new_header(self.grid, number) is True)
+        )
         return (
             row.keys() <= self.names.keys()
             and not is_like_a_header
@@ -85,7 +91,7 @@ class _Table:
         names = headers.column_names(self.grid[number : number + height])
         if list(map(_name, names.values())) != list(map(_name, self.names.values())):
             yield from _paragraphs(list(self.unshown))
-        self.names, self.width = names, _repeating_width(names)
+        self.names, self.width, self.is_in_doubt = names, _repeating_width(names), False
         self.unshown = dict.fromkeys(cell for levels in names.values() for cell in levels)
         self.faq = _faq_columns(names, self.grid[number + height : number + height + _ROWS_SAMPLED])
 
@@ -100,6 +106,9 @@ class _Table:
     def _rows(self, number: int) -> Iterator[Block]:
         row = self.grid[number]
         title = " ".join(_name([cell]) for cell in [*self.titles, *self.group])
+        if self.is_in_doubt:
+            yield _row([("", cell.in_doubt()) for cell in distinct(row)], title)
+            return
         if not self.names or self._is_form_again(number):
             fields = _without_a_header(self.grid, number)
         else:

@@ -26,6 +26,11 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
 );
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab (words, 'row');
 """
+_IN_FILES = (
+    "SELECT id FROM sections WHERE file IN "
+    "(SELECT name FROM files WHERE hex(name) IN (SELECT value FROM json_each(:files)))"
+)
+_VERSION = "SELECT name, digest, (SELECT min(id) FROM sections WHERE file = name) FROM files"
 FAULTS = (sqlite3.Error, zlib.error, msgspec.DecodeError, UnicodeError)
 _OF_THE_MACHINE = re.compile("disk is full|disk I/O|unable to open|readonly|locked|out of memory")
 
@@ -115,24 +120,49 @@ class Index:
         query = "SELECT section FROM sections WHERE file = ? ORDER BY id"
         return (_section(stored) for [stored] in self.database.execute(query, (os.fsencode(name),)))
 
-    def search(
-        self, terms: Sequence[str], count: int, files: Sequence[str] | None
-    ) -> list[tuple[str, Section]]:
-        """The best by SQLite's own ranking, each with its file's name. None means all files."""
-        among = (
-            "AND +rowid IN (SELECT id FROM sections WHERE file IN "
-            "(SELECT name FROM files WHERE hex(name) IN (SELECT value FROM json_each(:files))))"
-        )
+    def search(self, terms: Sequence[str], count: int, files: Sequence[str] | None) -> list[int]:
+        """The numbers of the best sections, by SQLite's own ranking. None means all files."""
+        among = "" if files is None else f"AND +rowid IN ({_IN_FILES})"
         rows = self.database.execute(
-            "SELECT file, section FROM sections WHERE id IN (SELECT rowid FROM words WHERE words "
-            f"MATCH :terms {'' if files is None else among} ORDER BY bm25(words) LIMIT :count)",
+            f"SELECT rowid FROM words WHERE words MATCH :terms {among} "
+            "ORDER BY bm25(words) LIMIT :count",
             {
                 "terms": " OR ".join(f'"{term}"' for term in terms),
-                "files": json.dumps([os.fsencode(name).hex().upper() for name in files or []]),
+                "files": _listed(files or []),
                 "count": count,
             },
         )
-        return [(os.fsdecode(name), _section(stored)) for name, stored in rows]
+        return [number for [number] in rows]
+
+    def numbers_in(self, files: Sequence[str]) -> list[int]:
+        return [number for [number] in self.database.execute(_IN_FILES, {"files": _listed(files)})]
+
+    def by_numbers(self, numbers: Iterable[int]) -> dict[int, tuple[str, Section]]:
+        """Each with its file's name."""
+        query = (
+            "SELECT id, file, section FROM sections WHERE id IN (SELECT value FROM json_each(?))"
+        )
+        rows = self.database.execute(query, (json.dumps(list(numbers)),))
+        return {number: (os.fsdecode(name), _section(stored)) for number, name, stored in rows}
+
+    def version(self) -> int:
+        """It changes with any file."""
+        return hash(tuple(self.database.execute(_VERSION)))
+
+    def without_vectors(self, model: str) -> list[int]:
+        encoded = "SELECT gist FROM vectors WHERE model = ?"
+        query = f"SELECT min(id) FROM sections WHERE gist NOT IN ({encoded}) GROUP BY gist"
+        return [number for [number] in self.database.execute(query, (model,))]
+
+    def add_vectors(self, model: str, vectors: dict[int, bytes]) -> None:
+        query = "REPLACE INTO vectors SELECT ?, gist, ? FROM sections WHERE id = ?"
+        self.database.executemany(query, ((model, vector, n) for n, vector in vectors.items()))
+        self.database.commit()
+
+    def vectors(self, model: str) -> Iterator[tuple[int, bytes]]:
+        both = "sections CROSS JOIN vectors USING (gist)"
+        query = f"SELECT id, vector FROM {both} WHERE model = ? ORDER BY id"
+        return self.database.execute(query, (model,))
 
 
 def context_of(name: str, section: Section) -> str:
@@ -149,6 +179,10 @@ def meaning_of(name: str, section: Section) -> str:
 
 def _searchable(name: str, section: Section) -> str:
     return " ".join(terms_of(f"{context_of(name, section)} {section.text}"))
+
+
+def _listed(files: Sequence[str]) -> str:
+    return json.dumps([os.fsencode(name).hex().upper() for name in files])
 
 
 def _section(stored: bytes) -> Section:

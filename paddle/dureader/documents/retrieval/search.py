@@ -12,6 +12,7 @@ from dureader.documents.retrieval.index import Index, context_of
 from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.synonyms import Synonyms, load_synonyms, synonyms_in
 from dureader.documents.retrieval.terms import is_pair, question_terms, terms_of
+from dureader.documents.retrieval.vectors import Encoder, Vectors
 from dureader.extensions.language.asking_part import asking_part
 from dureader.files.terminal import printable
 
@@ -21,6 +22,8 @@ _LONGEST_QUESTION = 90  # characters
 _MOST_POSTINGS = 40_000  # the index is asked for the rarest terms only, which bounds its time
 _SATURATION, _LENGTH_WEIGHT, _USUAL_LENGTH = 1.0, 0.5, 200  # BM25's k1, b and mean, in terms
 _HEADING_WEIGHT = 1.5
+_MEANING_WEIGHT = 0.5  # against that of the words
+_WITHOUT_WORDS = 0.1  # in place of the best score, where no word matches
 _CHARACTER_WEIGHT, _WORD_WEIGHT, _SYNONYM_WEIGHT = 0.6, 2.0, 0.5  # against a pair of characters
 
 
@@ -32,6 +35,13 @@ class Hit:
     context: str  # its file's name, its headings and its lead
     terms: set[str] = field(default_factory=set)  # of its text and its context
     score: float = 0.0  # BM25, as a share of the most that the question's own words could give
+    nearness: float = 0.0  # its cosine, from 0 at the folder's mean to 1 at the nearest section's
+    bonus: float = 0.0  # for that
+
+    @property
+    def merit(self) -> float:
+        """What sections are ordered by."""
+        return self.score + self.bonus
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -66,8 +76,12 @@ class Retrieval:
 class Searcher:
     """The one search of `ask`, `search`, evaluation and tuning. Threads may share it."""
 
-    def __init__(self, files: IndexedFiles, synonyms: str | None = None) -> None:
+    def __init__(
+        self, files: IndexedFiles, synonyms: str | None = None, encoder: Encoder | None = None
+    ) -> None:
+        """With an `encoder`, it also searches by meaning."""
         self.files, self.synonyms = files, load_synonyms(synonyms)
+        self.vectors = Vectors(encoder, files.show_progress) if encoder else None
 
     def search(
         self, question: str, count: int = SECTIONS_READ, only: Sequence[str] = ()
@@ -92,14 +106,17 @@ class Searcher:
         shares = {term: weight / most for term, weight in weights.items()}
         files = self.files.matching(only) if only else None
         numbers = {path: number for number, path in enumerate(self.files.names)}
-        hits = []
         rarest = _rarest(holders)
         found = index.search(rarest, max(_CANDIDATES, 2 * count), files) if rarest else []
-        for path, section in found:
+        nearness = self.vectors.nearness(index, question, found, files) if self.vectors else {}
+        hits = []
+        for number, (path, section) in index.by_numbers({*found, *nearness}).items():
             hit = Hit(self.files.names[path], numbers[path], section, context_of(path, section))
-            hits.append(scored(hit, shares))
+            hits.append(scored(replace(hit, nearness=nearness.get(number, 0.0)), shares))
+        if nearness:
+            _fuse(hits, {term for term in asked if holders[term] and _is_exact(term)})
         # Ties go by text and name, so that the order of the files changes nothing.
-        hits.sort(key=lambda hit: (-hit.score, hit.section.text, hit.file))
+        hits.sort(key=lambda hit: (-hit.merit, hit.section.text, hit.file))
         absent = {term for term in asked if not holders[term]}
         return Retrieval(
             question, hits[:count], hits[count:], own_weights, synonyms, shares, absent
@@ -109,6 +126,22 @@ class Searcher:
 def scored(hit: Hit, shares: dict[str, float]) -> Hit:
     body, above = Counter(terms_of(hit.section.text)), set(terms_of(hit.context))
     return replace(hit, terms=above | set(body), score=_bm25(body, above, shares))
+
+
+def _fuse(hits: list[Hit], exact: set[str]) -> None:
+    """Both measures are relative to the best section's, so no model needs a weight of its own.
+
+    Vectors hardly tell T8 from T8+. So meaning does not help a section that lacks an id or a
+    number of the question, if the best one by words has it.
+    """
+    best = max(hits, key=lambda hit: (hit.score, hit.nearness))
+    for hit in hits:
+        if exact & best.terms <= hit.terms:
+            hit.bonus = _MEANING_WEIGHT * (best.score or _WITHOUT_WORDS) * hit.nearness
+
+
+def _is_exact(term: str) -> bool:
+    return term.isascii()
 
 
 def _parts(word: str) -> list[str]:

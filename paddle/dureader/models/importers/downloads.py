@@ -44,6 +44,24 @@ def from_hugging_face(name: str) -> Path:
         raise DuReaderError(f"it does not download ({_cause(error)}); {_MIRROR}") from None
 
 
+def optional_file(folder: Path, name: str, file: str) -> Path | None:
+    """One more file of the model `name`, which `from_hugging_face` put in `folder`."""
+    if not (folder / file).exists() and not Path(name).is_dir():
+        import huggingface_hub as hub
+
+        try:
+            if hub.try_to_load_from_cache(name, file) is None:  # it also notes what is absent
+                with with_proxy():
+                    return Path(hub.hf_hub_download(name, file, revision=folder.name))
+        except Exception as error:  # its errors share no class in all versions
+            if type(error).__name__ in ("EntryNotFoundError", "RemoteEntryNotFoundError"):
+                return None
+            raise DuReaderError(
+                f"its {file} does not download ({_cause(error)}); {_MIRROR}"
+            ) from None
+    return folder / file if (folder / file).exists() else None
+
+
 def _is_whole(folder: Path) -> bool:
     kinds = WEIGHT_FILES, _VOCABULARIES
     return all(any((folder / file).exists() for file in files) for files in kinds)

@@ -75,7 +75,7 @@ def fetch_encoder(name: str, layers: int) -> EncoderFiles:
     """`name` is a folder, a PaddleNLP name or a Hugging Face name. 0 layers keeps all."""
     require_tokenizers()
     folder = Path(name) if Path(name).is_dir() else download_encoder(name)
-    description, subwords = read_description(folder), _read_subwords(folder)
+    description, subwords = read_description(folder), read_subwords(folder)
     if layers > description["num_hidden_layers"]:
         raise UsageError(f"--encoder_layers: {name} has {description['num_hidden_layers']} layers")
     description["num_hidden_layers"] = layers or description["num_hidden_layers"]
@@ -129,7 +129,7 @@ def _read_weights(folder: Path, is_needed: Callable[[str], bool]) -> dict[str, n
     return {name: array for name, array in read_pickled_weights(path).items() if is_needed(name)}
 
 
-def _read_subwords(folder: Path) -> Subwords:
+def read_subwords(folder: Path) -> Subwords:
     if (folder / "vocab.txt").exists():
         return _read_word_pieces(folder / "vocab.txt")
     path = folder / "tokenizer.json"

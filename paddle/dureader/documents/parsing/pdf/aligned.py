@@ -71,7 +71,7 @@ def _table(rows: list[Row]) -> Line | None:
         return None
     first = rows[0][0]
     cells: dict[int, dict[range, list[Line]]] = defaultdict(lambda: defaultdict(list))
-    for owner, row, row_places in zip(_owners(rows, places, full), rows, places, strict=True):
+    for owner, row, row_places in zip(_owners(rows, full), rows, places, strict=True):
         for line, place in zip(row, row_places, strict=True):
             cells[owner][place].append(line)
     grid: Grid = []
@@ -79,6 +79,8 @@ def _table(rows: list[Row]) -> Line | None:
         grid.append({})
         for place, lines in _without_overlaps(held).items():
             cell = cell_of(lines, columns[place[-1]][1] - columns[place[0]][0])
+            if len(place) > 1 and len(grid) > 2 and len(held) > 1 and re.search(r"\d", cell.text):
+                cell = cell.in_doubt()  # two cells may have run together
             grid[-1].update(dict.fromkeys(place, cell))
     edges = [columns[0][0], *(right for _, right in columns)]
     return Line("", edges[0], edges[-1], first.baseline, 0, first.page, grid=grid, edges=edges)
@@ -128,21 +130,19 @@ def _without_overlaps(held: dict[range, list[Line]]) -> dict[range, list[Line]]:
     return cells
 
 
-def _owners(rows: list[Row], places: list[list[range]], full: list[int]) -> Iterator[int]:
+def _owners(rows: list[Row], full: list[int]) -> Iterator[int]:
     """The row that each one is a part of: a wrapped cell's lines lie closer than rows do."""
     heights = [row[0].baseline for row in rows]
-    usual = statistics.median(heights[below] - heights[above] for above, below in pairwise(full))
-    owner = 0
+    gaps = sorted(heights[below] - heights[above] for above, below in pairwise(full))
+    usual, owner = gaps[len(gaps) // 4], 0
     for number, height in enumerate(heights):
-        nearest = min(full, key=lambda other: abs(heights[other] - height))
-        is_close = number > 0 and height - heights[number - 1] < min(
-            0.75 * usual, 1.6 * rows[number][0].size
+        nearest, size = (
+            min(full, key=lambda other: abs(heights[other] - height)),
+            rows[number][0].size,
         )
-        if number in full:
-            owner = number
-        elif abs(heights[nearest] - height) < 0.9 * rows[number][0].size:
-            owner = nearest  # the other cells stand in the middle of its height
-        elif not is_close and (places[number][0][0] == 0 or len(rows[number]) > 1):
+        if abs(heights[nearest] - height) < min(0.9 * size, 0.6 * usual):
+            owner = nearest  # itself; or the other cells stand in the middle of its height
+        elif not number or height - heights[number - 1] > min(0.75 * usual, 1.6 * size):
             owner = number
         yield owner
 

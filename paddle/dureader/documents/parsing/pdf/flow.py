@@ -15,6 +15,9 @@ _NUMBERED = re.compile(
     r"(?:(\d{1,2}(?:\.\d{1,2}){1,3})\.?\s*|[（(][一二三四五六七八九十]+[）)]\s*|\d{1,2}[、\s]\s*)"
     r"[^\W\d][^。，；：:,;\d]{1,22}(?<![.!])"
 )
+_CONTINUED = re.compile(
+    r"[（(]?(?:续|接上)[^。]{0,30}|[^。]{0,40}[（(](?:续.{0,2}|cont\w*\.?)[）)]"
+)
 _LARGER = 1.12
 _LONGEST_HEADING = 60
 
@@ -48,6 +51,7 @@ def blocks_of(lines: list[Line], running: list[Line]) -> Iterator[Block]:
             first.size > _LARGER * body
             and len(text) <= _LONGEST_HEADING
             and not re.search("[，：:]", text)
+            and not (first.is_scanned and re.match("第.{1,5}[章节]", text))  # its size is a guess
         ):
             yield Block("heading", pieces, min(larger.index(round(first.size)) + 1, 6))
         elif numbered := _NUMBERED.fullmatch(text):
@@ -83,7 +87,10 @@ def _title(runs: list[list[Line]], body: float) -> list[Line] | None:
 def _runs(lines: list[Line], body: float) -> list[list[Line]]:
     """The lines of each paragraph or heading, and the parts of each table."""
     runs: list[list[Line]] = []
-    for line in lines:
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        is_between_tables = runs and runs[-1][-1].grid and following and following.grid
+        if is_between_tables and _CONTINUED.fullmatch(line.text) and line.page > runs[-1][-1].page:
+            continue
         if runs and _goes_on(runs[-1][-1], line, body):
             runs[-1].append(line)
         else:

@@ -29,7 +29,7 @@ class Sheet:
     uncomputed: int = 0  # formulas
     boxes: list[Block] = field(default_factory=list)  # text that lies over the cells
 
-    def put(self, row: int, column: int, value: object, code: str) -> None:
+    def put(self, row: int, column: int, value: object, code: str, is_bold: bool = False) -> None:
         """`code` is the cell's number format."""
         if isinstance(value, bool):
             text = shown_text(str(value).upper(), code)
@@ -38,7 +38,7 @@ class Sheet:
         else:
             text = shown_text(str(value), code) if value else ""
         if text := re.sub(r"\s*\n\s*", " ", text.replace("_x000D_", "")).strip():
-            self.rows.setdefault(row, {})[column] = GridCell(cleaned(text, row))
+            self.rows.setdefault(row, {})[column] = GridCell(cleaned(text, row), is_bold=is_bold)
         elif value and str(value).strip():
             self.hidden_by_format += 1
 

@@ -72,7 +72,7 @@ def _sheet(book: Any, worksheet: Any, notes: list[str]) -> Sheet:
             code = (
                 LOCAL_FORMATS.get(style.format_key) or book.format_map[style.format_key].format_str
             )
-            sheet.put(row, column, value, code or "")
+            sheet.put(row, column, value, code or "", book.font_list[style.font_index].weight > 500)
     sheet.merged = [(range(*area[:2]), range(*area[2:])) for area in worksheet.merged_cells]
     sheet.hidden_rows = {row for row, info in worksheet.rowinfo_map.items() if info.hidden}
     sheet.hidden_columns = {column for column, info in worksheet.colinfo_map.items() if info.hidden}

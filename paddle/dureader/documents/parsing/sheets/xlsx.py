@@ -67,7 +67,7 @@ def _sheet(book: Any, worksheet: Any, is_calculated: bool, notes: list[str]) -> 
                 elif isinstance(value, str):
                     value = in_font(value, font.name, notes)
                 if value is not None and not font.strike:
-                    sheet.put(row - 1, cell["column"] - 1, value, code)
+                    sheet.put(row - 1, cell["column"] - 1, value, code, bool(font.b))
     for area in parser.merged_cells.mergeCell if parser.merged_cells else []:
         sheet.merged.append(
             (range(area.min_row - 1, area.max_row), range(area.min_col - 1, area.max_col))

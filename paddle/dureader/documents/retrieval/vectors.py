@@ -1,0 +1,77 @@
+"""Search by meaning: the sections' vectors lie in the index, and one matrix product ranks them."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from tqdm import tqdm
+
+from dureader.documents.parsing.forms import for_reading
+from dureader.documents.retrieval.index import Index, meaning_of
+
+_NEAREST = 20
+_AT_ONCE = 32  # sections; each such batch is committed, so an interrupted run goes on
+
+
+class Encoder(Protocol):
+    identity: str
+
+    def of_question(self, question: str) -> np.ndarray: ...
+
+    def of_sections(self, texts: Sequence[str]) -> np.ndarray: ...
+
+
+class Vectors:
+    """It keeps the matrix in memory for as long as the files stay as they are."""
+
+    def __init__(self, encoder: Encoder, show_progress: bool = False) -> None:
+        self.encoder, self.show_progress = encoder, show_progress
+        self.version: int | None = None
+        self.numbers = np.zeros(0, np.int64)  # of the sections
+        self.matrix = np.zeros((0, 0), np.float32)
+
+    def update(self, index: Index) -> None:
+        if self.version == (version := index.version()):
+            return
+        model = self.encoder.identity
+        missing = index.without_vectors(model)
+        with tqdm(
+            desc="encoding",
+            total=len(missing),
+            unit=" sections",
+            delay=2,
+            leave=False,
+            disable=not self.show_progress,
+        ) as bar:
+            for start in range(0, len(missing), _AT_ONCE):
+                sections = index.by_numbers(missing[start : start + _AT_ONCE])
+                texts = [for_reading(meaning_of(*entry)) for entry in sections.values()]
+                vectors = self.encoder.of_sections(texts).astype(np.float16)
+                index.add_vectors(
+                    model, dict(zip(sections, map(np.ndarray.tobytes, vectors), strict=True))
+                )
+                bar.update(len(sections))
+        self.numbers = np.zeros(index.size(), np.int64)
+        for row, (number, stored) in enumerate(index.vectors(model)):
+            if not row:
+                self.matrix = np.zeros((len(self.numbers), len(stored) // 2), np.float32)
+            self.numbers[row], self.matrix[row] = number, np.frombuffer(stored, np.float16)
+        self.version = version
+
+    def nearness(
+        self, index: Index, question: str, found: list[int], files: Sequence[str] | None
+    ) -> dict[int, float]:
+        """Of the nearest sections and those `found` by words, by their numbers: 0 at the mean
+        cosine, and 1 at the largest. `files` are those to look in, or None for all."""
+        self.update(index)
+        if not len(self.numbers):
+            return {}
+        numbers, cosines = self.numbers, self.matrix @ self.encoder.of_question(question)
+        if files is not None:
+            rows = np.searchsorted(numbers, sorted(index.numbers_in(files)))
+            numbers, cosines = numbers[rows], cosines[rows]
+        nearest = np.argpartition(-cosines, min(_NEAREST, len(cosines) - 1))[:_NEAREST]
+        rows = np.union1d(nearest, np.searchsorted(numbers, found)).astype(int)
+        mean, largest = float(cosines.mean()), float(cosines.max())
+        shares = np.maximum(cosines[rows] - mean, 0) / max(largest - mean, 1e-6)
+        return dict(zip(numbers[rows].tolist(), shares.tolist(), strict=True))
