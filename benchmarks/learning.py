@@ -66,11 +66,11 @@ def records_of(path: Path) -> list[dict[str, Any]]:
     contexts = [(a.get("title", ""), part) for a in articles for part in a["paragraphs"]]
     random.Random(0).shuffle(contexts)
     index = Bm25([f"{title} {part['context']}" for title, part in contexts])
-
-    def document(number: int, is_selected: bool) -> dict[str, Any]:
-        title, part = contexts[number]
+    documents = []
+    for title, part in contexts:
         sentences = re.findall(r"[^。！？]+[。！？]*", part["context"])
-        return {"title": title, "paragraphs": sentences, "is_selected": is_selected}
+        words = list(map(segment, sentences))  # once, and not in each run
+        documents.append({"title": title, "paragraphs": sentences, "segmented_paragraphs": words})
 
     return [
         {
@@ -78,7 +78,7 @@ def records_of(path: Path) -> list[dict[str, Any]]:
             "question": asked["question"],
             "answers": [str(answer["text"]) for answer in asked["answers"]],
             "documents": [
-                document(found, found == number)
+                documents[found] | {"is_selected": found == number}
                 for found in index.best(asked["question"], DOCUMENTS)
             ],
         }

@@ -68,7 +68,10 @@ class _Table:
         yield from _paragraphs(list(self.unshown))
 
     def _is_banner(self, row: Row) -> bool:
-        """Under a header, a lone value in a later column is data."""
+        """Under a header, a lone value in a later column is data. So are the names of groups
+        that stand side by side in a folded table: each holds only for its own part."""
+        if self.width and len(distinct(row)) > 1:
+            return False
         first = min(self.names, default=min(row))
         return headers.is_banner(row) and min(row) <= first
 

@@ -105,11 +105,14 @@ def _columns(rows: list[Row]) -> list[Column]:
 
 
 def _is_name_beside_its_values(rows: list[Row], left: Column, right: Column) -> bool:
-    users = [
-        {n for n, row in enumerate(rows) if any(_overlap(_span(line), column) > 0 for line in row)}
-        for column in (left, right)
-    ]
-    return not users[0] & users[1] and ({0} in users or {1} in users)
+    """No row has a text in each, and one of them has a single text, at the top."""
+    users: tuple[set[int], set[int]] = set(), set()
+    for number, row in enumerate(rows):
+        for line in row:
+            in_left, in_right = (_overlap(_span(line), column) > 0 for column in (left, right))
+            if in_left != in_right:
+                users[in_right].add(number)
+    return not users[0] & users[1] and any(held in ({0}, {1}) for held in users)
 
 
 def _places(line: Line, columns: list[Column]) -> range:
