@@ -5,8 +5,8 @@
 
 A variant is a recipe with flags of `dureader train`, `--load_dir` among them, or one of two readers
 without a model: `lead200` (the tidied first 200 tokens of the first document) and `sentence` (the
-sentence that matches the question best). Each is compared with the first. A question's score is
-its mean over the seeds, and the intervals resample questions. The files must not be extracted.
+sentence that matches the question best). Each is compared with the first. The intervals are
+those of `dureader compare`. The files must not be extracted.
 """
 
 import argparse
@@ -15,10 +15,8 @@ import shlex
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
-
-import numpy as np
 
 from dureader.api.options import Options, parse_options
 from dureader.api.training import training_recipe
@@ -40,7 +38,8 @@ from dureader.models.stages import passages_of, run_stages
 from dureader.readers.answers import as_prediction
 from dureader.readers.protocol import answer_all
 from dureader.readers.questions import Questions
-from dureader.scoring.results import Result, difference, score
+from dureader.scoring.comparison import compare
+from dureader.scoring.results import Result, score
 from dureader.scoring.scorers import SCORERS
 from dureader.training.job import Job
 
@@ -119,22 +118,16 @@ def runs_of(variant: str, args: argparse.Namespace) -> list[list[Prediction]]:
     return [list(predictions(options, recipe.override(random_seed=seed), args)) for seed in seeds]
 
 
-def mean_over_runs(results: Sequence[Result]) -> Result:
-    """Averages each question over runs on the same questions, such as several seeds."""
-    statistics = np.mean([result.statistics for result in results], axis=0)
-    return Result(**{**vars(results[0]), "statistics": statistics})
-
-
-def describe(runs: list[Result], first: Result | None) -> str:
-    mean = mean_over_runs(runs)
-    name, value = next(iter(mean.scores().items()))
-    low, high = (mean.summary().interval or {})[name]
+def describe(runs: list[Result], first: list[Result] | None) -> str:
+    systems = {"first": first, "this": runs} if first else {"this": runs}
+    row = next(row for row in compare(systems) if row.system == "this")
+    name, figure = next(iter(row.figures.items()))
     seeds = " ".join(f"{run.scores()[name]:.1f}" for run in runs)
-    line = f"{name} {value:.1f} [{low:.1f}, {high:.1f}] (seeds: {seeds})"
-    if first:
-        gap = difference(mean, first)
-        low, high = (gap.interval or {})[name]
-        line += f"; against the first {gap.figures()[name]:+.1f} [{low:+.1f}, {high:+.1f}]"
+    low, high = figure.interval
+    line = f"{name} {figure.mean:.1f} [{low:.1f}, {high:.1f}] (seeds: {seeds})"
+    if figure.difference_interval:
+        low, high = figure.difference_interval
+        line += f"; against the first {figure.difference:+.1f} [{low:+.1f}, {high:+.1f}]"
         line += ", noise" if low <= 0 <= high else ""
     return line
 
@@ -189,7 +182,7 @@ def main(arguments: list[str]) -> None:
         print(
             f"{variant}: {describe(results, first)}{describe_labels(runs, references)}", flush=True
         )
-        first = first or mean_over_runs(results)
+        first = first or results
 
 
 if __name__ == "__main__":

@@ -84,6 +84,15 @@ split_batch() {
   ACCUMULATE=$(($1 / BATCH / CARDS))
 }
 
+# States that the work needs $2 MB in the folder $1, and stops if its disk has less.
+require_disk() {
+  local free
+  mkdir -p "$1"
+  free=$(df -Pk "$1" | awk 'NR == 2 { print int($4 / 1024) }')
+  echo "this needs about $2 MB in $1, where $free MB are free" >&2
+  [ "$free" -ge "$2" ] || die "the disk is too small; free some, or name another with DUREADER_DATA"
+}
+
 # Prints the figure $1 of the scores on standard input.
 figure() {
   "$PYTHON" -c 'import json, sys; print("%.2f" % json.load(sys.stdin)[sys.argv[1]])' "$1"

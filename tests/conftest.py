@@ -103,6 +103,6 @@ def open_page(browser):
 @pytest.fixture
 def chat(monkeypatch):
     pytest.importorskip("openai")
-    monkeypatch.setattr("dureader.readers.chat.client._RETRIES", 2)
+    monkeypatch.setattr("dureader.readers.chat.server._RETRIES", 2)
     with chat_server(monkeypatch) as server:
         yield server

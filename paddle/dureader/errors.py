@@ -13,6 +13,10 @@ class ChatError(DuReaderError):
     """A call to a chat server failed. It must never pass for a question without an answer."""
 
 
+class QuestionFailed(ChatError):
+    """The call failed for this question, and may well work for the next."""
+
+
 class MissingExtra(DuReaderError):
     """An optional part of the package is not installed."""
 

@@ -64,7 +64,11 @@ def score(
 
 
 def compare(
-    systems: Mapping[str, Paths], devset: Paths, common: bool = False, **options: Any
+    systems: Mapping[str, Paths],
+    devset: Paths,
+    common: bool = False,
+    against: str | None = None,
+    **options: Any,
 ) -> Comparison:
     """As `dureader compare`. Each name has a prediction file, or one for each of its seeds."""
     if not isinstance(systems, Mapping):
@@ -73,4 +77,4 @@ def compare(
         str(name): parse_options({"testset": paths}).testset for name, paths in systems.items()
     }
     with session(parse_options(options | {"devset": devset})) as parsed:
-        return scores.compare(files, common, parsed)
+        return scores.compare(files, common, against, parsed)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from dureader.api import training
 from dureader.api.options import Options
 from dureader.api.prediction import loaded
@@ -21,13 +23,14 @@ from dureader.documents.evaluation.tally import Tally, examine, tally
 from dureader.documents.evaluation.tuning import records_of
 from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.search import Searcher
-from dureader.errors import DuReaderError
+from dureader.errors import DuReaderError, QuestionFailed
 from dureader.files.parallel import in_threads
 from dureader.files.progress import progress_bar
 from dureader.files.writing import json_line, refuse_overwriting, whole_file, write_json
 from dureader.models.calibration import SectionCalibration
 from dureader.models.config import CONFIG_FILE, read_config
 from dureader.models.sources import STARTER, config_of, locate
+from dureader.readers.failures import Failures
 from dureader.readers.reader import Reader
 
 log = logging.getLogger(__name__)
@@ -63,14 +66,19 @@ def evaluate(options: Options) -> Tally:
     questions = read_questions(options.questions)
     path = options.folder("result_dir") / f"{options.result_name or 'dev_result'}.json"
     refuse_overwriting(path, [options.questions])
-    outcomes = [examine(*pair, options.min_confidence) for pair in asked(questions, options)]
+    failures = Failures()
+    outcomes = [
+        examine(*pair, options.min_confidence) for pair in asked(questions, options, failures)
+    ]
     with whole_file(path) as file:
         file.writelines(map(json_line, outcomes))
     log.info("wrote each question's outcome to %s", path)
-    return tally(outcomes)
+    return replace(tally(outcomes), failed=len(failures.errors))
 
 
-def asked(questions: list[Labelled], options: Options) -> Iterator[tuple[Labelled, Choice]]:
+def asked(
+    questions: list[Labelled], options: Options, failures: Failures
+) -> Iterator[tuple[Labelled, Choice]]:
     """Each question on the `documents`, as `ask` would read it."""
     searcher = _searcher(options)
     with (
@@ -79,12 +87,19 @@ def asked(questions: list[Labelled], options: Options) -> Iterator[tuple[Labelle
     ):
         sections = SectionReader(reader.answerer)
 
-        def read(question: Labelled) -> tuple[Labelled, Choice]:
-            return question, sections.read(question.question, searcher.search)
+        def read(question: Labelled) -> tuple[Labelled, Choice | QuestionFailed]:
+            try:
+                return question, sections.read(question.question, searcher.search)
+            except QuestionFailed as error:
+                return question, error
 
-        for pair in in_threads(read, questions, reader.answerer.threads):
-            yield pair
+        for question, choice in in_threads(read, questions, reader.answerer.threads):
+            if isinstance(choice, QuestionFailed):
+                failures.note(question.question, choice)
+            else:
+                yield question, choice
             bar.update()
+        failures.sum_up(len(questions) - len(failures.errors))
 
 
 def train(options: Options) -> Path:
@@ -103,7 +118,7 @@ def train(options: Options) -> Path:
         fitted = None
         if count >= fitting.FEWEST_QUESTIONS:
             held_back = [question for question, _ in groups[:count]]
-            pairs = asked(held_back, options.changed(load_dir=best))
+            pairs = asked(held_back, options.changed(load_dir=best), Failures())
             trials = [fitting.Trial(question, choice) for question, choice in pairs]
             fitted = fitting.fit_confidence([trials], start=general_calibration())
         log.info("the confidence of `ask` is %s", "fitted anew" if fitted else "the general one")

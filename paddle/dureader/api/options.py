@@ -13,7 +13,9 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from dureader.data.inputs import Inputs
+from dureader.data.reading import is_of_marco
 from dureader.errors import UsageError
+from dureader.extensions.given import GIVEN, Prior
 from dureader.extensions.own_network import name_of
 from dureader.files.parallel import CAN_FORK, own_cores
 from dureader.models.recipes import PART_OF, RECIPES
@@ -28,6 +30,7 @@ REMEMBERED = (
     "para_print precision"
 ).split()
 
+_ALL_PASSAGES = 100
 _FOUND = "(default: the Search file of the downloaded data)"
 _LISTS = ("trainset", "devset", "testset", "documents", "load_dir", "rank_prior")
 
@@ -64,14 +67,17 @@ class Options(Struct, frozen=True, kw_only=True):
         str, _about("their file, without .json (default: dev_result or test_result)")
     ] = ""
     result_format: Annotated[
-        Literal["dureader", "squad"], _about("a line to a question, or {id: answer}")
+        Literal["dureader", "squad", "marco"], _about("the challenge whose form the answers take")
     ] = "dureader"
     log_path: Annotated[str, _about("also append the log to this file")] = ""
     recipe: Annotated[str, _about("a named set of settings (default: baseline)")] = ""
     rank_prior: Annotated[
-        list[str | float], _about("`none`, or a weight for each rank (default: as counted)")
+        list[str | float],
+        _about("`none`, a weight for each rank, or `given` by the documents (default: as counted)"),
     ] = []
-    scorer: Annotated[str, _about("how answers are scored")] = "baseline"
+    scorer: Annotated[str, _about("how answers are scored; `marco` for MS MARCO's files")] = (
+        "baseline"
+    )
     n_best: Annotated[int, _about("also write the N best answers, with spans", ge=1)] = 0
     min_confidence: Annotated[
         float | None, _about("decline below this; 0 always answers (default: the model's)")
@@ -131,6 +137,13 @@ class Options(Struct, frozen=True, kw_only=True):
             raise UsageError(f"name the data with --{split}")
         return self.inputs(getattr(self, split))
 
+    def for_its_data(self) -> "Options":
+        """MS MARCO has a scorer of its own, and all its passages are read."""
+        paths = self.trainset or self.devset or self.testset
+        if not is_of_marco(Inputs(paths, self.encoding or None)):
+            return self
+        return self.with_defaults({"scorer": "marco", "max_p_num": _ALL_PASSAGES})
+
     def names_documents(self) -> bool:
         if bool(self.documents) != bool(self.questions):
             raise UsageError("--documents and --questions go together")
@@ -138,20 +151,22 @@ class Options(Struct, frozen=True, kw_only=True):
             raise UsageError("name either --documents and --questions, or files of records")
         return bool(self.documents)
 
-    def prior(self) -> list[float] | None:
+    def prior(self) -> Prior | None:
         """None where the model's own is meant, and empty for none."""
         if "rank_prior" not in self.given:
             return None
         words = " ".join(map(str, self.rank_prior)).replace(",", " ").lower().split()
         if words == ["none"]:
             return []
+        if words == [GIVEN]:
+            return GIVEN
         try:
             prior = [float(word) for word in words]
         except ValueError:
             prior = []
         if not any(prior) or not all(math.isfinite(share) and share >= 0 for share in prior):
             raise UsageError(
-                "--rank_prior takes `none`, or weights that are not negative and not all 0"
+                "--rank_prior takes `none`, `given`, or weights that are not negative and not all 0"
             )
         return prior
 

@@ -7,16 +7,20 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from dureader.api.options import Options
 from dureader.data.inputs import Inputs
 from dureader.data.records import Prediction, Reference
 from dureader.devices.cluster import Cluster
 from dureader.devices.selection import on_device
 from dureader.errors import DuReaderError, UsageError
+from dureader.extensions.given import GIVEN
 from dureader.files.writing import json_line, refuse_overwriting, whole_file
 from dureader.models.overrides import answering_config
 from dureader.models.sources import is_chat, locate, runs_in_int8
 from dureader.readers.answers import as_prediction
+from dureader.readers.failures import Failures
 from dureader.readers.protocol import Answerer, answer_all
 from dureader.readers.questions import Questions
 from dureader.scoring.results import Scores, score
@@ -34,21 +38,23 @@ class Written(NamedTuple):
 
 
 def evaluate(options: Options) -> Scores:
+    options = options.for_its_data()
     path = options.folder("result_dir") / f"{options.result_name or 'dev_result'}.json"
     inputs = options.data("devset")
-    with _answered(options, Questions(inputs, "dev"), path) as (references, predictions):
+    with _answered(options, Questions(inputs, "dev"), path) as (references, predictions, failed):
         try:
             result = score(predictions, references, options.scorer)
         except DuReaderError as error:
             raise DuReaderError(f"{inputs}: {error}") from None
     log.info("wrote %d answers to %s", len(predictions), path)
-    return result.summary()
+    return replace(result.summary(), failed=failed or None)
 
 
 def predict(options: Options) -> Written:
+    options = options.for_its_data()
     path = options.folder("result_dir") / f"{options.result_name or 'test_result'}.json"
     inputs = options.data("testset")
-    with _answered(options, Questions(inputs, "test"), path) as (_, predictions):
+    with _answered(options, Questions(inputs, "test"), path) as (_, predictions, _):
         if not predictions:
             raise DuReaderError(f"{inputs}: there are no questions")
     return Written(path, len(predictions))
@@ -77,8 +83,9 @@ def loaded_networks(options: Options) -> Iterator["NetworkAnswerer"]:
     if not options.load_dir:
         raise UsageError("name a model with --load_dir, such as data/models/best")
     folders = [locate(name) for name in options.load_dir]
-    configs = [answering_config(folder, options.settings, options.prior()) for folder in folders]
-    if configs[0].recipe.sees_rank and len(set(options.prior() or [])) > 1:
+    prior = options.prior()
+    configs = [answering_config(folder, options.settings, prior) for folder in folders]
+    if configs[0].recipe.sees_rank and (prior == GIVEN or len(set(prior or [])) > 1):
         log.warning("%s sees the documents' ranks, so --rank_prior counts them twice", folders[0])
     with on_device(options.use_gpu):
         from dureader.models.model import Model
@@ -88,19 +95,19 @@ def loaded_networks(options: Options) -> Iterator["NetworkAnswerer"]:
             Model.load(folder, config, in_int8=runs_in_int8(folder, options.precision))
             for folder, config in zip(folders, configs, strict=True)
         ]
-        yield NetworkAnswerer(models, options.prior(), options.buckets)
+        yield NetworkAnswerer(models, prior, options.buckets)
 
 
 @contextmanager
 def _answered(
     options: Options, questions: Questions, path: Path
-) -> Iterator[tuple[list[Reference], list[Prediction]]]:
-    """The files appear when this block ends without an error."""
+) -> Iterator[tuple[list[Reference], list[Prediction], int]]:
+    """Also how many questions failed. The files appear when this block ends without an error."""
     cluster, n_best_path = Cluster.from_environment(), path.with_suffix(".n_best.json")
     named = Inputs([*options.trainset, *options.devset, *options.testset]).files()
     for output in (path, n_best_path):
         refuse_overwriting(output, named)
-    references, predictions = [], []
+    references, predictions, failures = [], [], Failures()
     with loaded(options) as answerer, ExitStack() as files:
         results = files.enter_context(whole_file(path)) if cluster.is_writer else None
         n_best = (
@@ -109,14 +116,18 @@ def _answered(
         threshold = answerer.threshold(options.min_confidence)
         asked = questions.read(answerer.vectorizers, cluster)
         for reference, reading in answer_all(answerer, asked, options.n_best or 1, cluster):
+            if reading.failure:
+                failures.note(reference.question_id, reading.failure)
+                continue
             references.append(reference)
             predictions.append(as_prediction(reference, reading.answers, threshold))
             if n_best:
                 line = {"question_id": reference.question_id, "answers": reading.answers}
                 n_best.write(json_line(line))
+        failures.sum_up(len(predictions))
         if results:
             results.writelines(result_lines(predictions, options.result_format))
-        yield references, predictions
+        yield references, predictions, len(failures.errors)
     if cluster.is_writer and not options.n_best:
         _remove_earlier_n_best(n_best_path)
 

@@ -15,6 +15,7 @@ from dureader.files.writing import refuse_overwriting, whole_file
 from dureader.models.recipes import Recipe
 from dureader.models.vectorizer import Vectorizer
 from dureader.readers.answers import Answer, as_prediction
+from dureader.readers.failures import Failures
 from dureader.readers.protocol import answer_all
 from dureader.readers.questions import Question, make_question
 from dureader.report.analysis import Case, examine
@@ -25,13 +26,15 @@ def write_report(predictions: list[str], against: list[str], output: str, option
     """Of the `predictions`, or else of the model. Returns the number of questions."""
     if bool(predictions) == bool(options.load_dir):
         raise UsageError("name either a prediction file, or a model with --load_dir")
+    options = options.for_its_data()
     inputs = options.data("devset")
     ours = options.inputs(predictions)
     theirs = options.inputs(against)
     refuse_overwriting(output, [*inputs.files(), *ours.files(), *theirs.files()])
-    page = Page(_short(predictions or options.load_dir), options.scorer)
+    title, other_title = _labels(predictions or options.load_dir, against)
+    page = Page(title, options.scorer)
     if against:
-        page.compare_with(_short(against), read_predictions(theirs))
+        page.compare_with(other_title, read_predictions(theirs))
     if predictions:
         given = {str(line.question_id): line for line in read_predictions(ours)}
         for case in map_records(inputs, partial(examine, recipe=None), "examining"):
@@ -50,17 +53,29 @@ def write_report(predictions: list[str], against: list[str], output: str, option
     return len(page.rows)
 
 
-def _short(names: list[str]) -> str:
-    return ", ".join("/".join(Path(name).parts[-2:]) for name in names)
+def _labels(*systems: list[str]) -> list[str]:
+    """The ends of their paths, as long as they must be to tell the files apart."""
+    paths = [list(map(Path, names)) for names in systems]
+    distinct = {path for of_a_system in paths for path in of_a_system}
+    length = 2
+    while len({path.parts[-length:] for path in distinct}) < len(distinct):
+        length += 1
+    return [", ".join(Path(*path.parts[-length:]).as_posix() for path in files) for files in paths]
 
 
 def _answered(inputs: Inputs, options: Options) -> Iterator[tuple[Case, Prediction, Answer | None]]:
     with loaded(options) as answerer:
         threshold = answerer.threshold(options.min_confidence)
         work = partial(_examine, answerer.recipe, answerer.vectorizers)
+        failures, answered = Failures(), 0
         for case, reading in answer_all(answerer, map_records(inputs, work, "answering")):
+            if reading.failure:
+                failures.note(case.reference.question_id, reading.failure)
+                continue
+            answered += 1
             line = as_prediction(case.reference, reading.answers, threshold)
             yield case, line, reading.answers[0] if line.answers[0] else None
+        failures.sum_up(answered)
 
 
 def _examine(

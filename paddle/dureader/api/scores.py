@@ -4,7 +4,7 @@ import logging
 
 from dureader.api.options import Options
 from dureader.data.reading import read_predictions, read_references
-from dureader.data.records import Prediction, Reference
+from dureader.data.records import MARCO, Prediction, Reference
 from dureader.errors import DuReaderError, UsageError
 from dureader.files.writing import refuse_overwriting
 from dureader.scoring import comparison, results, submission
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 def score(predictions: list[str], against: list[str], options: Options) -> results.Scores:
     """The references are the `devset`."""
-    options = options.with_defaults({"workers": 1})  # reading them is quicker than starting any
+    options = options.with_defaults({"workers": 1}).for_its_data()  # starting workers takes longer
     references = read_references(options.data("devset"))
     result = _scored(predictions, references, options)
     scores = result.summary()
@@ -25,11 +25,15 @@ def score(predictions: list[str], against: list[str], options: Options) -> resul
     return scores
 
 
-def compare(systems: dict[str, list[str]], common: bool, options: Options) -> Comparison:
+def compare(
+    systems: dict[str, list[str]], common: bool, against: str | None, options: Options
+) -> Comparison:
     """Each system has a file to a seed. With `common`, only questions that all have are scored."""
     if not systems or not all(systems.values()):
         raise UsageError("name at least one system, and for each its prediction files")
-    options = options.with_defaults({"workers": 1})
+    if against is not None and against not in systems:
+        raise UsageError(f"--against takes one of the systems' names: {', '.join(systems)}")
+    options = options.with_defaults({"workers": 1}).for_its_data()
     references = read_references(options.data("devset"))
     files = {
         path: read_predictions(options.inputs([path]))
@@ -50,9 +54,13 @@ def compare(systems: dict[str, list[str]], common: bool, options: Options) -> Co
     }
     for path, lines in files.items():
         warn_of_faults(path, lines, scored[path], "; --common leaves them out")
-    rows = comparison.compare(
-        {name: [scored[path] for path in paths] for name, paths in systems.items()}
-    )
+    if lone := [name for name, paths in systems.items() if len(paths) == 1]:
+        log.warning(
+            "with one seed of %s, the intervals cover the questions and cannot cover the seeds",
+            ", ".join(lone),
+        )
+    seeds = {name: [scored[path] for path in paths] for name, paths in systems.items()}
+    rows = comparison.compare(seeds, against)
     return Comparison(options.scorer, rows)
 
 
@@ -78,13 +86,16 @@ def _scored(paths: list[str], references: list[Reference], options: Options) -> 
     return result
 
 
-def submit(predictions: list[str], output: str, options: Options) -> int:
-    """Returns the number of answers. Unless it is given, the format is that of the test set."""
+def submit(predictions: list[str], output: str | None, options: Options) -> tuple[str, int]:
+    """Returns the file and the number of answers. By default, the form is the test set's."""
     predicted, testset = options.inputs(predictions), options.data("testset")
-    refuse_overwriting(output, predicted.files() + testset.files())
     questions = read_references(testset)
     lines = submission.checked(read_predictions(predicted, unique=False), questions)
-    is_squad = all(question.has_context for question in questions)
-    options = options.with_defaults({"result_format": "squad" if is_squad else "dureader"})
+    if all(question.source == MARCO for question in questions):
+        options = options.with_defaults({"result_format": "marco"})
+    elif all(question.has_context for question in questions):
+        options = options.with_defaults({"result_format": "squad"})
+    output = output or ("candidates.json" if options.result_format == "marco" else "result.zip")
+    refuse_overwriting(output, predicted.files() + testset.files())
     submission.pack(lines, output, options.result_format)
-    return len(lines)
+    return output, len(lines)

@@ -40,6 +40,7 @@ def train(options: Options, trust_vocab_dir: bool = True) -> Path:
 
     options = resumed(options)
     is_new = not _checkpoint(options)
+    options = options.for_its_data() if is_new else options
     job = Job(
         training_recipe(options),
         options.data("trainset"),

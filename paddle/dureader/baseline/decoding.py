@@ -31,11 +31,13 @@ def apply_rank_prior(start: Tensor, prior: Sequence[float], ranks: list[list[int
 
     `ranks` has the rank of each passage of each question.
     """
-    weights = padded(
-        [[prior_of(prior, rank) for rank in question_ranks] for question_ranks in ranks], np.float64
-    )
-    logarithms = np.log(np.maximum(weights, 1e-300)).astype(np.float32)  # [questions, passages]
-    return start + paddle.to_tensor(logarithms).unsqueeze(-1)
+    weights = [[prior_of(prior, rank) for rank in question_ranks] for question_ranks in ranks]
+    return weigh_passages(start, weights)
+
+
+def weigh_passages(start: Tensor, weights: list[list[float]]) -> Tensor:
+    logarithms = np.log(np.maximum(padded(weights, np.float64), 1e-300))  # [questions, passages]
+    return start + paddle.to_tensor(logarithms.astype(np.float32)).unsqueeze(-1)
 
 
 def best_spans(start: Tensor, end: Tensor, mask: Tensor, limit: int, count: int = 1) -> Spans:

@@ -1,6 +1,7 @@
 """Paragraph extraction, the baseline's first update: each document becomes one passage."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from dureader.baseline.overlap import f1_score
@@ -10,11 +11,18 @@ SPLITTER = "<splitter>"
 
 TokenSpan = tuple[int, int]  # the end is inclusive
 Paragraphs = dict[int, Tokens]  # by their numbers in the document
+Ranking = Callable[[Tokens, Paragraphs], list[int]]  # for a question
 
 
 class Joined(NamedTuple):
     tokens: Tokens
     places: dict[int | None, range]  # of each paragraph's tokens; None is the title
+
+
+def rank_by_f1(question: Tokens, paragraphs: Paragraphs) -> list[int]:
+    """The best first. Ties go to the shorter, then the earlier."""
+    wanted = Counter(question)
+    return sorted(paragraphs, key=lambda n: (-f1_score(paragraphs[n], wanted), len(paragraphs[n])))
 
 
 def extract(
@@ -25,6 +33,7 @@ def extract(
     max_p_len: int,
     top_k: int,
     splitter: str,
+    rank: Ranking = rank_by_f1,
 ) -> Joined:
     """`answer_paragraph` is always kept. Only training may name it."""
     paragraphs = remove_duplicates(all_paragraphs)
@@ -35,7 +44,7 @@ def extract(
         if answer_paragraph is not None:
             number = first_copy(all_paragraphs, answer_paragraph)
             kept[number] = paragraphs[number]
-        for number in rank_by_f1(question, paragraphs)[:top_k]:
+        for number in rank(question, paragraphs)[:top_k]:
             if passage_length(title, kept) > max_p_len:
                 break
             kept[number] = paragraphs[number]
@@ -59,12 +68,6 @@ def first_copy(paragraphs: list[Tokens], number: int) -> int:
 def passage_length(title: Tokens, paragraphs: Paragraphs) -> int:
     """Each paragraph comes after a splitter."""
     return len(title) + len(paragraphs) + sum(map(len, paragraphs.values()))
-
-
-def rank_by_f1(question: Tokens, paragraphs: Paragraphs) -> list[int]:
-    """The best first. Ties go to the shorter, then the earlier."""
-    wanted = Counter(question)
-    return sorted(paragraphs, key=lambda n: (-f1_score(paragraphs[n], wanted), len(paragraphs[n])))
 
 
 def join(title: Tokens | None, kept: Paragraphs, max_p_len: int, splitter: str) -> Joined:

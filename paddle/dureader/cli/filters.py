@@ -1,26 +1,22 @@
-"""The commands that rewrite records: preprocess, extract and convert."""
+"""The commands that rewrite records: preprocess and extract."""
 
 import logging
 from argparse import Namespace
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
-
-import msgspec
 
 from dureader.api.options import Options
 from dureader.baseline.labels import label, needs_labels
 from dureader.baseline.segmentation import segment_record
 from dureader.cli.options import EXTRACTING, READING, Parser
 from dureader.cli.printing import print_json
-from dureader.data import squad
-from dureader.data.dureader_form import decode_json
-from dureader.data.inputs import Inputs, read_entries
-from dureader.data.reading import map_records, read_records
+from dureader.data.inputs import Inputs
+from dureader.data.reading import map_records
 from dureader.data.records import SOURCES, Mode, Place, Record, to_json_line
 from dureader.errors import DuReaderError, UsageError
 from dureader.extensions.ceiling import ceiling, reachable
 from dureader.extensions.cleaning import narrow
+from dureader.extensions.stale_labels import drop_stale_tokens
 from dureader.files.writing import refuse_overwriting, whole_file
 from dureader.models.overrides import new_recipe
 from dureader.models.recipes import Recipe
@@ -29,12 +25,15 @@ from dureader.models.stages import passages_of, run_stages
 log = logging.getLogger(__name__)
 
 _INPUTS = "files of records (default: standard input)"
-_SQUAD_FILE = b'{"version":"1.1","data":[\n', b",\n", b"\n]}\n"
 
 
 def declare_preprocess(parser: Parser) -> None:
     parser.positional("inputs", "IN", _INPUTS, nargs="*")
-    parser.add_argument("--relabel", action="store_true", help="recompute labels that are there")
+    parser.add_argument(
+        "--relabel",
+        action="store_true",
+        help="recompute labels that are there, and the tokens of edited texts",
+    )
     labels = {"help": "label without regard to the width of punctuation (default: as the recipe)"}
     parser.options(["output", "recipe", "clean", *READING], clean=labels)
 
@@ -46,6 +45,8 @@ def preprocess(args: Namespace, options: Options) -> None:
 
 
 def _preprocess(relabel: bool, fold_width: bool, record: Record) -> None:
+    if relabel and not record.is_extracted:
+        drop_stale_tokens(record)
     segment_record(record)
     if needs_labels(record) or (relabel and record.answers is not None):
         label(record, narrow if fold_width else list)
@@ -61,8 +62,10 @@ def declare_extract(parser: Parser) -> None:
 
 
 def extract(args: Namespace, options: Options) -> None:
-    recipe = new_recipe(options.recipe, options.settings)
     inputs = options.inputs(args.inputs or ["-"])
+    recipe = new_recipe(
+        options.recipe, options.changed(devset=inputs.paths).for_its_data().settings
+    )
     if not args.ceiling:
         change = partial(run_stages, mode=args.mode, settings=recipe.text)
         _rewrite(inputs, args.output, change, "extracting")
@@ -89,10 +92,10 @@ def _rewrite(
     inputs: Inputs, output: str | None, change: Callable[[Record], None], title: str
 ) -> None:
     work = partial(_changed, change, len(inputs.files()) > 1)
-    _write(inputs, output, map_records(inputs, work, title))
+    write_records(inputs, output, map_records(inputs, work, title))
 
 
-def _write(
+def write_records(
     inputs: Inputs,
     output: str | None,
     records: Iterable[bytes],
@@ -117,37 +120,3 @@ def _changed(
     if merging and not record.source and place.source(None) in SOURCES:
         record.source = place.source(None)  # the merged file's name will not say
     return to_json_line(record)
-
-
-def declare_convert(parser: Parser) -> None:
-    parser.positional(
-        "input", "IN", "the file to read (default: standard input)", nargs="?", default="-"
-    )
-    for flag, name in (("--from", "source"), ("--to", "target")):
-        parser.add_argument(flag, dest=name, choices=["dureader", "squad"], required=True)
-    parser.options(["output", "encoding", "skip_bad"])
-
-
-def convert(args: Namespace, options: Options) -> None:
-    if args.source == args.target:
-        raise UsageError("--from and --to name the same format")
-    inputs = options.inputs([args.input])
-    notes: Counter[str] = Counter()
-    if args.source == "squad":
-        count = _write(inputs, args.output, map(to_json_line, _from_squad(inputs, notes)))
-    else:
-        articles = map(msgspec.json.encode, squad.to_squad(read_records(inputs), notes))
-        count = _write(inputs, args.output, articles, _SQUAD_FILE)
-    log.info("converted %d questions", count)
-    for note, times in notes.items():
-        log.warning("%d %s", times, note)
-
-
-def _from_squad(inputs: Inputs, notes: Counter[str]) -> Iterator[Record]:
-    for entry in read_entries(inputs):
-        try:
-            if not squad.is_flat(value := decode_json(entry.text or b"")):
-                raise DuReaderError("it has no `context`")
-            yield squad.record_of(value, notes)
-        except DuReaderError as error:
-            raise DuReaderError(f"{entry.place}: not in SQuAD form: {error}") from None

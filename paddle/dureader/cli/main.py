@@ -103,8 +103,8 @@ COMMANDS = {
         "dev_result.json --devset dev.json --against earlier.json -o report.html",
     ),
     "convert": Command(
-        "filters",
-        "Convert between DuReader records and SQuAD form.",
+        "convert",
+        "Convert between DuReader records and SQuAD form, or MS MARCO 2.1 to 1.1.",
         "--from squad --to dureader cmrc2018_dev.json -o cmrc.dev.json",
     ),
     "export": Command(

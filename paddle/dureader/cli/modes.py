@@ -74,9 +74,10 @@ def run(args: Namespace, options: Options) -> None:
     is_writer = Cluster.from_environment().is_writer
     tell = say if is_writer and not args.json else log.info  # --json prints the scores alone
     if args.prepare and is_writer:
-        wanted = new_recipe(options.recipe, options.settings)
+        fitted = options.for_its_data()
+        wanted = new_recipe(fitted.recipe, fitted.settings)
         prepared = training.prepare(
-            options, training.training_recipe(options) if args.train else wanted
+            options, training.training_recipe(fitted) if args.train else wanted
         )
         counts = " ".join(map(str, prepared.rank_prior.counts))
         shares = " ".join(f"{share:.3f}" for share in prepared.rank_prior.prior)

@@ -24,6 +24,8 @@ def print_tally(tally: Tally, as_json: bool) -> None:
         return
     ranges = {name: f"[{low:.0f}, {high:.0f}]" for name, (low, high) in tally.interval.items()}
     say(f"answers given: {tally.given}, to {tally.questions} questions")
+    if tally.failed:
+        say(f"failed, and not scored: {tally.failed}")
     if tally.given:
         share = f"{tally.right / tally.given:.0%} {ranges['right_of_given']}"
         say(f"right, of the answers given: {tally.right}, or {share}")

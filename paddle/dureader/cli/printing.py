@@ -34,6 +34,8 @@ def print_summary(scores: Scores, as_json: bool) -> None:
         f"missing predictions: {scores.missing}; unknown ids: {scores.unknown}; "
         f"questions without a reference, not scored: {scores.without_reference}"
     )
+    if scores.failed:
+        say(f"failed, and not scored: {scores.failed}")
     if scores.difference:
         say(f"paired difference from {scores.against}: {_figures(scores.difference, '+')}")
 

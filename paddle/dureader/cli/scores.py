@@ -48,6 +48,9 @@ def declare_compare(parser: Parser) -> None:
     parser.add_argument(
         "--common", action="store_true", help="score only the questions that every file has"
     )
+    parser.add_argument(
+        "--against", metavar="NAME", help="the system to compare with (default: the first)"
+    )
     references = {"required": True, "help": "reference or data set files"}
     parser.options(["devset", "scorer", "encoding", "skip_bad"], devset=references)
 
@@ -58,7 +61,7 @@ def compare(args: Namespace, options: Options) -> None:
         if name in systems:
             raise UsageError(f"two systems are named {name}; join a system's seeds with commas")
         systems[name] = files
-    print(scores.compare(systems, args.common, options).table(args.format), end="")
+    print(scores.compare(systems, args.common, args.against, options).table(args.format), end="")
 
 
 def _system(word: str) -> tuple[str, list[str]]:
@@ -78,16 +81,16 @@ def declare_submit(parser: Parser) -> None:
     )
     parser.options(
         ["testset", "output", "result_format", *READING],
-        result_format={"help": "a line to a question, or {id: answer} (default: as the test set)"},
+        result_format={"help": "the challenge whose form it takes (default: the test set's)"},
         testset={"required": True, "help": "the test files that they must cover"},
         output={
-            "default": "result.zip",
-            "help": "the zip to write; or for {id: answer}, a .json (default: result.zip)",
+            "help": "the zip to write; for SQuAD form and MS MARCO also a .json "
+            "(default: result.zip, or candidates.json for MS MARCO)",
         },
     )
 
 
 def submit(args: Namespace, options: Options) -> None:
-    count = scores.submit(args.predictions, args.output, options)
-    if args.output != "-":
-        say(f"{args.output}: {count} answers")
+    output, count = scores.submit(args.predictions, args.output, options)
+    if output != "-":
+        say(f"{output}: {count} answers")

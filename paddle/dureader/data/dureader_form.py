@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from dureader.data.records import (
+    MARCO,
     QUESTION_TYPES,
     YESNO_LABELS,
     Document,
@@ -98,6 +99,8 @@ def parse_reference(value: Any, place: Place) -> Reference:
     fields["has_context"] = any(isinstance(item, dict) and "read_as" in item for item in documents)
     reference = convert(fields, Reference)
     reference.source = place.source(reference.source)
+    if reference.source == MARCO:
+        reference.question_type = None  # it has finer types
     return reference
 
 

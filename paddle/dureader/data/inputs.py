@@ -12,6 +12,8 @@ from msgspec import Struct
 
 from dureader.data import flat_tables, squad
 from dureader.data.dureader_form import decode_json, naming_bad_json
+from dureader.data.marco import NEEDS_CONVERTING
+from dureader.data.marco_columns import is_in_columns
 from dureader.data.records import Place
 from dureader.errors import DuReaderError
 from dureader.files.streams import STDIN, read_texts
@@ -120,6 +122,8 @@ def _split(name: str, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
         filled += [] if line.isspace() else [line]
         if len(filled) == 2 or len(line) > MAX_RECORD_CHARS:
             break
+    if is_in_columns("".join(line[:200] for line in filled)):
+        raise DuReaderError(f"{name}: {NEEDS_CONVERTING}")
     lines = itertools.chain(head, lines)
     # A SQuAD file is often a single line, and longer than a record may be.
     is_long_squad = bool(filled) and len(filled[0]) > MAX_RECORD_CHARS and _may_be_squad(filled[0])

@@ -1,16 +1,19 @@
 """Streams records through a function, and accounts for every line that fails."""
 
+import itertools
 import json
 import logging
+import os
+import re
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from dureader.data import squad
+from dureader.data import marco, squad
 from dureader.data.dureader_form import (
     decode_json,
     parse_dureader,
@@ -19,6 +22,7 @@ from dureader.data.dureader_form import (
 )
 from dureader.data.inputs import MAX_RECORD_CHARS, Entry, Inputs, read_entries
 from dureader.data.records import (
+    MARCO,
     NO_ANSWER,
     Place,
     Prediction,
@@ -29,7 +33,8 @@ from dureader.data.records import (
 )
 from dureader.errors import DuReaderError, UsageError
 from dureader.files.parallel import parallel_map
-from dureader.files.progress import progress
+from dureader.files.progress import estimate_records, progress
+from dureader.files.streams import read_texts
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +42,7 @@ T = TypeVar("T")
 Handler = Callable[[Any, Place], tuple[QuestionId, T]]
 
 _SHOWN = 10
+_SIGN_OF_MARCO = re.compile('"(?:query_id|passage_text|marco)"')
 
 
 class _Outcome(NamedTuple):
@@ -48,7 +54,9 @@ class _Outcome(NamedTuple):
 
 
 def parse_record(value: Any) -> Record:
-    """A DuReader record at any stage, or a question in flat SQuAD form."""
+    """A DuReader record at any stage, one of MS MARCO, or a question in flat SQuAD form."""
+    if marco.is_marco(value):
+        return marco.record_of(value)
     return squad.record_of(value) if squad.is_flat(value) else parse_dureader(value)
 
 
@@ -70,15 +78,34 @@ def read_references(inputs: Inputs) -> list[Reference]:
 def read_predictions(inputs: Inputs, unique: bool = True) -> list[Prediction]:
     """A line to a question, or one object of {id: answer}."""
     entries = (line for entry in read_entries(inputs) for line in _prediction_lines(entry))
-    found = list(
-        _map_values(inputs, entries, partial(_handle_line, parse_prediction), None, unique)
-    )
+    found = list(_map_values(inputs, entries, partial(_handle_line, _prediction), None, unique))
     if not found:
         raise DuReaderError(f"{inputs}: there are no predictions")
     return found
 
 
+def is_of_marco(inputs: Inputs) -> bool:
+    """By the first record. A pipe is not looked into, since that would use it up."""
+    first = Inputs(inputs.files()[:1], inputs.encoding)
+    if not first.paths or not os.path.isfile(first.paths[0]):
+        return False
+    with suppress(DuReaderError, StopIteration):  # whoever reads the file reports its faults
+        _, lines = next(texts := read_texts(first.paths[0], first.encoding, longest=1 << 16))
+        with closing(texts):
+            if not _SIGN_OF_MARCO.search("".join(itertools.islice(lines, 20))):
+                return False
+        entry = next(read_entries(first))
+        return _reference(decode_json(entry.text or b""), entry.place).source == MARCO
+    return False
+
+
+def _prediction(value: Any, place: Place) -> Prediction:
+    return parse_prediction(marco.as_prediction(value) if marco.is_marco(value) else value, place)
+
+
 def _reference(value: Any, place: Place) -> Reference:
+    if marco.is_marco(value):
+        return marco.reference_of(value, place.number)
     if squad.is_flat(value) and "question" in value:
         return as_reference(squad.record_of(value), place)
     return parse_reference(value, place)
@@ -111,7 +138,8 @@ def _map_values(
     seen: dict[str, tuple[Place, int | None]] = {}
     skipped = 0
     outcomes = parallel_map(partial(_attempt, handle), entries, inputs.workers)
-    for place, problem, key, result, checksum in progress(outcomes, title, inputs.files()):
+    total = estimate_records(inputs.files()) if title else None
+    for place, problem, key, result, checksum in progress(outcomes, title, total):
         if not problem and unique and key in seen:
             first, first_checksum = seen[key]
             if checksum is not None and checksum == first_checksum:

@@ -15,6 +15,7 @@ Count = Annotated[int, Meta(ge=0)]
 QUESTION_TYPES = ("DESCRIPTION", "ENTITY", "YES_NO")
 YESNO_LABELS = ("Yes", "No", "Depends")
 SOURCES = ("search", "zhidao")
+MARCO = "marco"  # the source of MS MARCO's questions
 NO_ANSWER = "no answer"  # as the challenges write it
 
 
@@ -122,7 +123,7 @@ class Reference(Struct):
     yesno_answers: list[str] = []
     entity_answers: list[list[str]] = []
     is_impossible: bool = False
-    category: str | None = None  # Checklist's `type`
+    category: str | None = None  # the `type` of Checklist and of MS MARCO
     has_context: bool = False
 
 
@@ -149,7 +150,7 @@ class Place(Struct, frozen=True):
 def as_reference(record: Record, place: Place) -> Reference:
     return Reference(
         place.identify(record.question_id),
-        record.question_type,
+        None if record.source == MARCO else record.question_type,  # it has finer types
         place.source(record.source),
         record.answers or [],
         record.yesno_answers or [],

@@ -22,11 +22,12 @@ def choose_device(use_gpu: bool | None) -> str:
     device = "cpu"
     if use_gpu is not False:
         if paddle.is_compiled_with_cuda() and paddle.device.cuda.device_count() > 0:
-            device = _if_it_works(f"gpu:{card}")
+            device = _if_it_works(f"gpu:{card}", bool(use_gpu))
         elif cards := find_cards():
-            log.warning("there is an NVIDIA card, but this Paddle cannot use it; %s", remedy(cards))
+            cause = f"there is an NVIDIA card, but this Paddle cannot use it; {remedy(cards)}"
+            _without_a_gpu(cause, bool(use_gpu))
         elif use_gpu:
-            log.warning("--use_gpu: Paddle finds no GPU, so this runs on the CPU")
+            _without_a_gpu("Paddle finds no GPU, and there seems to be no NVIDIA card", True)
     paddle.set_device(device)
     log.info("device: %s (Paddle %s)", device, paddle.__version__)
     return device
@@ -51,14 +52,18 @@ def leave_a_broken_card() -> None:
         paddle.set_device(_if_it_works(paddle.get_device()))
 
 
-def _if_it_works(device: str) -> str:
+def _if_it_works(device: str, is_required: bool = False) -> str:
     if fault := trial.fault_of(device):
         _refuse_to_part_from_the_others(device, fault)
-        log.warning(
-            "%s fails, so this runs on the CPU: %s; %s", device, fault, remedy(find_cards())
-        )
+        _without_a_gpu(f"{device} fails: {fault}; {remedy(find_cards())}", is_required)
         return "cpu"
     return device
+
+
+def _without_a_gpu(cause: str, is_required: bool) -> None:
+    if is_required:
+        raise DuReaderError(f"--use_gpu true: {cause}; without that flag, this runs on the CPU")
+    log.warning("this runs on the CPU: %s", cause)
 
 
 def _refuse_to_part_from_the_others(device: str, fault: str) -> None:

@@ -104,6 +104,11 @@ class WithHeads(nn.Layer):
         reading = {f"reader.{name}": weight for name, weight in self.network.named_parameters()}
         return reading | {k: v for k, v in self.named_parameters() if not k.startswith("network.")}
 
+    def stored_buffers(self) -> dict[str, Tensor]:
+        """Only a user's own network has any. They are those that its `state_dict` has."""
+        kept = self.network.state_dict()
+        return {f"reader.{name}": b for name, b in self.network.named_buffers() if name in kept}
+
     def trained(self) -> dict[str, Tensor]:
         weights = self.weights().items()
         return {k: w for k, w in weights if not w.stop_gradient and not hasattr(w, "stays_zero")}

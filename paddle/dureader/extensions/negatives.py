@@ -25,8 +25,14 @@ def without_answer(record: Record) -> Record | None:
     for document in rejected or record.documents:
         texts = [_without_sentences(text, answers) for text in document.texts()]
         title = "" if any(a in (document.title or "") for a in answers) else document.title
-        if texts := [text for text in texts if text.strip()]:
-            documents.append(Document(title, texts, is_selected=False, read_as=document.read_as))
+        kept = [number for number, text in enumerate(texts) if text.strip()]
+        extra = dict(document.extra)
+        if isinstance(scores := extra.get("paragraph_scores"), list):
+            extra["paragraph_scores"] = [scores[n] for n in kept if n < len(scores)]
+        if paragraphs := [texts[number] for number in kept]:
+            documents.append(
+                Document(title, paragraphs, False, read_as=document.read_as, extra=extra)
+            )
     if not documents:
         return None
     return Record(

@@ -32,14 +32,14 @@ def progress_bar(
     )
 
 
-def progress(items: Iterable[T], title: str | None, files: list[str]) -> Iterator[T]:
-    with progress_bar(title, _estimate_records(files) if title else None) as bar:
+def progress(items: Iterable[T], title: str | None, total: int | None) -> Iterator[T]:
+    with progress_bar(title, total) as bar:
         for item in items:
             yield item
             bar.update()
 
 
-def _estimate_records(files: list[str]) -> int | None:
+def estimate_records(files: list[str]) -> int | None:
     """From the lines at the start of each file: counting them all would read 8 GB twice."""
     total = 0.0
     for path in map(Path, files):

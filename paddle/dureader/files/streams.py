@@ -8,12 +8,12 @@ import sys
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from dureader.errors import DuReaderError
-from dureader.files.text import streamed_lines
+from dureader.files.text import LONGEST_LINE, streamed_lines
 
 STDIN = "-"
 
@@ -24,13 +24,13 @@ _DAMAGE = (EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFil
 
 
 def read_texts(
-    path: str, encoding: str | None, errors: str = "strict"
-) -> Iterator[tuple[str, Iterator[str]]]:
-    """The name and the lines of each."""
+    path: str, encoding: str | None, errors: str = "strict", longest: int = LONGEST_LINE
+) -> Generator[tuple[str, Iterator[str]], None, None]:
+    """The name and the lines of each. One of over `longest` characters comes in parts."""
     with ExitStack() as stack, _naming_damage(path):
         stream: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(open(path, "rb"))
         for name, member in _members("standard input" if path == STDIN else path, stream, stack):
-            yield name, _lines(name, member, encoding, errors)
+            yield name, _lines(name, member, encoding, errors, longest)
 
 
 def _members(name: str, stream: Any, stack: ExitStack) -> Iterator[tuple[str, Any]]:
@@ -64,6 +64,8 @@ def _naming_damage(name: str) -> Iterator[None]:
         ) from None
 
 
-def _lines(name: str, stream: Any, encoding: str | None, errors: str) -> Iterator[str]:
+def _lines(
+    name: str, stream: Any, encoding: str | None, errors: str, longest: int
+) -> Iterator[str]:
     with _naming_damage(name):
-        yield from streamed_lines(name, stream, encoding, errors)
+        yield from streamed_lines(name, stream, encoding, errors, longest)

@@ -11,7 +11,7 @@ from typing import Any
 
 from dureader.errors import DuReaderError, Unreadable, UsageError
 
-LONGEST_LINE = 32_000_000  # characters; a longer one comes in parts
+LONGEST_LINE = 32_000_000  # characters
 
 # The first that decodes is taken: a few characters of GB2312 are Big5 too, and the reverse is rare.
 _PREFERRED = ["utf_8", "gb2312"]
@@ -33,7 +33,9 @@ def decoded(data: bytes) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def streamed_lines(name: str, stream: Any, encoding: str | None, errors: str) -> Iterator[str]:
+def streamed_lines(
+    name: str, stream: Any, encoding: str | None, errors: str, longest: int
+) -> Iterator[str]:
     """Of records, which are too many to guess at. Lines end at \\n alone."""
     try:
         codec = codecs.lookup(encoding or json.detect_encoding(stream.peek(4)[:4])).name
@@ -43,7 +45,7 @@ def streamed_lines(name: str, stream: Any, encoding: str | None, errors: str) ->
     text._CHUNK_SIZE = 1 << 17  # type: ignore[attr-defined]  # a line is four times the default
     number = 1
     try:
-        while line := text.readline(LONGEST_LINE + 1):
+        while line := text.readline(longest + 1):
             yield line.removeprefix("\ufeff")  # `cat` leaves each file's BOM in place
             number += line.endswith("\n")
     except UnicodeError as error:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from dureader.baseline.vocabulary import Vocabulary
 from dureader.errors import DuReaderError
 from dureader.extensions.encoders.subwords import Subwords
+from dureader.extensions.given import GIVEN, Prior
 from dureader.files.stored import read_json
 from dureader.files.writing import whole_folder, write_json
 from dureader.models.calibration import Calibration, SectionCalibration
@@ -28,6 +29,7 @@ class Config(Struct, kw_only=True):
     recipe: Recipe
     rank_prior: list[float]  # as counted; empty for none
     apply_prior: bool
+    given_prior: bool = False  # each document carries its own
     encoder: dict[str, Any] | None = None  # a pretrained encoder's family and sizes
     encoder_checksum: str = ""  # of an encoder that the folder names and does not hold
     strings_are_contexts: bool = False  # `Reader.answer` reads a string as a SQuAD file's context
@@ -37,7 +39,9 @@ class Config(Struct, kw_only=True):
     yesno_label: str | None = None  # given instead of the head's, which did worse
 
     @property
-    def decoding_prior(self) -> list[float]:
+    def decoding_prior(self) -> Prior:
+        if self.given_prior:
+            return GIVEN
         return self.rank_prior if self.apply_prior else []
 
 

@@ -89,6 +89,7 @@ class Model:
             weights = model.network.stored_weights(leave_out=_added_heads(stored, config))
             dropped = _added_heads(config, stored)
             arrays = read_arrays(folder / WEIGHTS_FILE, lambda n: n.split(".")[0] not in dropped)
+            model._take_buffers(arrays)
             assign_weights(weights, arrays, folder / WEIGHTS_FILE)
         if config.encoder_checksum and model.encoder is not None:
             sizes = config.recipe.network
@@ -108,6 +109,7 @@ class Model:
         model.config, model.encoder.int8 = config, int8.of_folder(folder, config)
         heads = {n: w for n, w in model.network.weights().items() if not n.startswith(int8.ENCODER)}
         arrays = read_arrays(folder / WEIGHTS_FILE, lambda name: not name.startswith(int8.ENCODER))
+        model._take_buffers(arrays)
         assign_weights(heads, arrays, folder / WEIGHTS_FILE)
         model.network.eval()
         return model
@@ -127,6 +129,13 @@ class Model:
         assign_weights(head, {"qa_outputs": files.span_head / ENCODER_SCALE}, "the model")
         return model
 
+    def _take_buffers(self, arrays: dict[str, np.ndarray]) -> None:
+        """Takes them out of `arrays`. One that was not stored keeps its first value."""
+        for name, buffer in self.network.stored_buffers().items():
+            if (array := arrays.pop(name, None)) is not None:
+                is_scalar = not buffer.shape and array.size == 1  # it is stored with one axis
+                paddle.assign(paddle.to_tensor(array.reshape(()) if is_scalar else array), buffer)
+
     def take_encoder(self, files: EncoderFiles) -> None:
         name = self.config.recipe.network.encoder
         files.check(name, self.config.encoder_checksum)
@@ -141,10 +150,14 @@ class Model:
 
     @property
     def vectorizer(self) -> Vectorizer:
-        return Vectorizer(self.config.recipe.text, self.vocabulary, self.config.bare_contexts)
+        config = self.config
+        return Vectorizer(
+            config.recipe.text, self.vocabulary, config.bare_contexts, config.given_prior
+        )
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {name: weight.numpy() for name, weight in self.network.stored_weights().items()}
+        tensors = self.network.stored_weights() | self.network.stored_buffers()
+        return {name: tensor.numpy() for name, tensor in tensors.items()}
 
     def export(self, folder: Path) -> None:
         """Writes a model that was loaded to answer as a folder that needs nothing else."""

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from dureader.errors import UsageError
+from dureader.extensions.given import Prior
 from dureader.models.config import Config
 from dureader.models.recipes import PART_OF, RECIPES, Recipe
 from dureader.models.sources import config_of
@@ -47,9 +48,7 @@ def continued_recipe(folder: Path, name: str, settings: dict[str, Any], resuming
     return recipe
 
 
-def answering_config(
-    folder: Path, settings: dict[str, Any], prior: list[float] | None = None
-) -> Config:
+def answering_config(folder: Path, settings: dict[str, Any], prior: Prior | None = None) -> Config:
     config = config_of(folder, settings.get("network"))
     recipe = config.recipe.override(**settings)
     _refuse_changes(folder, config.recipe, recipe, _SHAPING)

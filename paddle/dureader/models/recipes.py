@@ -16,7 +16,7 @@ from dureader.extensions.targets import Supervision
 
 LARGEST = 1e9  # keeps infinity out
 NETWORKS = ("bidaf", "match_lstm", "features", "encoder")
-Strategy = Literal["baseline", "single", "fill", "lead", "liu2018"]
+Strategy = Literal["baseline", "single", "fill", "lead", "liu2018", "given"]
 
 
 class TextSettings(Struct, frozen=True, forbid_unknown_fields=True):

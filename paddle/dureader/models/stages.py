@@ -8,10 +8,11 @@ from dureader.baseline.labels import label, needs_labels, related_paragraph
 from dureader.baseline.para_extraction import Joined, TokenSpan, extract, join, move_span
 from dureader.baseline.passages import Passage, read_passages
 from dureader.baseline.segmentation import segment_record
-from dureader.data.records import Document, ExtractionNote, Mode, Origin, Record
+from dureader.data.records import MARCO, Document, ExtractionNote, Mode, Origin, Record
 from dureader.errors import DuReaderError
 from dureader.extensions.cleaning import cleaned_document, narrow, without_noise
 from dureader.extensions.extractions import choose_otherwise, extract_single
+from dureader.extensions.given import GIVEN, paragraph_scores, ranking_by
 from dureader.models.recipes import TextSettings
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,8 @@ def run_stages(record: Record, mode: Mode, settings: TextSettings) -> None:
 
 
 def passages_of(record: Record, settings: TextSettings) -> list[Passage]:
+    if record.source == MARCO and len(record.documents) > settings.max_p_num:
+        _warn_of_unread_passages(settings.max_p_num)
     passages = read_passages(record, settings.max_p_num, settings.max_p_len, settings.splitter)
     return list(map(without_noise, passages)) if settings.clean else passages
 
@@ -47,6 +50,9 @@ def check_record(record: Record, mode: Mode, settings: TextSettings) -> None:
             _check_compatible(record, mode, settings)
     elif any(len(context.texts()[0]) > LONGEST_CONTEXT for context in contexts):
         raise DuReaderError(f"the context is longer than {LONGEST_CONTEXT:,} characters")
+    elif settings.extraction == GIVEN:
+        for number in (n for n, document in enumerate(record.documents) if not document.read_as):
+            paragraph_scores(record, number)
 
 
 def _extract_document(
@@ -76,6 +82,10 @@ def _extract_document(
     elif settings.extraction == "baseline":
         known = known if has_answer else None
         passage = extract(question, title, paragraphs, known, length, top_k, splitter)
+    elif settings.extraction == GIVEN:
+        scores = paragraph_scores(record, number)
+        known, rank = known if has_answer else None, ranking_by([scores[n] for n in numbers])
+        passage = extract(question, title, paragraphs, known, length, top_k, splitter, rank)
     elif settings.extraction == "single":
         passage = extract_single(question, paragraphs, known, length, splitter)
     else:
@@ -125,10 +135,15 @@ def _check_compatible(record: Record, mode: Mode, settings: TextSettings) -> Non
 
 
 def _describe(strategy: str, top_k: int, clean: bool) -> str:
-    ranks = f" --top_k {top_k}" if strategy in ("baseline", "liu2018") else ""
+    ranks = f" --top_k {top_k}" if strategy in ("baseline", "liu2018", GIVEN) else ""
     return f"--extraction {strategy}{ranks}{' --clean' if clean else ''}"
 
 
 @cache
 def _warn_of_cut(has: int, needs: int) -> None:
     log.warning("of passages that were extracted to %d tokens, the first %d are read", has, needs)
+
+
+@cache
+def _warn_of_unread_passages(read: int) -> None:
+    log.warning("only the first %d passages of a question are read; --max_p_num raises that", read)

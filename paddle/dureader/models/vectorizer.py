@@ -40,6 +40,7 @@ class Vectorizer:
     settings: TextSettings
     vocabulary: Vocabulary | Subwords
     bare_contexts: bool = False  # a ready-made reader knows no title before a context
+    given_prior: bool = False  # each document must carry its own
 
     def count_tokens(self, text: str) -> int:
         split = segment if isinstance(self.vocabulary, Vocabulary) else self.vocabulary.encode

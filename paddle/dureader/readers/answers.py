@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dureader.baseline.passages import Span
 from dureader.data.records import Prediction, Reference
+from dureader.errors import QuestionFailed
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Reading:
 
     answers: list[Answer]  # the best first; none where there is no text
     answerable: float = 1.0  # the network's own chance that there is an answer
+    failure: QuestionFailed | None = None  # then it is neither answered nor declined
 
 
 def as_prediction(reference: Reference, answers: list[Answer], threshold: float = 0) -> Prediction:

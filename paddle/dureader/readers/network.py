@@ -13,15 +13,17 @@ import paddle.nn.functional as F
 from paddle import Tensor
 
 from dureader.baseline.batches import Batch, make_batch
-from dureader.baseline.decoding import Spans, apply_rank_prior, best_spans
+from dureader.baseline.decoding import Spans, apply_rank_prior, best_spans, weigh_passages
 from dureader.baseline.layers import IMPOSSIBLE
 from dureader.baseline.passages import Passage
+from dureader.baseline.rank_prior import prior_of
 from dureader.data.records import YESNO_LABELS
 from dureader.devices.runtime import default_buckets, paddle_in_use
 from dureader.devices.threads import map_in_threads, parallel_batches
 from dureader.errors import DuReaderError, UsageError
 from dureader.extensions.cleaning import tidy
 from dureader.extensions.consensus import expected_rouge, sampled_spans
+from dureader.extensions.given import GIVEN, Prior
 from dureader.extensions.heads import Output
 from dureader.files.parallel import chunked
 from dureader.models.model import Model
@@ -40,7 +42,7 @@ class NetworkAnswerer:
     threads, seconds = 0, 0.0
 
     def __init__(
-        self, models: Sequence[Model], prior: Sequence[float] | None = None, buckets: int = 0
+        self, models: Sequence[Model], prior: Prior | None = None, buckets: int = 0
     ) -> None:
         if len({_what_it_reads(model) for model in models}) > 1:
             raise UsageError(
@@ -48,12 +50,13 @@ class NetworkAnswerer:
                 "limits and tokenizer, and all with the rank feature or none"
             )
         self.models = models
-        self.vectorizers = [model.vectorizer for model in models]
         self.config = models[0].config
         self.recipe = self.config.recipe
         self.strings_are_contexts = self.config.strings_are_contexts
         self.section_calibration = self.config.section_calibration
         self.prior = self.config.decoding_prior if prior is None else prior
+        is_given = self.prior == GIVEN
+        self.vectorizers = [replace(model.vectorizer, given_prior=is_given) for model in models]
         self.buckets = buckets or default_buckets()
 
     def threshold(self, min_confidence: float | None = None) -> float:
@@ -109,8 +112,7 @@ class NetworkAnswerer:
         self, questions: Sequence[Question], output: Output, batch: Batch, count: int
     ) -> Spans:
         """The samples for a consensus, if it is wanted, and then the likeliest spans."""
-        prior = self.prior if questions[0].ranked else []
-        start = apply_rank_prior(output.start, prior, [example.ranks for example in batch.examples])
+        start = self._with_prior(output.start, questions)
         mask, decoding = batch.may_start, self.recipe.decoding
         wanted = 1 if count == 1 else count * _SPANS_OF_ONE_ANSWER
         best = best_spans(start, output.end, mask, decoding.max_a_len, wanted)
@@ -119,6 +121,15 @@ class NetworkAnswerer:
         samples = sampled_spans(start, output.end, mask, decoding.max_a_len, decoding.consensus)
         pairs = zip(vars(samples).values(), vars(best).values(), strict=True)
         return Spans(*(paddle.concat(pair, axis=1) for pair in pairs))
+
+    def _with_prior(self, start: Tensor, questions: Sequence[Question]) -> Tensor:
+        ranks = [question.examples[0].ranks for question in questions]
+        if self.prior != GIVEN:
+            return apply_rank_prior(start, self.prior if questions[0].ranked else [], ranks)
+        pairs = zip(questions, ranks, strict=True)
+        return weigh_passages(
+            start, [[prior_of(q.priors or [], r) for r in read] for q, read in pairs]
+        )
 
     def _answer_batch(self, questions: Sequence[Question], count: int) -> list[Reading]:
         output, batch = self.scores(questions)

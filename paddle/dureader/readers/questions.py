@@ -13,6 +13,7 @@ from dureader.data.reading import map_records, parse_record
 from dureader.data.records import Mode, Place, Record, Reference, as_reference
 from dureader.devices.cluster import Cluster
 from dureader.errors import DuReaderError
+from dureader.extensions.given import document_priors
 from dureader.extensions.language.asking_part import asking_part
 from dureader.extensions.language.matching import documents_by_match
 from dureader.extensions.negatives import without_answer
@@ -28,6 +29,7 @@ class Question:
     ranked: bool
     is_yes_no: bool
     text: str = ""
+    priors: list[float] | None = None  # of each document, where they are given
 
 
 def make_question(
@@ -40,9 +42,9 @@ def make_question(
     run_stages(record, mode, vectorizers[0].settings)
     encoded = [vectorizer.encode(record, ranked) for vectorizer in vectorizers]
     examples = [item.example for item in encoded]
-    return Question(
-        examples, encoded[0].passages, ranked, record.question_type == "YES_NO", record.question
-    )
+    priors = document_priors(record) if ranked and vectorizers[0].given_prior else None
+    is_yes_no = record.question_type == "YES_NO"
+    return Question(examples, encoded[0].passages, ranked, is_yes_no, record.question, priors)
 
 
 def questions_of(
@@ -97,4 +99,6 @@ class Questions:
             questions = [make_question(vectorizers, record, self.mode) for record in records]
             return list(zip(references, questions, strict=True))
         check_record(record, self.mode, vectorizers[0].settings)  # all must refuse the same ones
+        if vectorizers[0].given_prior:
+            document_priors(record)
         return [(reference, None) for reference in references]

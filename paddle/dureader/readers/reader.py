@@ -99,14 +99,13 @@ class Reader:
         check_request("top_k", top_k, min_confidence)
         threshold = self.answerer.threshold(min_confidence) if decline else min_confidence or 0
         questions = questions_of(self.answerer.vectorizers, records, ranked)
-        return [
-            [
-                replace(answer, document=order[answer.document])
-                for answer in reading.answers
-                if answer.confidence >= threshold
-            ]
-            for order, reading in answer_all(self.answerer, questions, int(top_k))
-        ]
+        found = []
+        for order, reading in answer_all(self.answerer, questions, int(top_k)):
+            if reading.failure:
+                raise reading.failure
+            kept = (answer for answer in reading.answers if answer.confidence >= threshold)
+            found.append([replace(answer, document=order[answer.document]) for answer in kept])
+        return found
 
 
 def check_question(question: str) -> None:

@@ -1,6 +1,7 @@
 """What could be reached on a question, and why the rest of its ROUGE-L was lost."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -19,12 +20,15 @@ LOSSES = (
     "cut by extraction",
     "wrong document",
     "wrong span",
+    "punctuation",
+    "not in the passages",
     "declined",
     "answer from elsewhere",
     "no prediction",
 )
 NO_CAUSE_FROM = 90  # ROUGE-L; above it, what is lost is a few characters
 
+_PUNCTUATION = re.compile(r"(?!(?<=\d)[.:/]\d|[-−]\d)[^\w%％+<>=]")  # but not a number's own
 _UNLIMITED = TextSettings(max_p_len=10**9, max_p_num=10**9)
 
 
@@ -39,6 +43,8 @@ class Case(Struct):
     cut_away: dict[tuple[int, int | None], str]  # unread paragraphs that hold a reference
     paragraph_counts: list[int]  # of each document; empty where the record came extracted
     answer_document: int | None
+    came_extracted: bool
+    is_of_a_model: bool  # else what the system read is not known
 
 
 def examine(record: Record, place: Place, recipe: Recipe | None) -> Case:
@@ -46,7 +52,8 @@ def examine(record: Record, place: Place, recipe: Recipe | None) -> Case:
     segment_record(record)
     if needs_labels(record):
         label(record, narrow)
-    whole = [] if record.is_extracted else whole_documents(record)
+    came_extracted = record.is_extracted
+    whole = [] if came_extracted else whole_documents(record)
     # What the documents hold is the same for every system, so none of its settings count here.
     passages = whole or passages_of(record, _UNLIMITED)
     in_passages = in_documents = reachable(record, passages, tidied=True)
@@ -67,11 +74,13 @@ def examine(record: Record, place: Place, recipe: Recipe | None) -> Case:
         {key: texts[key] for key in wanted - read if key in texts},
         [len(passage.pieces) - 1 for passage in whole],
         record.answer_document,
+        came_extracted,
+        recipe is not None,
     )
 
 
-def losses(case: Case, text: str | None, document: int | None) -> list[float]:
-    """The ROUGE-L reached, then the `LOSSES`. Together they make 1.
+def losses(case: Case, text: str | None, document: int | None) -> list[float | None]:
+    """The ROUGE-L reached, then the `LOSSES`. Together they make 1. None is not measured.
 
     `text` is None without a prediction, and `document` where no document has the text.
     """
@@ -86,22 +95,31 @@ def losses(case: Case, text: str | None, document: int | None) -> list[float]:
         "not in the documents": 1 - in_documents,
         "cut by extraction": in_documents - in_passages,
     }
-    if text and document is not None:
+    unmeasured = [] if case.is_of_a_model else ["cut by extraction"]
+    if case.came_extracted:
+        lost, unmeasured = {"not in the passages": 1 - in_passages}, list(lost)
+    if text and _words(text) in filter(None, map(_words, case.reference.answers)):
+        lost = {"punctuation": 1 - reached}
+    elif text and document is not None:
         in_chosen = within_reach(found for found in case.in_passages if found.document == document)
         lost |= {"wrong document": in_passages - in_chosen, "wrong span": in_chosen - reached}
     else:
         lost[_without_a_place(text)] = in_passages - reached
-    return [reached, *(lost.get(name, 0.0) for name in LOSSES)]
+    return [reached, *(None if name in unmeasured else lost.get(name, 0.0) for name in LOSSES)]
 
 
-def cause(reference: Reference, text: str | None, shares: list[float]) -> str:
+def cause(reference: Reference, text: str | None, shares: Sequence[float | None]) -> str:
+    """The largest loss."""
     if reference.is_impossible:
         return "should have declined" if text else "none"
     if not reference.answers:
         return "no reference"
-    if not text:
-        return _without_a_place(text)
-    return "none" if 100 * shares[0] >= NO_CAUSE_FROM else LOSSES[shares[1:].index(max(shares[1:]))]
+    reached, *lost = (share or 0.0 for share in shares)
+    return "none" if 100 * reached >= NO_CAUSE_FROM else LOSSES[lost.index(max(lost))]
+
+
+def _words(text: str) -> str:
+    return _PUNCTUATION.sub("", text)
 
 
 def _without_a_place(text: str | None) -> str:

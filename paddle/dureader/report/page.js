@@ -50,7 +50,7 @@ function open(line, row) {
   cell.lang = "zh";
   if (row.lost) {
     add(cell, "h3", "ROUGE-L lost");
-    add(cell, "p", causes.flatMap((name, n) => (n < 4 || row.lost[n] ? `${name} ${row.lost[n].toFixed(1)}` : [])).join(" · "), "lost-to");
+    add(cell, "p", causes.flatMap((name, n) => (n < 4 || row.lost[n] ? `${name} ${row.lost[n]?.toFixed(1) ?? "not measured"}` : [])).join(" · "), "lost-to");
   }
   add(cell, "h3", "Prediction");
   add(cell, "p", row.prediction || "(none)");
@@ -98,9 +98,9 @@ function addRow(body, row, isOpen) {
 }
 
 function selected(state) {
-  const sought = (state.get("search") ?? "").trim().toLowerCase();
+  const sought = (state.get("search") ?? "").toLowerCase().split(/\s+/);
   const chosen = filters.filter((key) => byId(key).value);
-  const shown = rows.filter((row) => row.text.includes(sought) && chosen.every((key) => row[key] === byId(key).value));
+  const shown = rows.filter((row) => sought.every((word) => row.text.includes(word)) && chosen.every((key) => row[key] === byId(key).value));
   const key = state.get("sort"), direction = state.has("descending") ? -1 : 1;
   if (!columns.includes(key)) return shown;
   return shown.sort(({ [key]: a }, { [key]: b }) => {

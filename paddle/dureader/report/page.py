@@ -5,7 +5,6 @@ from typing import Any, BinaryIO
 
 import jinja2
 import msgspec
-import numpy as np
 from markupsafe import Markup
 
 from dureader.data.records import Prediction, Reference
@@ -27,9 +26,10 @@ class Page:
         self.documents: list[Markup] = []  # parsed by the browser only when a question is opened
         self.predictions: list[Prediction] = []
         self.references: list[Reference] = []
-        self.shares: list[list[float]] = []
+        self.shares: list[list[float | None]] = []
         self.chosen_ranks: Counter[int] = Counter()
         self.answer_ranks: Counter[int] = Counter()
+        self.without_a_rank = 0  # declined, missing, or from elsewhere
 
     def compare_with(self, name: str, predictions: list[Prediction]) -> None:
         self.against, self.others = name, {str(line.question_id): line for line in predictions}
@@ -44,8 +44,9 @@ class Page:
         self.references.append(reference)
         if reference.answers:
             self.shares.append(shares)
-        if answer and case.answer_document is not None:
-            self.chosen_ranks[answer.document] += 1
+        if case.answer_document is not None:
+            self.chosen_ranks.update([answer.document] if answer else [])
+            self.without_a_rank += not answer
             self.answer_ranks[case.answer_document] += 1
         row = {
             "id": str(reference.question_id),
@@ -55,13 +56,18 @@ class Page:
             "prediction": text,
             "references": reference.answers,
             "score": None,
-            "lost": [round(100 * share, 1) for share in shares[1:]] if reference.answers else None,
+            "lost": [s and round(100 * s, 1) for s in shares[1:]] if reference.answers else None,
             "loss": cause(reference, given, shares),
             "rank": answer.document + 1 if answer else None,
         }
         other = _text(self.others.get(str(reference.question_id)))
         if self.against:
             row |= {"other": other, "difference": None, "outcome": "not scored"}
+            if reference.answers or reference.is_impossible:
+                if not prediction:
+                    row["outcome"] = "missing here"
+                elif row["id"] not in self.others:
+                    row["outcome"] = "missing in the other"
         self.rows.append(row)
         marked = marked_documents(case, {PREDICTED: answer, OTHER: placed(case, other)})
         self.documents.append(_embedded(marked))
@@ -83,16 +89,26 @@ class Page:
             if row["id"] in scores:
                 row["score"] = round(scores[row["id"]], 1)
                 gap = scores[row["id"]] - other[row["id"]]
-                if self.against:
+                if row.get("outcome") == "not scored":
                     outcome = "won" if gap > 0 else "lost" if gap < 0 else "tied"
                     row |= {"difference": round(gap, 1), "outcome": outcome}
         return summary
 
+    def _mean_shares(self) -> list[tuple[str, float | None, int]]:
+        """Each with the number of questions on which it was not measured."""
+        means = []
+        for number, name in enumerate(("reached", *LOSSES)):
+            known = [share for shares in self.shares if (share := shares[number]) is not None]
+            mean = 100 * sum(known) / len(self.shares) if known else None
+            means.append((name, mean, len(self.shares) - len(known)))
+        return means
+
     def write(self, file: BinaryIO) -> None:
         ours, theirs = self.results()
         summary = self._score(ours, theirs)
-        shares = 100 * np.mean(self.shares or [[0] * (1 + len(LOSSES))], axis=0)
         ranks = range(max([*self.chosen_ranks, *self.answer_ranks], default=-1) + 1)
+        columns = [(str(n + 1), self.chosen_ranks[n], self.answer_ranks[n]) for n in ranks]
+        columns += [("no document", self.without_a_rank, 0)] if self.without_a_rank else []
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader("dureader.report", "."), autoescape=True
         )
@@ -101,11 +117,11 @@ class Page:
             summary=summary,
             other=theirs.summary() if self.against else None,
             names=FIGURES,
-            shares=list(zip(("reached", *LOSSES), shares, strict=True)),
+            shares=self._mean_shares(),
             no_cause_from=NO_CAUSE_FROM,
             outcomes=Counter(row.get("outcome") for row in self.rows),
-            ranks=[(n + 1, self.chosen_ranks[n], self.answer_ranks[n]) for n in ranks],
-            tallest=max([*self.chosen_ranks.values(), *self.answer_ranks.values()], default=1),
+            ranks=columns,
+            tallest=max([1, *(count for _, *counts in columns for count in counts)]),
             rows=_embedded(self.rows),
             documents=self.documents,
         )

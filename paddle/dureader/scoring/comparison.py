@@ -1,6 +1,7 @@
 """Any number of systems on the same questions, each perhaps with several seeds."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -8,14 +9,17 @@ from msgspec import Struct
 from dureader.scoring.results import Result, intervals, resampled_sums
 from dureader.scoring.scorers import SCORERS, Array
 
+# The 97.5% points of Student's t, by its degrees of freedom.
+_T = {np.inf: 1.960, 30: 2.042, 10: 2.228, 5: 2.571, 4: 2.776, 3: 3.182, 2: 4.303, 1: 12.706}
+
 
 class Figure(Struct):
-    """From 0 to 100. Intervals are 95%, over the questions."""
+    """From 0 to 100. Intervals are 95%, over the questions and, if there are several, the seeds."""
 
     mean: float  # over the seeds
     spread: float | None  # their standard deviation; None for one seed
     interval: list[float]
-    difference: float | None  # from the first system; None for that one
+    difference: float | None  # from the system that is compared with; None for that one
     difference_interval: list[float] | None
 
 
@@ -27,8 +31,16 @@ class Row(Struct):
     figures: dict[str, Figure]  # by the names in `Scores`, the main one first
 
 
-def compare(systems: Mapping[str, Sequence[Result]]) -> list[Row]:
-    """Every result must be of the same questions."""
+class _Scored(NamedTuple):
+    """One figure of one system."""
+
+    values: Array  # [seeds]
+    samples: Array  # [resamples of the questions, seeds]
+
+
+def compare(systems: Mapping[str, Sequence[Result]], against: str | None = None) -> list[Row]:
+    """Every result must be of the same questions. `against` is by default the first system."""
+    against = next(iter(systems)) if against is None else against
     first = next(iter(systems.values()))[0]
     sources = np.array([reference.source or "unknown" for reference in first.references])
     groups = {"all": np.full(len(sources), True)}
@@ -36,35 +48,54 @@ def compare(systems: Mapping[str, Sequence[Result]]) -> list[Row]:
         groups |= {str(source): sources == source for source in sorted(set(sources))}
     rows = []
     for group, chosen in groups.items():
-        baseline = None
+        scored = {system: _scores(seeds, chosen) for system, seeds in systems.items()}
         for system, seeds in systems.items():
-            values, samples = _scores(seeds, chosen)
-            figures = {name: _figure(name, (values, samples), baseline) for name in values}
+            figures = {
+                name: _figure(ours, None if system == against else scored[against][name])
+                for name, ours in scored[system].items()
+            }
             rows.append(Row(system, group, len(seeds), int(chosen.sum()), figures))
-            baseline = baseline or (values, samples)
     return rows
 
 
-Scored = tuple[dict[str, Array], dict[str, Array]]  # each figure as [seeds], and as [resamples]
-
-
-def _scores(seeds: Sequence[Result], chosen: np.ndarray) -> Scored:
+def _scores(seeds: Sequence[Result], chosen: np.ndarray) -> dict[str, _Scored]:
     """All are resampled with the same questions, so their differences are paired."""
     scores = SCORERS[seeds[0].scorer].scores
     statistics = np.stack([result.statistics[chosen] for result in seeds], axis=1)
-    sums = resampled_sums(statistics.reshape(len(statistics), -1)).reshape(
-        -1, *statistics.shape[1:]
-    )
-    return scores(statistics.sum(0)), {
-        name: figure.mean(1) for name, figure in scores(sums).items()
-    }
+    sums = resampled_sums(statistics.reshape(len(statistics), -1))
+    samples = scores(sums.reshape(-1, *statistics.shape[1:]))
+    return {name: _Scored(v, samples[name]) for name, v in scores(statistics.sum(0)).items()}
 
 
-def _figure(name: str, scored: Scored, baseline: Scored | None) -> Figure:
-    values, samples = scored[0][name], scored[1][name]
-    spread = float(values.std(ddof=1)) if len(values) > 1 else None
-    figure = Figure(float(values.mean()), spread, intervals({name: samples})[name], None, None)
-    if baseline:
-        figure.difference = figure.mean - float(baseline[0][name].mean())
-        figure.difference_interval = intervals({name: samples - baseline[1][name]})[name]
+def _figure(ours: _Scored, theirs: _Scored | None) -> Figure:
+    mean, samples = float(ours.values.mean()), ours.samples.mean(1)
+    spread = float(ours.values.std(ddof=1)) if len(ours.values) > 1 else None
+    low, high = _interval(mean, samples, [ours])
+    figure = Figure(mean, spread, [max(low, 0.0), min(high, 100.0)], None, None)
+    if theirs:
+        figure.difference = mean - float(theirs.values.mean())
+        gaps = samples - theirs.samples.mean(1)
+        figure.difference_interval = _interval(figure.difference, gaps, [ours, theirs])
     return figure
+
+
+def _interval(mean: float, samples: Array, systems: list[_Scored]) -> list[float]:
+    """Questions and seeds as crossed random effects, with Satterthwaite's degrees of freedom.
+
+    Resampling three seeds would give too narrow an interval, so their variance is added instead.
+    """
+    systems = [system for system in systems if len(system.values) > 1]
+    if not systems:
+        return intervals({"mean": samples})["mean"]
+    of_seeds = counted_twice = doubt = 0.0
+    for values, by_seed in systems:
+        count = len(values)
+        variance = float(values.var(ddof=1)) / count
+        of_seeds, doubt = of_seeds + variance, doubt + variance**2 / (count - 1)
+        # A seed's luck on single questions is in both variances.
+        luck = by_seed - by_seed.mean(1, keepdims=True)
+        counted_twice += float(luck.var(0).mean()) / (count - 1)
+    total = float(samples.var()) + max(of_seeds - counted_twice, 0)
+    per_degree = doubt / total**2 if total else 0.0
+    t = np.interp(per_degree, [1 / degrees for degrees in _T], list(_T.values()))
+    return [mean + side * float(t * total**0.5) for side in (-1, 1)]

@@ -30,6 +30,7 @@ class Scores(Struct, kw_only=True, omit_defaults=True):
     missing: int | None = None
     unknown: int | None = None
     without_reference: int | None = None
+    failed: int | None = None  # a chat model's call failed, so they are not scored
     by_source: "dict[str, Scores] | None" = None
     by_type: "dict[str, Scores] | None" = None
     against: str | None = None

@@ -1,12 +1,13 @@
 """The named scorers: what each normalises, and which bonuses it gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dureader.data.english import english_words
 from dureader.data.records import NO_ANSWER, Prediction, Reference
 from dureader.scoring.metrics import (
     bleu_4,
@@ -85,6 +86,23 @@ def _challenge_scores(sums: Array) -> dict[str, Array]:
     return {"f1": means[..., 0], "exact_match": means[..., 1]}
 
 
+def _as_characters(texts: Sequence[str]) -> list[str]:
+    """English texts with one character for each word, since the measures count characters."""
+    codes: dict[str, str] = {}
+    return [
+        "".join(
+            codes.setdefault(word.lower(), chr(0x10000 + len(codes)))
+            for word in english_words(text)
+        )
+        for text in texts
+    ]
+
+
+def _marco_statistics(prediction: Prediction, reference: Reference) -> list[float]:
+    candidate, *answers = _as_characters([first_answer(prediction), *reference.answers])
+    return [1, rouge_l(candidate, answers), *bleu_statistics(candidate, answers)]
+
+
 def _fold(text: str) -> str:
     return squeeze(text).translate(_LIC_PUNCTUATION)
 
@@ -101,4 +119,5 @@ SCORERS = {
     "squad": Scorer(_squad_statistics, _squad_scores, scores_impossible=True),
     "robust": Scorer(_challenge_statistics, _challenge_scores, scores_impossible=True),
     "checklist": Scorer(_challenge_statistics, _challenge_scores, scores_impossible=True),
+    "marco": Scorer(_marco_statistics, _dureader_scores),
 }

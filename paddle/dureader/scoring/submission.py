@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from dureader.data.marco import NO_ANSWER_PRESENT
 from dureader.data.records import NO_ANSWER, YESNO_LABELS, Prediction, Reference
 from dureader.errors import DuReaderError
 from dureader.files.writing import json_line, whole_file
@@ -55,6 +56,11 @@ def result_lines(predictions: Iterable[Prediction], result_format: str) -> Itera
     if result_format == "dureader":
         yield from map(json_line, predictions)
         return
+    if result_format == "marco":
+        for prediction in predictions:
+            text = NO_ANSWER_PRESENT if prediction.no_answer else first_answer(prediction)
+            yield json_line({"query_id": prediction.question_id, "answers": [text]})
+        return
     yield b"{"
     for number, prediction in enumerate(predictions):
         text = NO_ANSWER if prediction.no_answer else first_answer(prediction)
@@ -64,12 +70,12 @@ def result_lines(predictions: Iterable[Prediction], result_format: str) -> Itera
 
 
 def pack(predictions: Sequence[Prediction], path: str, result_format: str) -> None:
-    """As a zip, except that SQuAD form is plain unless the name asks for one."""
+    """DuReader's is a zip. The others are plain unless the name asks for one."""
     if result_format == "dureader":  # its scorers know no such field
         predictions = [replace(prediction, no_answer=UNSET) for prediction in predictions]
     text = b"".join(result_lines(predictions, result_format))
     with whole_file(path) as file:
-        if result_format == "squad" and not path.lower().endswith(".zip"):
+        if result_format != "dureader" and not path.lower().endswith(".zip"):
             file.write(text)
             return
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -1,6 +1,5 @@
 """What a training run is asked to do."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from dureader.data.holdout import Holdout
 from dureader.data.inputs import Inputs
 from dureader.devices.cluster import Cluster
+from dureader.extensions.given import Prior
 from dureader.models.recipes import Recipe
 
 
@@ -26,7 +26,7 @@ class Job:
     overwrite: bool = False
     cluster: Cluster = Cluster()
     scorer: str = "baseline"
-    prior: Sequence[float] | None = None  # replaces the counted one; empty for none
+    prior: Prior | None = None  # replaces the counted one; empty for none
     buckets: int = 0
     in_int8: bool = False  # a frozen encoder
     save_minutes: float = 30
@@ -36,6 +36,11 @@ class Job:
     para_print: bool = False
     remembered: dict[str, Any] = field(default_factory=dict)  # the options that `--resume` takes
     fold: Holdout = Holdout()  # left out altogether, for cross-validation
+
+    @property
+    def questions_per_step(self) -> int:
+        settings = self.recipe.training
+        return settings.batch_size * settings.accumulate * self.cluster.size
 
     @property
     def holdout(self) -> Holdout:

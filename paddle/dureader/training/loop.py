@@ -15,18 +15,19 @@ from msgspec.structs import replace
 
 from dureader.devices.runtime import default_buckets
 from dureader.errors import DuReaderError
-from dureader.files.progress import progress_bar
+from dureader.files.progress import progress, progress_bar
 from dureader.files.writing import whole_folder, write_json
 from dureader.models.config import write_arrays, write_model
 from dureader.models.model import Model
 from dureader.readers.network import NetworkAnswerer
 from dureader.readers.protocol import answer_all
-from dureader.readers.questions import Questions
 from dureader.training.curves import Curves
 from dureader.training.example_cache import EncodedSet
 from dureader.training.job import Job
 from dureader.training.optimizer import Updater
+from dureader.training.pace import Pace
 from dureader.training.precision import Precision
+from dureader.training.resuming import is_finished, is_out_of_patience
 from dureader.training.run_folder import (
     CHECKPOINT_FILES,
     OPTIMIZER_FILE,
@@ -36,10 +37,13 @@ from dureader.training.run_folder import (
 )
 from dureader.training.steps import Step, add_gradients, pass_order, steps_of
 from dureader.training.validation import validate
+from dureader.training.validation_sets import EncodedQuestions
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+_FIRST_STEPS = 5  # after which the time left is stated
 
 
 class Trainer:
@@ -48,7 +52,7 @@ class Trainer:
         job: Job,
         model: Model,
         examples: EncodedSet,
-        validation_sets: dict[str, Questions],
+        validation_sets: dict[str, EncodedQuestions],
         state: RunState,
         stop: threading.Event,
     ) -> None:
@@ -61,13 +65,14 @@ class Trainer:
         self.network = job.cluster.wrap(model.network)
         self.updater = Updater(model, Precision.for_device(self.settings.amp), job.cluster)
         self.saved_at = time.monotonic()
-        self.unlogged = np.zeros(3)  # loss, questions and seconds since the last line
+        self.loss = 0.0  # summed since the last line of the log
+        self.pace = Pace(sum(questions.count for questions in validation_sets.values()))
 
     def run(self) -> None:
-        while self.state.passes < self.settings.pass_num and not self._out_of_patience():
+        while not is_finished(self.job, self.state):
             self._train_pass()
             self._finish_pass()
-        if self._out_of_patience():
+        if is_out_of_patience(self.job, self.state):
             log.info("stopping early: no better score for %d passes", self.settings.patience)
         log.info("the best model, of pass %d, is in %s", self.state.best_pass, self.folder.best)
 
@@ -78,14 +83,19 @@ class Trainer:
         title = f"pass {state.passes + 1}/{settings.pass_num}"
         buckets = job.buckets or default_buckets()
         with progress_bar(title, total, state.passes * len(order) + state.questions) as bar:
-            for step in steps_of(
+            steps = steps_of(
                 self.examples, order[state.questions :], settings, self.cluster, buckets
-            ):
+            )
+            for step in self.pace.waited_for(steps):
                 done = state.passes * len(order) + state.questions
                 stopping, save_is_due = self._take(step, (done + step.questions / 2) / total)
                 bar.update(step.questions)
-                if _every(job.log_interval, state.step) or state.questions == len(order):
+                if is_logged := _every(job.log_interval, state.step) or state.questions == len(
+                    order
+                ):
                     self._log_training()
+                if is_logged or self.pace.steps == _FIRST_STEPS:
+                    self._log_time_left(total - done - step.questions)
                 if stopping:
                     self._save_and_stop()
                 if _every(job.dev_interval, state.step):
@@ -93,7 +103,7 @@ class Trainer:
                 if save_is_due:
                     self._save_checkpoint()
 
-    def _take(self, step: Step, progress: float) -> tuple[bool, bool]:
+    def _take(self, step: Step, share_done: float) -> tuple[bool, bool]:
         """Returns whether any process was asked to stop, and whether a checkpoint is due."""
         began, state = time.monotonic(), self.state
         # Seeding each step leaves no random state to store.
@@ -101,7 +111,7 @@ class Trainer:
         paddle.seed(int(seeds.generate_state(1)[0] >> 1) or 1)
         self.model.network.train()
         on_device = add_gradients(self.network, step, self.updater, self.job.recipe)
-        self.updater.step(state.step, progress)
+        self.updater.step(state.step, share_done)
         losses = on_device.numpy()
         is_due = time.monotonic() - self.saved_at >= 60 * self.job.save_minutes
         local = [float(losses.sum()) if step.weight else 0.0, self.stop.is_set(), is_due]
@@ -109,7 +119,8 @@ class Trainer:
         if not math.isfinite(loss):
             self._fail_on_loss(step, losses)
         state.step, state.questions = state.step + 1, state.questions + step.questions
-        self.unlogged += loss, step.questions, time.monotonic() - began
+        self.loss += loss
+        self.pace.note_step(step.questions, time.monotonic() - began)
         return bool(stopping), bool(due)
 
     def _finish_pass(self) -> None:
@@ -119,7 +130,7 @@ class Trainer:
         state.passes, state.questions = number, 0
         if is_best:
             state.best_score, state.best_pass = score, number
-        is_last = number == self.settings.pass_num or self._out_of_patience()
+        is_last = is_finished(self.job, state)
         if saves_pass := is_last or _every(self.job.save_interval, number):
             self._save(self.folder.path / str(number))
         if is_best:
@@ -128,13 +139,11 @@ class Trainer:
             self.folder.remove_models(keep=[self.folder.path / "1"] if saves_pass else [])
         self._save_checkpoint()  # last, so that a run killed before it does the saves above again
 
-    def _out_of_patience(self) -> bool:
-        return 0 < self.settings.patience <= self.state.passes - self.state.best_pass
-
     def _evaluate(self) -> float | None:
         """The main figure of the first validation set, which also calibrates the model."""
         self.model.network.eval()
         figures: list[float] = []
+        began = time.monotonic()
         for name, questions in self.validation_sets.items():
             config = self.model.config
             if not figures:
@@ -142,7 +151,7 @@ class Trainer:
             answerer = NetworkAnswerer(
                 [dataclasses.replace(self.model, config=config)], None, self.job.buckets
             )
-            asked = questions.read(answerer.vectorizers, self.cluster)
+            asked = progress(questions, "answering", questions.count)
             with self.updater.averaged():
                 answered = list(self._until_stopped(answer_all(answerer, asked, 1, self.cluster)))
             if self._asked_to_stop():
@@ -152,6 +161,7 @@ class Trainer:
             )
             self._record(name, scores)
             figures.append(next(iter(scores.values())))
+        self.pace.validation_seconds = time.monotonic() - began
         return figures[0] if figures else None
 
     def _until_stopped(self, answers: Iterable[T]) -> Iterator[T]:
@@ -165,18 +175,19 @@ class Trainer:
         return self.cluster.sum([float(self.stop.is_set())])[0] > 0
 
     def _log_training(self) -> None:
-        loss, questions, seconds = self.unlogged.tolist()
-        self.unlogged[:] = 0
+        loss, self.loss = self.loss / self.pace.questions, 0.0
         rate = self.updater.optimizer.get_lr()
-        speed = questions / seconds
-        self._record(
-            "train",
-            {"loss": loss / questions, "questions_per_second": speed, "learning_rate": rate},
-        )
+        self._record("train", {"loss": loss, **self.pace.figures(), "learning_rate": rate})
         for name, weight in self.updater.weights.items() if self.job.para_print else ():
             values = weight.numpy()
             figures = values.mean(), values.min(), values.max()
             log.info("%s %s: mean %.4g, min %.4g, max %.4g", name, list(weight.shape), *figures)
+
+    def _log_time_left(self, questions: int) -> None:
+        validations = self.settings.pass_num - self.state.passes
+        if self.job.dev_interval > 0:
+            validations += questions // self.job.questions_per_step // self.job.dev_interval
+        log.info("about %s left for the whole run", self.pace.time_left(questions, validations))
 
     def _record(self, kind: str, figures: dict[str, float]) -> None:
         shown = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())

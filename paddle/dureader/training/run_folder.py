@@ -35,6 +35,8 @@ class RunState(Struct):
     best_pass: int = 0
     log_bytes: int = 0
     options: dict[str, Any] = {}  # those of the run that are no settings of the model
+    questions_per_step: int = 0  # 0 if it is not known
+    dev_key: str | None = None  # None if it is not known
 
 
 class RunFolder:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from dureader.baseline import vocabulary
 from dureader.errors import UsageError
+from dureader.extensions.given import GIVEN
 from dureader.extensions.word_vectors import read_vectors
 from dureader.models.config import Config
 from dureader.models.importers.encoders import fetch_encoder
@@ -32,8 +33,9 @@ def first_model(job: Job, checkpoint: Path | None) -> Model:
             config = replace(config, calibration=None, section_calibration=None, yesno_label=None)
         model = Model.load(source, config, to_train=True)
     if job.prior is not None:
-        model.config.rank_prior = list(job.prior) or model.config.rank_prior
-        model.config.apply_prior = bool(job.prior)
+        model.config.given_prior, model.config.apply_prior = job.prior == GIVEN, bool(job.prior)
+        if job.prior and job.prior != GIVEN:
+            model.config.rank_prior = list(job.prior)
     return model
 
 

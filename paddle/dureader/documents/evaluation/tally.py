@@ -45,6 +45,7 @@ class Tally(Struct, kw_only=True, omit_defaults=True):
     interval: dict[
         str, list[float]
     ]  # 95%, in per cent, of right_of_given, in_sight, right, refused, f1
+    failed: int = 0  # a chat model's call failed, so no other figure counts them
     by_kind: "dict[str, Tally] | None" = None
 
 

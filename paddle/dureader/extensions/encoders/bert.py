@@ -6,7 +6,7 @@ The attributes have PaddleNLP's names, which are the names in a model folder.
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ import paddle.nn.functional as F
 from msgspec import Struct
 from paddle import Tensor, nn
 
+from dureader.devices.runtime import on_gpu
 from dureader.errors import DuReaderError
 
 _ACTIVATIONS = {
@@ -120,21 +121,46 @@ class SelfAttention(nn.Layer):
         self.dropout = nn.Dropout(sizes.attention_probs_dropout_prob)
 
     def forward(self, states: Tensor, lengths: list[int]) -> Tensor:
+        """A GPU is slowed by many small calls, and a CPU by padding."""
         scale = 1 / math.sqrt(states.shape[1] // self.heads)
-        queries = self._by_window(self.q_proj(states) * scale, lengths)
-        keys = self._by_window(self.k_proj(states), lengths)
-        values = self._by_window(self.v_proj(states), lengths)
+        projected = [self.q_proj(states) * scale, self.k_proj(states), self.v_proj(states)]
+        attend = self._all_at_once if on_gpu() and lengths[1:] else self._one_by_one
+        return self.out_proj(attend(projected, lengths))
+
+    def _one_by_one(self, projected: list[Tensor], lengths: list[int]) -> Tensor:
         attended = []
-        for query, key, value in zip(queries, keys, values, strict=True):
+        for query, key, value in zip(
+            *(self._by_window(p, lengths) for p in projected), strict=True
+        ):
             weights = F.softmax(paddle.matmul(query, key, transpose_y=True))
             attended.append(paddle.matmul(self.dropout(weights), value).transpose([1, 0, 2]))
-        return self.out_proj(paddle.concat(attended).flatten(1))
+        return paddle.concat(attended).flatten(1)
+
+    def _all_at_once(self, projected: list[Tensor], lengths: list[int]) -> Tensor:
+        rows, cells, padding = _padded_layout(tuple(lengths), str(projected[0].place))
+        shape = [len(lengths), max(lengths), self.heads, -1]
+        query, key, value = (  # [windows, heads, tokens, size of a head]
+            paddle.gather(p, rows).reshape(shape).transpose([0, 2, 1, 3]) for p in projected
+        )
+        scores = paddle.matmul(query, key, transpose_y=True)
+        weights = F.softmax(scores + padding.astype(scores.dtype))
+        attended = paddle.matmul(self.dropout(weights), value).transpose([0, 2, 1, 3])
+        return paddle.gather(attended.reshape([rows.shape[0], -1]), cells)
 
     def _by_window(self, rows: Tensor, lengths: list[int]) -> list[Tensor]:
         """From [tokens, size] to each window's [heads, tokens, size of a head]."""
         rows = rows.reshape([rows.shape[0], self.heads, -1])
         parts = paddle.split(rows, lengths) if lengths[1:] else [rows]
         return [part.transpose([1, 0, 2]) for part in parts]
+
+
+@lru_cache(maxsize=1)  # every layer asks for the same
+def _padded_layout(lengths: tuple[int, ...], place: str) -> tuple[Tensor, Tensor, Tensor]:
+    """Of [windows, tokens]: each cell's row, each row's cell, and what to add to the scores."""
+    is_token = np.arange(max(lengths)) < np.array(lengths)[:, None]
+    rows, cells = is_token.cumsum() - 1, np.flatnonzero(is_token)
+    padding = np.where(is_token, 0, -1e4).astype(np.float32)[:, None, None]  # float16 holds it
+    return paddle.to_tensor(rows), paddle.to_tensor(cells), paddle.to_tensor(padding)
 
 
 class Block(nn.Layer):

@@ -101,17 +101,16 @@ def question_word(question: str) -> tuple[int, int, int]:
     return len(_ASKS), len(question), len(question)
 
 
-def fits(ask: int, word: str, following: str) -> bool:
-    """Whether the word, given the next one, could answer a question with that question word."""
-    if ask not in (_WHEN, _WHO, _WHERE, _HOW_MANY):
-        return False
-    kind, tag, _ = describe(word)
+def fits(ask: int, kinds: np.ndarray, tags: np.ndarray, following: np.ndarray) -> np.ndarray:
+    """Whether each word, given the kind of the next, could answer that question word."""
+    is_number, is_time = kinds == _NUMBER, following == _KINDS["年"]
     if ask in (_WHO, _WHERE):
-        return tag == _TAGS.index("nr" if ask == _WHO else "ns")
-    is_time = describe(following).kind == _KINDS["年"]
+        return np.asarray(tags == _TAGS.index("nr" if ask == _WHO else "ns"))
     if ask == _WHEN:
-        return tag == _TAGS.index("t") or kind == _KINDS["年"] or (kind == _NUMBER and is_time)
-    return kind == _NUMBER and not is_time
+        return np.asarray(
+            (tags == _TAGS.index("t")) | (kinds == _KINDS["年"]) | is_number & is_time
+        )
+    return np.asarray(is_number & ~is_time & (ask == _HOW_MANY))
 
 
 def may_name(word: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from dureader.baseline.passages import Passage, Piece, Span
 from dureader.baseline.vocabulary import Vocabulary
+from dureader.errors import QuestionFailed
 from dureader.extensions.cleaning import tidy
 from dureader.extensions.language.paragraphs import SENTENCE
 from dureader.files.parallel import in_threads
@@ -22,7 +23,8 @@ from dureader.readers.questions import Question
 
 log = logging.getLogger(__name__)
 
-_MOST_CALLS, _MOST_WORDINGS = 3, 3
+_MOST_CALLS = 4  # three, and one for a reply that cannot be used
+_MOST_WORDINGS = 3
 _LONGEST_QUESTION = 2000  # characters
 _RECIPE = Recipe("chat").override(extraction="fill", clean=True, max_q_len=200, tidy=True)
 
@@ -41,7 +43,7 @@ class ChatAnswerer:
         """`name` is `chat:MODEL`, and `settings` override how the text is extracted."""
         self.chat = ChatModel(name.partition(":")[2], cache_dir)
         self.recipe = _RECIPE.override(**settings | {"batch_size": 4 * requests})
-        self.threads, self.seconds = requests, _MOST_CALLS * self.chat.seconds
+        self.threads, self.seconds = requests, _MOST_CALLS * self.chat.server.seconds
         self.vectorizers = [Vectorizer(self.recipe.text, Vocabulary([]))]
 
     def threshold(self, min_confidence: float | None = None) -> float:
@@ -49,24 +51,22 @@ class ChatAnswerer:
 
     def answer(self, questions: Sequence[Question], count: int = 1) -> list[Reading]:
         """One answer to each, whatever the `count`."""
-        return [Reading(answers) for answers in in_threads(self._answers, questions, self.threads)]
+        return list(in_threads(self._reading, questions, self.threads))
 
     def point(self, question: str, plain_question: str, excerpts: Sequence[Excerpt]) -> Pointing:
         sections = [(excerpt.title, excerpt.text) for excerpt in excerpts]
         return Pointing(self._quoted(_shortened(question), sections) if sections else [], True)
 
     def reword(self, question: str) -> list[str]:
-        given = (self.chat.ask(prompts.for_rewording(_shortened(question))) or {}).get("queries")
+        given = self.chat.ask(prompts.for_rewording(_shortened(question)), None).get("queries")
         given = given if isinstance(given, list) else [given]
         return [query for query in given if isinstance(query, str) and query.strip()][
             :_MOST_WORDINGS
         ]
 
     def _quoted(self, question: str, sections: list[tuple[str, str]]) -> list[Pointer]:
-        reply = self.chat.ask(prompts.for_a_quote(question, sections))
-        if reply is None:
-            log.warning("the model's reply is not in the form that was asked for")
-        if reply is None or replies.declines(reply):
+        reply = self.chat.ask(prompts.for_a_quote(question, sections), "section")
+        if replies.declines(reply):
             return []
         if not (found := replies.quoted(reply, [text for _, text in sections])):
             self.chat.count("invented")
@@ -74,6 +74,12 @@ class ChatAnswerer:
             return []
         sureness = replies.confidence_in(reply)
         return [Pointer(found[0], *found[1], sureness, sureness, replies.label_in(reply))]
+
+    def _reading(self, question: Question) -> Reading:
+        try:
+            return Reading(self._answers(question))
+        except QuestionFailed as error:
+            return Reading([], failure=error)
 
     def _answers(self, question: Question) -> list[Answer]:
         if not question.passages:
@@ -101,8 +107,7 @@ class ChatAnswerer:
             for of_a_passage in sentences
         ]
         documents = list(zip(map(_title, passages), texts, strict=True))
-        if (reply := self.chat.ask(prompts.for_sentences(question.text, documents))) is None:
-            return []
+        reply = self.chat.ask(prompts.for_sentences(question.text, documents), "document")
         number = replies.number_in(reply, "document", len(passages))
         among = [] if number is None else sentences[number]
         first, last = (replies.number_in(reply, key, len(among)) for key in ("first", "last"))

@@ -1,69 +1,49 @@
-"""Calls a server of the OpenAI chat protocol, and turns each failure into one clear message."""
+"""Gets a usable reply from a chat model, keeps it, and counts what that cost."""
 
 import hashlib
 import json
-import os
+import math
 import re
 import threading
-import time
 from collections import Counter, defaultdict
-from concurrent.futures import Future
-from concurrent.futures import TimeoutError as NoReply
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dureader.errors import ChatError, MissingExtra, UsageError
+from dureader.errors import ChatError, QuestionFailed, UsageError
 from dureader.files.writing import whole_file
 from dureader.readers.chat.prompts import Messages
 from dureader.readers.chat.replies import Reply, object_in
+from dureader.readers.chat.server import ChatServer
+from dureader.readers.chat.settings import ADDRESS
 
-ADDRESS, KEY, TIMEOUT = "OPENAI_BASE_URL", "OPENAI_API_KEY", "DUREADER_CHAT_TIMEOUT"
-_SECONDS = 120  # for one call, with all of its tries
-_RETRIES = 4
-_call = threading.local()
-_TOO_LONG = re.compile(
-    r"context|too long|too many tokens|maximum.{0,20}(length|tokens)", re.IGNORECASE
-)
+_TRIES = 2  # for a reply in the asked form
+_MOST_FAILURES = 20  # before any usable reply; then the fault is not the questions'
+_SMALLEST_CONTEXT = 256  # tokens; a lower count is of something else, such as what was not cached
+_PADDING = "\n" + " ".join(map(str, range(100)))
 
 
 class ChatModel:
-    """Threads may share it. With a `cache_dir`, no request is sent twice."""
+    """Threads may share it. With a `cache_dir`, no usable reply is asked for twice."""
 
     def __init__(self, name: str, cache_dir: Path | None = None) -> None:
-        address, self._key = os.environ.get(ADDRESS, "").strip(), os.environ.get(KEY, "").strip()
         if not name:
             raise UsageError("name the chat model, as in chat:qwen3")
-        if not re.match(r"https?://\S+$", address, re.IGNORECASE):
-            raise UsageError(
-                f"set {ADDRESS} to the chat server's address, such as http://localhost:11434/v1; "
-                "there is no default, so that no text leaves this machine unasked"
-            )
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise UsageError(f"{KEY} holds a character that no key has")
-        try:
-            import openai
-        except ImportError:
-            raise MissingExtra.of("a chat model", "chat") from None
-        self.name, self.cache_dir, self.seconds = name, cache_dir, _seconds()
-        self.address = re.sub(r"//[^/]*@|\?.*", lambda part: "//" * (part[0][0] == "/"), address)
-        self._openai, self._settings = openai, {"temperature": 0}
-        self._client = openai.OpenAI(
-            base_url=address,
-            api_key=self._key or "none",
-            max_retries=_RETRIES,
-            timeout=self.seconds,
-            http_client=openai.DefaultHttpxClient(event_hooks={"request": [_unless_given_up]}),
-        )
+        self.name, self.cache_dir, self.server = name, cache_dir, ChatServer(name)
         self._counts: Counter[str] = Counter()
         self._counting = threading.Lock()
         self._asking: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
-    def ask(self, messages: Messages) -> Reply | None:
-        """None where the model replied, but not in the form that it was asked for."""
-        reply = object_in(self._kept(messages) if self.cache_dir else self._call(messages))
-        if reply is None:
-            self.count("unusable")
+    def ask(self, messages: Messages, field: str | None) -> Reply:
+        """The reply must have that `field`, or with None, any of ours."""
+        try:
+            reply = self._kept(messages, field) if self.cache_dir else self._usable(messages, field)
+        except QuestionFailed as error:
+            self.count("failed")
+            if self._counts["failed"] >= _MOST_FAILURES and not self._counts["usable"]:
+                raise ChatError(str(error)) from None
+            raise
+        self.count("usable")
         return reply
 
     def count(self, name: str, amount: int = 1) -> None:
@@ -81,104 +61,86 @@ class ChatModel:
             f"and {counts['unusable']} were unusable"
         )
 
-    def _kept(self, messages: Messages) -> str:
+    def _kept(self, messages: Messages, field: str | None) -> Reply:
         assert self.cache_dir
-        key = hashlib.sha256(json.dumps([self.address, self.name, messages]).encode()).hexdigest()
+        request = [self.server.address, self.name, messages, *self.server.fields.items()]
+        key = hashlib.sha256(json.dumps(request).encode()).hexdigest()
         path = self.cache_dir / "chat" / key[:2] / f"{key[2:32]}.json"
         with self._counting:
             lock = self._asking[key]
         with lock:
             with suppress(FileNotFoundError, ValueError):
-                text = str(json.loads(path.read_bytes()))
-                self.count("kept")
-                return text
-            text = self._call(messages)
+                if reply := _in_form(str(json.loads(path.read_bytes())), field):
+                    self.count("kept")
+                    return reply
+            reply = self._usable(messages, field)
             with whole_file(path) as file:
-                file.write(json.dumps(text).encode())
-            return text
+                file.write(json.dumps(json.dumps(reply)).encode())
+            return reply
 
-    def _call(self, messages: Messages) -> str:
-        completion = self._completion(messages)
-        try:
-            [choice, *_] = completion.choices
-            text = choice.message.content or ""
-            text = text if isinstance(text, str) else "".join(part.get("text", "") for part in text)
-        except (AttributeError, TypeError, ValueError):
-            raise self._error(
-                f"its reply is no chat completion; does {ADDRESS} end in /v1?"
-            ) from None
-        usage = getattr(completion, "usage", None)
+    def _usable(self, messages: Messages, field: str | None) -> Reply:
+        for _ in range(_TRIES):
+            completion, tokens = self._counted(messages)
+            self._refuse_a_cut_prompt(messages, tokens)
+            text, ending = _text_of(completion)
+            if reply := _in_form(text or "", field):
+                return reply
+            if ending == "length":
+                raise self.server.error("the reply was cut off; give the model a longer context")
+            if ending in ("content_filter", "sensitive"):
+                raise self.server.error("its content filter refuses this question", QuestionFailed)
+            self.count("unusable")
+        cause = "twice, its reply was not in the form that was asked for"
+        if text is None:
+            cause = f"twice, its reply was no chat completion; does {ADDRESS} end in /v1?"
+        raise self.server.error(cause, QuestionFailed)
+
+    def _counted(self, messages: Messages) -> tuple[Any, int]:
+        """The completion, and how many tokens the server says that it read."""
+        completion = self.server.complete(messages)
+        counts = (
+            getattr(getattr(completion, "usage", None), f"{n}_tokens", 0)
+            for n in ("prompt", "completion")
+        )
+        read, written = (count if isinstance(count, int) else 0 for count in counts)
         self.count("calls")
-        self.count("read", getattr(usage, "prompt_tokens", 0) or 0)
-        self.count("written", getattr(usage, "completion_tokens", 0) or 0)
-        self.count("uncounted", not usage)
-        if object_in(text) is None and choice.finish_reason == "length":
-            raise self._error("the reply was cut off; give the model a longer context")
-        if not text.strip():
-            raise self._error(f"the reply is empty ({choice.finish_reason})")
-        return str(text)
+        self.count("read", read)
+        self.count("written", written)
+        self.count("uncounted", not read)
+        return completion, read
 
-    def _completion(self, messages: Messages) -> Any:
-        openai = self._openai
-        try:
-            return self._send(messages).result(self.seconds)
-        except (NoReply, openai.APITimeoutError):
-            cause = f"no reply in {self.seconds:g} seconds; {TIMEOUT} sets that limit"
-        except openai.APIConnectionError as error:
-            cause = f"it cannot be reached ({error.__cause__})"
-        except openai.APIStatusError as error:
-            cause = _cause(error, self.name)
-            if error.status_code == 400 and "temperature" in cause and self._settings:
-                self._settings = {}  # some hosted models allow only their own
-                return self._completion(messages)
-        except (openai.OpenAIError, ValueError) as error:
-            cause = f"its reply cannot be read ({type(error).__name__})"
-        raise self._error(cause)
-
-    def _send(self, messages: Messages) -> Future[Any]:
-        """In a thread: the client's own limit starts again with each try, and with each byte."""
-        reply: Future[Any] = Future()
-
-        def send() -> None:
-            _call.deadline = time.monotonic() + self.seconds
-            try:
-                create: Any = self._client.chat.completions.create
-                reply.set_result(create(model=self.name, messages=messages, **self._settings))
-            except Exception as error:
-                reply.set_exception(error)
-
-        threading.Thread(target=send, daemon=True).start()
-        return reply
-
-    def _error(self, cause: str) -> ChatError:
-        message = f"the chat server at {self.address}: {cause}"
-        return ChatError((message.replace(self._key, "[the key]") if self._key else message)[:500])
+    def _refuse_a_cut_prompt(self, messages: Messages, tokens: int) -> None:
+        """Ollama cuts a prompt without a word. If it did, a longer one has no more tokens."""
+        if _may_be_cut(" ".join(message["content"] for message in messages), tokens):
+            longer = [messages[0] | {"content": messages[0]["content"] + _PADDING}, *messages[1:]]
+            if 0 < self._counted(longer)[1] < tokens + 10:
+                raise self.server.error(
+                    f"it has cut the prompt to {tokens:,} tokens; raise the model's context to "
+                    "8,192 or more (for Ollama, OLLAMA_CONTEXT_LENGTH or the model's num_ctx)"
+                )
 
 
-def _unless_given_up(_: object) -> None:
-    """A try that nobody waits for would still be paid for."""
-    if time.monotonic() > _call.deadline:
-        raise TimeoutError
-
-
-def _cause(error: Any, model: str) -> str:
-    said = (
-        error.body.get("message", error.message) if isinstance(error.body, dict) else error.message
+def _may_be_cut(prompt: str, tokens: int) -> bool:
+    """The count is lower than any tokenizer's would be, or is a usual size of a context."""
+    if tokens < _SMALLEST_CONTEXT:
+        return False
+    fewest = 0.5 * len(re.findall("[\u3400-\u9fff]", prompt)) + len(
+        re.findall("[A-Za-z0-9]+", prompt)
     )
-    said = " ".join(str(said).split())
-    if error.status_code in (401, 403):  # its own words may repeat a part of the key
-        return f"it refuses the key (HTTP {error.status_code}); check {KEY}"
-    if error.status_code != 429 and _TOO_LONG.search(said) and "deadline" not in said:
-        return f"the model's context is too short; give it 8,000 tokens or more ({said})"
-    if error.status_code == 404 or re.search(
-        "model.*(not (found|exist)|invalid|unknown)", said, re.IGNORECASE
-    ):
-        return f"it does not know the model {model}, or {ADDRESS} lacks its /v1 ({said})"
-    return f"it answers with HTTP {error.status_code} ({said})"
+    return bool(tokens < fewest or abs(tokens - 2 ** round(math.log2(tokens))) <= 2)
 
 
-def _seconds() -> float:
-    text = os.environ.get(TIMEOUT, "").strip() or str(_SECONDS)
-    if not re.fullmatch(r"\d{1,6}(\.\d+)?", text) or not float(text):
-        raise UsageError(f"{TIMEOUT} takes a number of seconds above 0")
-    return float(text)
+def _text_of(completion: Any) -> tuple[str | None, str | None]:
+    """And why it ends. None for what is no completion."""
+    try:
+        [choice, *_] = completion.choices
+        text = choice.message.content or ""
+        text = text if isinstance(text, str) else "".join(part.get("text", "") for part in text)
+        return text, choice.finish_reason
+    except (AttributeError, TypeError, ValueError):
+        return None, None
+
+
+def _in_form(text: str, field: str | None) -> Reply | None:
+    reply = object_in(text)
+    return reply if reply and (field is None or field in reply) else None
