@@ -176,12 +176,12 @@ def call(url, path, body=None, method=None, **headers):
 
 
 @contextlib.contextmanager
-def serving(collection, reader, token="", log=None, threads=1, public_hosts=()):
+def serving(collection, reader, token="", log=None, threads=1, public_hosts=(), originals=False):
     """The service, in threads of this process. Gives its address."""
     from dureader.server.listening import Server
     from dureader.server.service import Service
 
-    service = Service(None, log)
+    service = Service(None, log, originals)
     service.collection, service.reader = collection, reader
     server = Server(service, "127.0.0.1", 0, token, public_hosts)
     with server:

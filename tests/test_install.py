@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from PIL import Image, ImageDraw
 
 from chat_server import quoting
 from helpers import ROOT, SAMPLE, TINY, call, read_lines, shell
@@ -49,9 +50,15 @@ class Environment:
 
 
 def check_documents(environment):
-    write = "import docx; d = docx.Document(); d.add_paragraph('建于1987年'); d.save('a.docx')"
-    environment.run("python", "-c", write)
-    assert "1987" in environment.dureader("search", QUESTION, "a.docx").out
+    found = environment.dureader("sections", ROOT / "tests/fixtures/older-office").out
+    assert found.count("6800") == 2 and "extra" not in found
+
+
+def check_ocr(environment):
+    picture = Image.new("RGB", (300, 80), "white")
+    ImageDraw.Draw(picture).text((20, 20), "Built in 1987", "black", font_size=30)
+    picture.save(name := f"{environment.folder.name}.png", dpi=(len(name), 72))  # a new file
+    assert "1987" in environment.dureader("search", "built", name).out
 
 
 def check_chat(environment):
@@ -94,6 +101,7 @@ def test_the_wheel_with_each_extra_and_a_git_url_with_all(chat):
     [wheel] = Path("dist").absolute().iterdir()
     names = zipfile.ZipFile(wheel).namelist()
     assert "dureader/readers/base/weights.safetensors" in names
+    assert "dureader/documents/parsing/office/symbols.json" in names
     assert "dureader/py.typed" in names and all(name.startswith("dureader") for name in names)
 
     bare = Environment("bare")
@@ -104,7 +112,7 @@ def test_the_wheel_with_each_extra_and_a_git_url_with_all(chat):
     bare.dureader("extract", "dev", SAMPLE / "devset", "-o", "dev.json")
 
     checks = {PADDLE: check_training, "readers": check_readers, "serve": check_serve}
-    checks |= {"documents": check_documents, "chat": check_chat, "mcp": check_mcp}
+    checks |= {"documents": check_documents, "ocr": check_ocr, "chat": check_chat, "mcp": check_mcp}
     alone = {}
     for extra, check in checks.items():
         paddle = [alone[PADDLE]] if extra in ("readers", "serve") else []

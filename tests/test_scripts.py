@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import os
 import re
 import shlex
 import sys
@@ -106,6 +107,23 @@ def test_reproduce_goes_from_the_download_to_the_submission(shared, mirror, flag
     recipe = json.loads((out / "models/best/config.json").read_text())["recipe"]
     assert recipe["training"]["batch_size"] * recipe["training"]["accumulate"] == 128
     assert recipe["text"]["extraction"] == ("single" if flags else "baseline")
+    assert "/models/1 " in (out / "done/evaluate").read_text() and "this needs about" in first.err
+    if not flags:
+        assert (
+            "--rank_prior"
+            in shell(*command, "--rank_prior", "none", code=2, **mirror.variables).err
+        )
+
+
+def test_reproduce_refuses_a_small_disk_before_it_downloads(mirror, tmp_path):
+    Path("df").write_text("#!/bin/sh\necho head; echo disk 9 9 2048000 9% /\n")
+    Path("df").chmod(0o755)
+    variables = mirror.variables | {
+        "DUREADER_CHECKSUMS": "",
+        "PATH": f"{tmp_path}:{os.environ['PATH']}",
+    }
+    error = shell("bash", ROOT / "scripts/reproduce.sh", code=1, **variables).err
+    assert "2000 MB are free" in error and "too small" in error and not mirror.requests
 
 
 @pytest.mark.parametrize(

@@ -96,3 +96,23 @@ def write_byte_roberta(folder):
     tokenizer.enable_truncation(16)
     tokenizer.save(str(folder / "tokenizer.json"))
     return folder
+
+
+def write_sentence_model(folder, pooling="cls_token", modules=("Normalize",), **settings):
+    """A BERT with the files of sentence-transformers. `settings` are those of its own file."""
+    write_encoder(folder, like_torch=True)
+    kinds = {"Transformer": "", "Pooling": "1_Pooling"} | {kind: f"2_{kind}" for kind in modules}
+    modes = {f"pooling_mode_{mode}": mode == pooling for mode in ("mean_tokens", pooling)}
+    files = {
+        "modules.json": [
+            {"idx": n, "name": str(n), "path": path, "type": f"sentence_transformers.models.{kind}"}
+            for n, (kind, path) in enumerate(kinds.items())
+        ],
+        "1_Pooling/config.json": {"word_embedding_dimension": SIZES["hidden_size"], **modes},
+        "sentence_bert_config.json": {"max_seq_length": 24, "do_lower_case": False},
+        "config_sentence_transformers.json": settings,
+    }
+    for name, value in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(json.dumps(value))
+    return folder

@@ -143,10 +143,11 @@ def test_a_card_that_paddle_cannot_use_is_warned_of(sample, model, monkeypatch, 
     monkeypatch.setenv("PATH", str(tmp_path))
     command = "predict", "--load_dir", model, "--testset", sample / "few.json"
     assert "warning" not in dureader(*command).err
-    assert "finds no GPU" in dureader(*command, "--use_gpu", "True").err
+    assert "finds no GPU" in dureader(*command, "--use_gpu", "True", code=1).err
     Path("nvidia-smi").write_text("#!/bin/sh\necho GPU 0: P40\n")
     Path("nvidia-smi").chmod(0o755)
     assert "this Paddle cannot use it" in dureader(*command).err
+    assert "this Paddle cannot use it" in dureader(*command, "--use_gpu", "true", code=1).err
 
 
 @contextmanager

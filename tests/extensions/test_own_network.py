@@ -7,6 +7,7 @@ import pytest
 
 from dureader import DuReaderError, Reader
 from dureader.extensions.encoders.bert import BertInput
+from dureader.models.config import write_arrays
 from dureader.models.model import Model
 from helpers import ROOT, SAMPLE, blocks, commands, dureader, read_lines, shell, train, weights
 from tiny_encoder import PRETRAINED, write_encoder
@@ -133,3 +134,36 @@ def test_the_pages_command_for_an_encoder_runs(tmp_path):
     )
     dureader(*commands(ROOT / "docs/paper.md")[-1][1:], *tiny, "--pass_num", 1)
     assert "reader.own.scores.weight" in weights("data/paper/bert/best")
+
+
+WITH_BUFFERS = """
+class Counting(MyNet):
+    def __init__(self, sizes):
+        super().__init__(sizes)
+        self.register_buffer("calls", paddle.zeros([], "int64"))
+        self.register_buffer("floor", paddle.full([2], float("-inf")))
+        self.register_buffer("scratch", paddle.zeros([2]), persistable=False)
+
+    def forward(self, batch):
+        if self.training:
+            self.calls = self.calls + 1
+        return super().forward(batch)
+"""
+
+
+def test_buffers_are_stored_and_a_model_without_them_opens(sample):
+    with open("mynet.py", "a") as file:
+        file.write(WITH_BUFFERS)
+    flags = "--network", "mynet:Counting", "--buckets", 1
+
+    def calls():
+        [model] = Reader.load("run/best", network=flags[1]).answerer.models
+        return model.network.network.own.calls.numpy().tolist()
+
+    train(sample, "run", *flags)
+    train(sample, "run", *flags, "--resume", "--pass_num", 2)
+    stored = weights("run/best")
+    assert calls() == 6 and "reader.own.scratch" not in stored
+    del stored["reader.own.calls"], stored["reader.own.floor"]
+    write_arrays(Path("run/best/weights.safetensors"), stored)
+    assert calls() == 0

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chat_server import KEY, quoting
-from dureader import Collection, Reader
+from dureader import Collection, DuReaderError, Reader
 from dureader.readers.chat.replies import find_quote, object_in
 from helpers import SAMPLE, call, dureader, read_lines, shell, write_lines
 
@@ -92,8 +92,10 @@ def test_it_searches_again_in_at_most_three_calls(chat):
             "context is too short",
             1,
         ),
+        (400, {"error": {"message": "enable_thinking must be false"}}, "DUREADER_CHAT_FIELDS", 1),
+        (400, {"error": {"code": "data_inspection_failed"}}, "content filter", 1),
         (500, {"error": {"message": f"crashed on {KEY}"}}, "HTTP 500", 3),
-        (200, {"hello": 1}, "no chat completion", 1),
+        (200, {"hello": 1}, "no chat completion", 2),
         (
             200,
             {"choices": [{"message": {"content": "<think>嗯"}, "finish_reason": "length"}]},
@@ -109,6 +111,86 @@ def test_a_failed_call_ends_in_one_message_and_is_never_scored(chat, status, bod
     assert len(chat.requests) == calls and outcome.out == ""
     assert cause in dureader("evaluate", *CHAT, *DEV, code=1).err
     assert not Path("data/results/dev_result.json").exists()
+
+
+def test_a_reply_in_another_form_is_asked_for_once_more(chat):
+    replies = ["服务繁忙", {"section": 1, "quote": "15 天"}, {"queries": []}, ""]
+    chat.respond = lambda _: replies.pop(0)
+    assert ask().json()["text"] == "15 天"
+    assert "not in the form" in ask(code=1).err and not replies
+
+
+@pytest.mark.parametrize(
+    "failure", ["busy", (200, "busy"), (400, {"error": {"code": "content_filter"}})]
+)
+@pytest.mark.parametrize("on_documents", [False, True])
+def test_a_failed_question_is_counted_apart_and_asked_again(chat, failure, on_documents):
+    lines = [
+        {"id": question, "question": question, "context": "婚假为 15 天。", "answer": "15 天"}
+        for question in ("婚假几天", "婚假多久")
+    ]
+    write_lines("q.jsonl", lines)
+    flags = ["--documents", "a.md", "--questions"] if on_documents else ["--devset"]
+    command = "evaluate", *CHAT, *flags, "q.jsonl", "--json"
+    chat.respond = lambda shown: failure if "多久" in shown["question"] else quoting("15 天")(shown)
+    first = dureader(*command)
+    assert "婚假多久 failed" in first.err and (
+        first.json()["questions"],
+        first.json()["failed"],
+    ) == (1, 1)
+    chat.respond, chat.requests[:] = quoting("15 天"), []
+    second = dureader(*command).json()
+    assert second["questions"] == 2 and "failed" not in second and len(chat.requests) == 1
+    chat.respond = lambda _: failure
+    with pytest.raises(DuReaderError, match="chat server"):
+        Reader.load("chat:tiny").answer("多久", ["15 天"])
+
+
+def test_an_unusable_reply_in_the_cache_is_asked_for_again(chat):
+    chat.respond = lambda _: {"document": 1, "first": 1, "last": 1}
+    dureader("evaluate", *CHAT, *DEV)
+    next(Path("data").glob("vocab/cache/chat/*/*")).write_text('"busy"')
+    assert "1 calls" in dureader("evaluate", *CHAT, *DEV).err
+
+
+@pytest.mark.parametrize(("context", "is_cut"), [(300, True), (1024, True), (8192, False)])
+def test_a_prompt_that_the_server_cuts_is_noticed(chat, context, is_cut):
+    Path("a.md").write_text(
+        "".join(f"# 假期{n}\n\n婚假为 15 天。{'须在一年内一次休完，' * 15}\n\n" for n in range(8)),
+        "utf-8",
+    )
+
+    def respond(_):
+        length = sum(len(message["content"]) for message in chat.requests[-1]["messages"])
+        choice = {"message": {"content": '{"section": 1, "quote": "15 天"}'}}
+        return 200, {"choices": [choice], "usage": {"prompt_tokens": min(length // 2, context)}}
+
+    chat.respond = respond
+    assert ("OLLAMA_CONTEXT_LENGTH" in ask(code=int(is_cut)).err) == is_cut
+
+
+def test_fields_are_added_to_the_request(chat, monkeypatch):
+    chat.respond = quoting("15 天")
+    monkeypatch.setenv("DUREADER_CHAT_FIELDS", '{"enable_thinking": false, "temperature": 0.5}')
+    ask()
+    assert (chat.requests[0]["enable_thinking"], chat.requests[0]["temperature"]) == (False, 0.5)
+    for text in ("enable_thinking=false", '{"stream": true}'):
+        monkeypatch.setenv("DUREADER_CHAT_FIELDS", text)
+        assert "DUREADER_CHAT_FIELDS" in ask(code=2).err
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5", "socks"])
+def test_loopback_goes_through_no_proxy(chat, monkeypatch, scheme):
+    chat.respond = quoting("15 天")
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("DUREADER_CHAT_TIMEOUT", "20")
+        assert ask().json()["text"] == "15 天"
+        if scheme == "socks":  # no library takes it, so nothing is sent
+            monkeypatch.setenv("OPENAI_BASE_URL", "http://chat.invalid/v1")
+            assert "socks5://" in ask(code=1).err
 
 
 def test_rate_limits_and_server_errors_are_retried(chat):

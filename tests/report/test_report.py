@@ -31,7 +31,57 @@ def case_of(*documents, answer="答 案", length=6):
     ],
 )
 def test_the_lost_rouge_is_split_by_its_cause(documents, text, expected):
-    assert losses(case_of(*documents), text, 0) == pytest.approx([*expected, 0, 0, 0])
+    assert losses(case_of(*documents), text, 0) == pytest.approx([*expected, 0, 0, 0, 0, 0])
+
+
+def largest_loss(case, text, document=None):
+    return cause(case.reference, text, losses(case, text, document))
+
+
+@pytest.mark.parametrize(
+    ("answer", "text", "name"), [("答 案", "“答案”。", "punctuation"), ("1.5", "15", "wrong span")]
+)
+def test_punctuation_is_a_cause_of_its_own(answer, text, name):
+    assert largest_loss(case_of(["", f"“ {answer} ” 。 15"], answer=answer), text, 0) == name
+
+
+def test_a_declined_question_gets_its_largest_loss_and_a_column_among_the_ranks():
+    assert largest_loss(case_of(["", "x y"]), "") == "not in the documents"
+    page = Page("test", "baseline")
+    page.add(case_of(["", "答 案"]), Prediction(1, answers=[""], no_answer=True))
+    assert (page.answer_ranks, page.without_a_rank) == ({0: 1}, 1)
+
+
+def test_what_was_not_measured_is_said_to_be_so(sample, model):
+    def unmeasured(*arguments):
+        dureader("report", *arguments)
+        return re.findall(
+            r"<th>([\w ]+)</th>\s*<td>not measured", Path("report.html").read_text("utf-8")
+        )
+
+    whole = sample / "search.dev.json"
+    dureader("extract", "dev", whole, "-o", "extracted.json")
+    dureader("evaluate", "--load_dir", model, "--devset", whole)
+    assert unmeasured("--load_dir", model, "--devset", whole) == []
+    assert unmeasured("data/results/dev_result.json", whole) == ["cut by extraction"]
+    assert unmeasured("--load_dir", model, "--devset", "extracted.json") == list(LOSSES[:2])
+
+
+def test_files_of_the_same_name_are_told_apart(sample):
+    for run in ("old", "new"):
+        Path(run, "results").mkdir(parents=True)
+        write_lines(f"{run}/results/dev.json", [{"question_id": 1, "answers": ["a"]}])
+    dureader(
+        "report",
+        "new/results/dev.json",
+        sample / "search.dev.json",
+        "--against",
+        "old/results/dev.json",
+    )
+    assert all(
+        f"{run}/results/dev.json" in Path("report.html").read_text("utf-8")
+        for run in ("old", "new")
+    )
 
 
 def test_a_small_loss_has_no_cause():
@@ -97,6 +147,25 @@ def test_a_view_is_a_link_and_back_undoes_a_step(show):
     for _ in range(4):
         page.go_back()
     assert page.input_value("#loss") == "" and "of 120" in page.locator(".count").first.inner_text()
+
+
+def test_a_search_for_two_words_finds_rows_with_both(show):
+    page = show(many(10))
+    page.fill("#search", "答案  7")
+    page.wait_for_selector(".count:text('1–1 of 1')")
+
+
+def test_no_cell_runs_into_the_next_at_any_width(show):
+    cases = many(3)
+    cases[0].reference.question_type = "DESCRIPTION"
+    page = show(cases)
+    for width in (770, 850, 900, 950, 1100):
+        page.set_viewport_size({"width": width, "height": 800})
+        cells = page.locator("#questions td, #questions th")
+        assert (
+            cells.evaluate_all("cells => cells.filter(c => c.scrollWidth > c.clientWidth).length")
+            == 0
+        )
 
 
 def test_a_phone_needs_no_sideways_scrolling(show):
@@ -238,7 +307,8 @@ def test_the_other_system_is_shown_and_what_it_lacks_is_warned_of(sample, open_p
     assert "lacks 4" in page.inner_text("#other-missing")
     page.click("text=0 lost")
     page.wait_for_selector(".count:text('0–0 of 0')")
-    page.click("text=4 won")
+    assert "0 won" in page.inner_text("#difference")
+    page.click("text=4 missing in the other")
     page.wait_for_selector(".count:text('1–4 of 4')")
     assert 0 <= page.locator(".row").first.bounding_box()["y"] < 800
 

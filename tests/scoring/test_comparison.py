@@ -4,10 +4,14 @@ import re
 import statistics
 from pathlib import Path
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
 import dureader as library
+from dureader.data.records import Reference
+from dureader.scoring import results
+from dureader.scoring.comparison import compare
 from helpers import SAMPLE, dureader, read_lines, write_lines
 
 DEV = SAMPLE / "devset"
@@ -92,3 +96,36 @@ def test_copied_references_and_a_second_against_get_warnings():
     assert "equal the references" in dureader("score", "x", DEV).err
     log = dureader("score", "a", DEV, "--against", "b", "--against", "a").err
     assert "dureader compare" in log and "equal the references" not in log
+
+
+def test_against_chooses_the_system_and_one_seed_is_named():
+    table = library.compare({"one": "a", "two": ["b", "lr=1"]}, DEV, against="two")
+    one, two = (row.figures["rouge_l"] for row in table.rows[:2])
+    assert one.difference == pytest.approx(one.mean - two.mean) and two.difference is None
+    flags = "compare", "A=a", "B=b,lr=1", "--devset", DEV
+    assert "one seed of A, the intervals" in dureader(*flags).err
+    assert "A, B" in dureader(*flags, "--against", "C", code=2).err
+
+
+@pytest.mark.parametrize("between_seeds", [0.0, 0.015, 0.06])
+def test_about_one_interval_in_twenty_misses_zero_for_equal_systems(monkeypatch, between_seeds):
+    """Each has three seeds, and questions that suit it better or worse."""
+    monkeypatch.setattr(results, "RESAMPLES", 100)
+    random, size, trials = np.random.default_rng(1), 100, 400
+    references = [Reference(number) for number in range(size)]
+
+    def system(ease):
+        ease = ease + random.normal(0, 0.05, size)
+        seeds = ease + random.normal(0, between_seeds, (3, 1)) + random.normal(0, 0.15, (3, size))
+        return [
+            results.Result("robust", references, np.stack([np.ones(size), f1, f1], 1), 0, 0, 0)
+            for f1 in seeds
+        ]
+
+    misses = 0
+    for ease in random.normal(0.5, 0.2, (trials, size)):
+        low, high = (
+            compare({"a": system(ease), "b": system(ease)})[1].figures["f1"].difference_interval
+        )
+        misses += not low <= 0 <= high
+    assert 0.02 <= misses / trials <= 0.08

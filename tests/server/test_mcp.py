@@ -1,12 +1,17 @@
 import asyncio
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from dureader import Collection
 from helpers import COMMAND, ENVIRONMENT, SAMPLE
 
 mcp = pytest.importorskip("mcp")
+
+from dureader.server import starting  # noqa: E402
+from dureader.server.mcp_tools import make_server  # noqa: E402
 
 
 def test_the_sdks_client_searches_asks_and_lists():
@@ -30,4 +35,22 @@ def test_the_sdks_client_searches_asks_and_lists():
             assert refused.is_error and "no file" in refused.content[0].text
 
     with ThreadPoolExecutor(1) as pool:  # the browser's tests leave a loop running in this thread
+        pool.submit(asyncio.run, session()).result()
+
+
+def test_until_it_is_ready_a_tool_says_how_far_it_is(monkeypatch):
+    indexed = threading.Event()
+    monkeypatch.setattr(starting, "PATIENCE", 0.01)
+    monkeypatch.setattr(starting, "under_way", ["indexing file 3 of 9"])
+    start = starting.Starting(lambda: indexed.wait(60) and Collection(SAMPLE / "notes.md"))
+
+    async def session():
+        async with mcp.Client(make_server(start.ready, None, "1")) as client:
+            early = await client.call_tool("search", {"question": "借期"})
+            assert early.is_error and "file 3 of 9" in early.content[0].text
+            indexed.set()
+            start.result.result()
+            assert not (await client.call_tool("search", {"question": "借期"})).is_error
+
+    with ThreadPoolExecutor(1) as pool:
         pool.submit(asyncio.run, session()).result()

@@ -12,6 +12,7 @@ import pytest
 from dureader import Collection, Reader
 from dureader.documents.evaluation.labelled import Labelled, read_questions
 from helpers import HOSTILE, ROOT, SAMPLE, blocks, call, dureader, serving
+from pdf_files import pdf
 
 pytest.importorskip("fastapi")
 
@@ -37,7 +38,7 @@ def collection(reader):
     for name, text in FILES.items():
         Path("d", name).parent.mkdir(parents=True, exist_ok=True)
         Path("d", name).write_text(text, "utf-8")
-    return Collection(Path("d").absolute(), reader)
+    return Collection(Path("d").absolute(), reader, short_names=True)
 
 
 @pytest.fixture
@@ -152,6 +153,46 @@ def test_marked_questions_are_a_questions_file(collection, reader, open_page):
         Labelled(QUESTION, ["三十天"]),
     ]
     assert ".jsonl" in dureader("serve", "d", "--log_questions", "d/log.txt", code=2).err
+
+
+def test_a_correction_that_is_not_saved_says_so_and_stays(collection, reader, open_page):
+    with serving(collection, reader, log=QuestionLog("log.jsonl")) as url:
+        page = open_page(f"{url}/?q={QUESTION}")
+        page.click(".wrong")
+        page.fill(".correction", "三十天")
+        page.route("**/mark", lambda route: route.fulfill(status=507, body="{}"))
+        page.press(".correction", "Enter")
+        page.wait_for_selector(".marking .error")
+        assert page.input_value(".correction") == "三十天" and "Noted" not in page.inner_text(
+            ".marking"
+        )
+
+
+def test_an_original_is_saved_and_a_pdf_opens_at_its_page(collection, reader, open_page):
+    Path("d/b.pdf").write_bytes(
+        pdf([(70, 90, 10, "Nothing here.")], [(70, 90, 10, "The gate code is 4711.")])
+    )
+    with serving(collection, reader, originals=True) as url:
+        page = open_page(f"{url}/?q={QUESTION}")
+        with page.expect_download() as saving:
+            page.click(".best .original")
+        assert Path(saving.value.path()).read_text("utf-8") == FILES["notes.md"]
+        page.evaluate("() => { window.open = () => (window.tab = {}); }")
+        ask_on(page, "gate code", "article:has-text('4711')")
+        page.locator("article:has-text('4711') .original").first.click()
+        while not (address := page.evaluate("window.tab.location")):
+            page.wait_for_timeout(20)
+        assert address.startswith("blob:") and address.endswith("#page=2")
+
+
+def test_a_wide_row_is_readable_on_a_phone(url, open_page):
+    names = "型号,售价,颜色,重量,产地,保修,库存,说明"
+    Path("d/wide.csv").write_text(
+        f"{names}\nK7,99元,红,2克,沪,一年,3台,适合在家里和办公室使用\n", "utf-8"
+    )
+    page = open_page(f"{url}/?q=K7的售价是多少", width=390)
+    page.wait_for_selector(".best td")
+    assert min(cell.bounding_box()["width"] for cell in page.locator(".best td").all()) > 200
 
 
 def test_behind_the_manuals_nginx_under_a_path(collection, reader, open_page, tmp_path):

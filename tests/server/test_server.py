@@ -1,3 +1,4 @@
+import http.client
 import os
 import socket
 import subprocess
@@ -15,6 +16,7 @@ pytest.importorskip("fastapi")
 
 from dureader.server import listening  # noqa: E402
 from dureader.server.listening import Server  # noqa: E402
+from dureader.server.question_log import QuestionLog  # noqa: E402
 from dureader.server.service import MOST_WAITING, Service  # noqa: E402
 
 ASKED = {"question": "借期是多久？"}
@@ -48,6 +50,7 @@ def test_the_routes_give_what_the_command_and_the_library_do(served):
         "/answer",
         "/mark",
         "/files",
+        "/original",
         "/search",
         "/retrieval",
     }
@@ -131,7 +134,73 @@ def test_search_and_difys_retrieval(served):
     assert call(url, "/mark", ASKED | {"mark": "right"})[0] == 400
 
 
-def test_the_new_routes_need_the_token():
+def test_difys_query_may_be_a_whole_conversation(served):
+    query = "你好，我想了解一下图书馆的情况。" * 2000 + "借期是多久？"
+    assert "三十天" in str(call(served[0], "/retrieval", {"query": query})[1]["records"])
+
+
+def test_no_reply_tells_where_the_folder_is(served):
+    url, folder = served
+    replies = [
+        call(url, "/ask", ASKED),
+        call(url, "/search", ASKED),
+        call(url, "/files"),
+        call(url, "/retrieval", {"query": "借期"}),
+    ]
+    assert all(
+        "notes.md" in str(reply) and folder.parent.name not in str(reply) for reply in replies
+    )
+
+
+def test_equal_names_in_two_folders_stay_apart():
+    for folder in ("a/docs", "b/docs"):
+        Path(folder).mkdir(parents=True)
+        Path(folder, "n.txt").write_text(f"借期见{folder}", "utf-8")
+    found = Collection([Path(f).absolute() for f in ("a/docs", "b/docs")], short_names=True).search(
+        "借期"
+    )
+    assert sorted(section.file for section in found) == ["a/docs/n.txt", "b/docs/n.txt"]
+
+
+def test_an_original_needs_the_flag_and_the_token_and_is_never_a_page(served):
+    assert call(served[0], "/original?file=notes.md")[0] == 403
+    Path("d").mkdir()
+    Path("d/a.html").write_text("<p>借期三十天<script>1</script>", "utf-8")
+    for name in ("d/unread.zip", "outside.txt"):
+        Path(name).write_text("x")
+    reader, key = Reader.load(), {"Authorization": "Bearer secret"}
+    with serving(
+        Collection("d", reader, short_names=True), reader, "secret", originals=True
+    ) as url:
+        assert call(url, "/original?file=a.html")[0] == 401
+        for name in ("unread.zip", "../outside.txt", Path("d/a.html").absolute()):
+            assert call(url, f"/original?file={name}", **key)[0] == 404
+        connection = http.client.HTTPConnection(url.removeprefix("http://"))
+        connection.request("GET", "/original?file=a.html", headers=key)
+        with connection.getresponse() as reply:
+            assert reply.read() == Path("d/a.html").read_bytes()
+            assert reply.headers["content-type"] == "application/octet-stream"
+            assert reply.headers["content-disposition"].startswith("attachment")
+
+
+def test_marks_keep_long_lists_and_corrections_and_need_a_question():
+    steps = "\n".join(f"{n}. 在服务台填写第{n}张申请表，并交给值班的馆员。" for n in range(1, 9))
+    Path("a.md").write_text(f"# 办证步骤\n\n办证步骤如下：\n\n{steps}", "utf-8")
+    reader, asked = Reader.load(), {"question": "办证步骤有哪些？"}
+    with serving(Collection("a.md", reader), reader, log=QuestionLog("log.jsonl")) as url:
+        text = call(url, "/ask", asked | {"min_confidence": 0})[1]["text"]
+        call(url, "/mark", asked | {"mark": "right", "answers": [text]})
+        call(url, "/mark", ASKED | {"mark": "wrong", "answers": ["三十天"]})
+        call(url, "/mark", ASKED | {"mark": "wrong"})
+        assert call(url, "/mark", {"question": " ", "mark": "right", "answers": []})[0] == 422
+    QuestionLog("log.jsonl").add("", "right", answers=[])
+    flags = "--documents", "a.md", "--questions", "log.jsonl", "--min_confidence", 0, "--json"
+    outcome = dureader("evaluate", *flags)
+    assert len(text) > 150 and (outcome.json()["answerable"], outcome.json()["right"]) == (2, 1)
+    assert "line 5: skipped" in outcome.err
+
+
+def test_every_route_needs_the_token():
     reader = Reader.load()
     with serving(Collection(SAMPLE / "notes.md", reader), reader, "secret") as url:
         for path, body in (("/search", ASKED), ("/retrieval", {"query": "借期"}), ("/files", None)):

@@ -209,7 +209,7 @@ class Trainer:
             return
         with self.updater.averaged():
             arrays = self.model.arrays()
-        if not all(np.isfinite(array).all() for array in arrays.values()):
+        if not all(np.isfinite(arrays[name]).all() for name in self.model.network.stored_weights()):
             raise DuReaderError(
                 f"the weights are not finite after step {self.state.step}; {self._advice()}"
             )

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from dureader import DuReaderError
 from dureader.documents.evaluation import fitting
 from dureader.documents.evaluation.labelled import Labelled, read_questions
 from dureader.models.config import read_config
@@ -81,3 +82,18 @@ def test_the_stored_threshold_is_that_of_ask():
             ]
             == text
         )
+
+
+def test_filtered_rows_and_further_columns_of_answers_are_read():
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in [["问题", "答案", "答案二", "备选答案"], ["几点开门？", "九点", "9点", "上午九点"]]:
+        book.active.append(row)
+    book.active.row_dimensions[2].hidden = True
+    book.save("q.xlsx")
+    assert read_questions("q.xlsx") == [Labelled("几点开门？", ["九点", "9点", "上午九点"])]
+
+
+def test_an_unclosed_quote_is_named():
+    Path("q.csv").write_text('问题,答案\n几点开门？,"九点\n谁是馆长？,江平\n', "utf-8")
+    with pytest.raises(DuReaderError, match="line 2: a quote is not closed"):
+        read_questions("q.csv")

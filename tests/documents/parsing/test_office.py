@@ -7,6 +7,7 @@ import pytest
 from compound_files import compound
 from dureader import Collection, DuReaderError
 from helpers import section_texts, sections
+from pdf_files import pdf
 
 docx, pptx, pdfium = map(pytest.importorskip, ("docx", "pptx", "pypdfium2"))
 
@@ -103,25 +104,6 @@ def test_html_is_read_as_a_browser_shows_it():
         ["站名", "价格"],
         "每月45元，a*b。\n1. 下单\n2. 付款",
     )
-
-
-def pdf(*pages):
-    """Each page is a list of (x, y from the top, size, text), or of path operators."""
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", "", "<</Type/Font/Subtype/Type1/BaseFont/Courier>>"]
-    for page in pages:
-        text = "BT /F {2} Tf {0} {4} Td ({3}) Tj ET".format
-        stream = "\n".join(
-            own if isinstance(own, str) else text(*own, 800 - own[1]) for own in page
-        )
-        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
-        objects.append(
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]"
-            f"/Resources<</Font<</F 3 0 R>>>>/Contents {len(objects)} 0 R>>"
-        )
-    kids = " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
-    objects[1] = f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"
-    body = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
 
 
 def ruled(*rows, top=200):

@@ -86,7 +86,7 @@ class SectionReader:
             reason_of(retrieval, asked, best, twins),
             [twin.candidate.hit for twin in twins],
             max(retrieval.share_of(hit.terms) for hit in retrieval.hits[:3]),
-            calibration.least_match,
+            0.0 if retrieval.is_near_in_meaning else calibration.least_match,
         )
 
 

@@ -85,13 +85,14 @@ class Index:
         count = 0
         for section in sections:
             stored = zlib.compress(msgspec.msgpack.encode(section), 1)  # it has a checksum too
+            terms = _searchable(name, section)  # first: `remove` could not undo half a section
             gist = hashlib.sha256(meaning_of(name, section).encode()).digest()[:16]
             added = self.database.execute(
                 "INSERT INTO sections VALUES (NULL,?,?,?)", (os.fsencode(name), stored, gist)
             )
             self.database.execute(
                 "INSERT INTO words (rowid, terms) VALUES (?,?)",
-                (added.lastrowid, _searchable(name, section)),
+                (added.lastrowid, terms),
             )
             count += 1
         return count

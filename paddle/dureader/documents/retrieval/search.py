@@ -63,6 +63,7 @@ class Retrieval:
     synonyms: Synonyms  # of its words
     shares: dict[str, float] = field(default_factory=dict)  # of each term, in a hit's score
     absent: set[str] = field(default_factory=set)  # the question's terms that no section has
+    is_near_in_meaning: bool = False  # some section is
 
     def share_of(self, terms: set[str]) -> float:
         """The share of the question's weight that the terms have. A synonym stands for its word."""
@@ -108,7 +109,9 @@ class Searcher:
         numbers = {path: number for number, path in enumerate(self.files.names)}
         rarest = _rarest(holders)
         found = index.search(rarest, max(_CANDIDATES, 2 * count), files) if rarest else []
-        nearness = self.vectors.nearness(index, question, found, files) if self.vectors else {}
+        nearness, is_near = dict[int, float](), False
+        if self.vectors:
+            nearness, is_near = self.vectors.nearness(index, question, found, files)
         hits = []
         for number, (path, section) in index.by_numbers({*found, *nearness}).items():
             hit = Hit(self.files.names[path], numbers[path], section, context_of(path, section))
@@ -119,7 +122,7 @@ class Searcher:
         hits.sort(key=lambda hit: (-hit.merit, hit.section.text, hit.file))
         absent = {term for term in asked if not holders[term]}
         return Retrieval(
-            question, hits[:count], hits[count:], own_weights, synonyms, shares, absent
+            question, hits[:count], hits[count:], own_weights, synonyms, shares, absent, is_near
         )
 
 

@@ -1,7 +1,8 @@
 """Search by meaning: the sections' vectors lie in the index, and one matrix product ranks them."""
 
+import math
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from tqdm import tqdm
@@ -19,6 +20,11 @@ class Encoder(Protocol):
     def of_question(self, question: str) -> np.ndarray: ...
 
     def of_sections(self, texts: Sequence[str]) -> np.ndarray: ...
+
+
+class Nearness(NamedTuple):
+    of_sections: dict[int, float]  # by their numbers: 0 at the mean cosine, and 1 at the largest
+    stands_out: bool  # the nearest one does, so the files seem to speak of the question
 
 
 class Vectors:
@@ -60,12 +66,11 @@ class Vectors:
 
     def nearness(
         self, index: Index, question: str, found: list[int], files: Sequence[str] | None
-    ) -> dict[int, float]:
-        """Of the nearest sections and those `found` by words, by their numbers: 0 at the mean
-        cosine, and 1 at the largest. `files` are those to look in, or None for all."""
+    ) -> Nearness:
+        """Of the nearest sections and those `found` by words. `files` are those to look in."""
         self.update(index)
         if not len(self.numbers):
-            return {}
+            return Nearness({}, False)
         numbers, cosines = self.numbers, self.matrix @ self.encoder.of_question(question)
         if files is not None:
             rows = np.searchsorted(numbers, sorted(index.numbers_in(files)))
@@ -74,4 +79,12 @@ class Vectors:
         rows = np.union1d(nearest, np.searchsorted(numbers, found)).astype(int)
         mean, largest = float(cosines.mean()), float(cosines.max())
         shares = np.maximum(cosines[rows] - mean, 0) / max(largest - mean, 1e-6)
-        return dict(zip(numbers[rows].tolist(), shares.tolist(), strict=True))
+        by_number = dict(zip(numbers[rows].tolist(), shares.tolist(), strict=True))
+        return Nearness(by_number, _stands_out(cosines))
+
+
+def _stands_out(cosines: np.ndarray) -> bool:
+    """Whether the largest is further above the rest than chance would put it."""
+    rest = np.delete(cosines, cosines.argmax())
+    by_chance = math.sqrt(2 * math.log(len(cosines)))  # standard deviations
+    return len(rest) > 1 and bool(cosines.max() - rest.mean() > by_chance * rest.std())

@@ -105,7 +105,7 @@ def _cause(error: Any, model: str) -> tuple[str, type[ChatError]]:
     said = " ".join(str(said).split())
     if status in (401, 403):  # its own words may repeat a part of the key
         return f"it refuses the key (HTTP {status}); check {KEY}", ChatError
-    if status in _OF_ONE_REQUEST and _FILTERED.search(error.message):
+    if status in _OF_ONE_REQUEST and _FILTERED.search(f"{body} {said}"):
         return f"its content filter refuses this question ({said})", QuestionFailed
     if "enable_thinking" in said:
         return f"""set {FIELDS}='{{"enable_thinking": false}}' ({said})""", ChatError
