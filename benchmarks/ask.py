@@ -39,10 +39,10 @@ def write_files(folder: Path, texts: list[str], megabytes: float) -> Path:
     return folder
 
 
-def run(command: str, question: str, folder: Path) -> tuple[float, float]:
+def run(command: str, question: str, folder: Path, *flags: str) -> tuple[float, float]:
     """The command's seconds, and its peak memory in GB."""
     began, words = time.perf_counter(), [sys.executable, "-m", "dureader", command, question]
-    process = subprocess.Popen([*words, str(folder)], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([*words, str(folder), *flags], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed")

@@ -31,12 +31,14 @@ from dureader.data.records import to_json_line
 from dureader.devices import runtime
 from dureader.devices.selection import choose_device
 from dureader.extensions.targets import ExtendedExample, Supervision
+from dureader.files.parallel import chunked
 from dureader.models.recipes import TextSettings
 from dureader.models.stages import run_stages
 from dureader.models.vectorizer import Vectorizer
 
 FLOP_PER_TOKEN = 4.5e6  # forward, at the default sizes; training costs three times as much
 EXTRACTED_QUESTIONS = 10_000
+BUCKETS = (1, 2, 4, 8, 16)
 
 Figures = dict[str, float]
 
@@ -125,6 +127,30 @@ def predict(args: argparse.Namespace) -> Figures:
     return {**rates(args, False, seconds), "decoding": sum(decoding) / seconds}
 
 
+def buckets(args: argparse.Namespace) -> Figures:
+    """Questions a second in training steps alone, and the share of padding, for each number."""
+    start_paddle(args)
+    from dureader.baseline.batches import make_batch
+    from dureader.models.model import Model
+
+    network = Model.load(args.work / "models/best", to_train=True).network
+    network.train()
+    examples, found = examples_of(args, True)[: 3 * 32], {}
+    for count in (BUCKETS[-1], *BUCKETS):  # the first warms up
+        batches = [make_batch(part, count) for part in chunked(examples, 32)]
+        began = time.perf_counter()
+        for batch in batches:
+            output = network(batch)
+            loss = (output.start[:, 0, 0] + output.end[:, 0, 0]).mean()
+            loss.backward()
+            network.parameters()[-1].grad.numpy()  # the copy waits for a GPU
+        found[f"speed {count}"] = len(examples) / (time.perf_counter() - began)
+        cells = sum(bucket.mask.size for batch in batches for bucket in batch.buckets)
+        tokens = sum(len(passage) for example in examples for passage in example.passages)
+        found[f"padding {count}"] = 1 - tokens / int(cells)
+    return found
+
+
 def extract(args: argparse.Namespace) -> Figures:
     source = args.work / "many.json"
     if not source.exists():
@@ -155,6 +181,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], Figures]] = {
     "limit": limit,
     "train": train,
     "predict": predict,
+    "buckets": buckets,
     "extract": extract,
     "torch_train": lambda args: pytorch(args, True),
     "torch_predict": lambda args: pytorch(args, False),
@@ -202,6 +229,10 @@ def show(found: dict[str, Figures]) -> None:
         print(f"{name}: {speed:.1f} questions/s, {share:.1%} of the limit, {versus}")
     print(f"peak host memory in training: {found['train']['peak_gb']:.2f} GB")
     print(f"decoding: {found['predict']['decoding']:.1%} of prediction")
+    for count in BUCKETS:
+        speed, padding = (found["buckets"][f"{name} {count}"] for name in ("speed", "padding"))
+        gain = speed / found["buckets"]["speed 1"]
+        print(f"--buckets {count}: {padding:.0%} padding, and steps {gain:.2f} x as fast as with 1")
     print(f"extraction: {found['extract']['questions']:.0f} questions/s")
 
 

@@ -57,7 +57,8 @@ def check_documents(environment):
 def check_ocr(environment):
     picture = Image.new("RGB", (300, 80), "white")
     ImageDraw.Draw(picture).text((20, 20), "Built in 1987", "black", font_size=30)
-    picture.save(name := f"{environment.folder.name}.png", dpi=(len(name), 72))  # a new file
+    name = f"{environment.folder.name}.png"
+    picture.save(name, dpi=(len(name), 72))  # other bytes, or the cache would answer
     assert "1987" in environment.dureader("search", "built", name).out
 
 

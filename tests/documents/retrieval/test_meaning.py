@@ -1,6 +1,5 @@
 """Search by meaning."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -120,7 +119,7 @@ def test_the_vectors_are_those_of_sentence_transformers(tmp_path, name):
     program = "import sys, numpy, sentence_transformers as s\n"
     program += "model = s.SentenceTransformer(sys.argv[1], device='cpu')\n"
     program += "numpy.save('theirs', model.encode(sys.argv[2:], normalize_embeddings=True))"
-    shell(os.environ.get("DUREADER_TORCH_PYTHON", sys.executable), "-c", program, name, *texts)
+    shell(sys.executable, "-c", program, name, *texts)
     for exact, least in ((True, 0.9999), (False, 0.98)):
         ours = embeddings.Embeddings(name, exact).of_sections(texts)
         assert (ours * np.load("theirs.npy")).sum(1).min() >= least
