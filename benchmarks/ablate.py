@@ -3,9 +3,9 @@
     python benchmarks/ablate.py --trainset data/preprocessed/trainset --seeds 3 \\
         -- small lead200 "small --consensus 0" "small --extraction lead"
 
-A variant is a recipe with flags of `dureader train`, `--load_dir` among them, or one of two readers
-without a model: `lead200` (the tidied first 200 tokens of the first document) and `sentence` (the
-sentence that matches the question best). Each is compared with the first. The intervals are
+A variant is a recipe with flags of `dureader train`, `--load_dir` among them, or a reader without a
+model: `lead200` (the tidied first 200 tokens of the first document), its `first_sentence`, or the
+`sentence` that matches the question best. Each is compared with the first. The intervals are
 those of `dureader compare`. The files must not be extracted.
 """
 
@@ -66,7 +66,17 @@ def sentence(record: Record) -> str:
     return max(sentences, key=lambda text: overlap(list(text), wanted), default="")
 
 
-WITHOUT_A_MODEL: dict[str, Callable[[Record], str]] = {"lead200": lead200, "sentence": sentence}
+def first_sentence(record: Record) -> str:
+    """As in the sample candidates of MS MARCO."""
+    texts = (text for document in record.documents for text in document.texts())
+    return re.split(r"\.\s|[。！？]", next(texts, ""))[0]
+
+
+WITHOUT_A_MODEL: dict[str, Callable[[Record], str]] = {
+    "lead200": lead200,
+    "sentence": sentence,
+    "first_sentence": first_sentence,
+}
 
 
 def options_of(variant: str) -> Options:

@@ -127,9 +127,8 @@ def interval_of_mean(values: Sequence[float]) -> list[float]:
     return intervals({"mean": means})["mean"]
 
 
-def wilson_interval(hits: int, count: int) -> list[float]:
-    """95%, of a share in per cent. Unlike the bootstrap's, it has a width when all are hits."""
-    z = 1.96
+def wilson_interval(hits: int, count: int, z: float = 1.96) -> list[float]:
+    """Of a share in per cent; by default 95%. Unlike the bootstrap's, it never lacks a width."""
     spread = z * math.sqrt(hits * (count - hits) / (count or 1) + z**2 / 4)
     return [100 * (hits + z**2 / 2 + side * spread) / (count + z**2) for side in (-1, 1)]
 

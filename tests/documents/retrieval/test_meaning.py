@@ -30,7 +30,8 @@ class ByTopic:
         self.encoded = []
 
     def of_question(self, text):
-        vector = np.array([0.1, *(any(word in text for word in words) for words in TOPICS)])
+        vector = np.random.default_rng(list(text.encode())).normal(0, 0.02, 99)
+        vector[:3] += [any(word in text for word in words) for words in TOPICS]
         return (vector / np.linalg.norm(vector)).astype(np.float32)
 
     def of_sections(self, texts):

@@ -102,7 +102,10 @@ class Check:
     def _of_the_match(self, account: Account) -> Evidence:
         asked, hit, hits = self.asked, account.candidate.hit, self.retrieval.hits
         all_in_scope = asked.all <= account.in_scope | account.by_synonym
+        all_in_section = asked.all <= account.in_section | account.by_synonym
         is_open = self._is_open(account)
+        # A question of yes or no has no type of answer, so only its words can check one.
+        is_unchecked = is_open or (asked.wanted == "yesno" and not all_in_section)
         return {
             "search": hit.score,
             "search_rank": hit.score / (max(hit.score, *(h.score for h in hits)) or 1),
@@ -111,8 +114,8 @@ class Check:
             "characters": asked.share(asked.anywhere_in(account.said)),
             "in_section": asked.share(account.in_section | account.by_synonym),
             "all_in_scope": all_in_scope and not is_open,
-            "all_in_section": asked.all <= account.in_section | account.by_synonym and not is_open,
-            "lacks_a_check": is_open
+            "all_in_section": all_in_section and not is_open,
+            "lacks_a_check": is_unchecked
             or len(account.text) > LONGEST_ANSWER
             or account.candidate.is_doubtful,
             "telling": self.telling[account],
@@ -130,8 +133,14 @@ class Check:
             "lacks_a_part": self._gap(account, lacking),
             "lacks_a_modifier": self._has_another_modifier(account, lacking),
             "lacks_the_tier": account.in_another_tier,
-            "lacks_the_polarity": account.is_opposite,
+            "lacks_the_polarity": account.is_opposite or self._is_denied(account),
         }
+
+    def _is_denied(self, account: Account) -> bool:
+        """A name stands after a negation that the question lacks: 不对受让方征收."""
+        before = account.scope.before.rpartition("，")[2]
+        is_a_name = self.asked.wanted in ("name", "phrase") and account.candidate.form == "prose"
+        return is_a_name and NOT in wording_of(before)[-3:] and NOT not in self.asked.wording
 
     def _gap(self, account: Account, lacking: Places) -> float:
         """A short gap in words that otherwise match shows another thing: 数控铣床 and 数控车床."""

@@ -22,7 +22,7 @@ _LONGEST_QUESTION = 90  # characters
 _MOST_POSTINGS = 40_000  # the index is asked for the rarest terms only, which bounds its time
 _SATURATION, _LENGTH_WEIGHT, _USUAL_LENGTH = 1.0, 0.5, 200  # BM25's k1, b and mean, in terms
 _HEADING_WEIGHT = 1.5
-_MEANING_WEIGHT = 0.5  # against that of the words
+_MEANING_WEIGHT = 0.4  # against that of the words; benchmarks/folders.py --search measures it
 _WITHOUT_WORDS = 0.1  # in place of the best score, where no word matches
 _CHARACTER_WEIGHT, _WORD_WEIGHT, _SYNONYM_WEIGHT = 0.6, 2.0, 0.5  # against a pair of characters
 
@@ -140,7 +140,7 @@ def _fuse(hits: list[Hit], exact: set[str]) -> None:
     best = max(hits, key=lambda hit: (hit.score, hit.nearness))
     for hit in hits:
         if exact & best.terms <= hit.terms:
-            hit.bonus = _MEANING_WEIGHT * (best.score or _WITHOUT_WORDS) * hit.nearness
+            hit.bonus = _MEANING_WEIGHT * (best.score or _WITHOUT_WORDS) * hit.nearness**2
 
 
 def _is_exact(term: str) -> bool:

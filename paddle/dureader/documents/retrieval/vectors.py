@@ -1,6 +1,5 @@
 """Search by meaning: the sections' vectors lie in the index, and one matrix product ranks them."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -12,6 +11,11 @@ from dureader.documents.retrieval.index import Index, meaning_of
 
 _NEAREST = 20
 _AT_ONCE = 32  # sections; each such batch is committed, so an interrupted run goes on
+# Cosines differ between models, so these show what is near by chance. One of them may fit.
+_UNRELATED = (
+    "木星有几颗卫星？ 红烧肉要炖多久？ 唐朝是哪一年建立的？ 企鹅为什么不会飞？ 谁赢了世界杯？ "
+    "小提琴有几根弦？ 月季什么时候修剪？ 圆的面积怎么算？ 尼罗河有多长？ 这部电影的导演是谁？"
+).split()
 
 
 class Encoder(Protocol):
@@ -24,7 +28,7 @@ class Encoder(Protocol):
 
 class Nearness(NamedTuple):
     of_sections: dict[int, float]  # by their numbers: 0 at the mean cosine, and 1 at the largest
-    stands_out: bool  # the nearest one does, so the files seem to speak of the question
+    stands_out: bool  # the nearest one is nearer than by chance
 
 
 class Vectors:
@@ -35,6 +39,7 @@ class Vectors:
         self.version: int | None = None
         self.numbers = np.zeros(0, np.int64)  # of the sections
         self.matrix = np.zeros((0, 0), np.float32)
+        self.by_chance = 1.0  # the cosine that an unrelated question reaches
 
     def update(self, index: Index) -> None:
         if self.version == (version := index.version()):
@@ -62,6 +67,9 @@ class Vectors:
             if not row:
                 self.matrix = np.zeros((len(self.numbers), len(stored) // 2), np.float32)
             self.numbers[row], self.matrix[row] = number, np.frombuffer(stored, np.float16)
+        if len(self.numbers):
+            unrelated = np.array(list(map(self.encoder.of_question, _UNRELATED)))
+            self.by_chance = float(np.sort((self.matrix @ unrelated.T).max(0))[-2])
         self.version = version
 
     def nearness(
@@ -80,11 +88,4 @@ class Vectors:
         mean, largest = float(cosines.mean()), float(cosines.max())
         shares = np.maximum(cosines[rows] - mean, 0) / max(largest - mean, 1e-6)
         by_number = dict(zip(numbers[rows].tolist(), shares.tolist(), strict=True))
-        return Nearness(by_number, _stands_out(cosines))
-
-
-def _stands_out(cosines: np.ndarray) -> bool:
-    """Whether the largest is further above the rest than chance would put it."""
-    rest = np.delete(cosines, cosines.argmax())
-    by_chance = math.sqrt(2 * math.log(len(cosines)))  # standard deviations
-    return len(rest) > 1 and bool(cosines.max() - rest.mean() > by_chance * rest.std())
+        return Nearness(by_number, largest > self.by_chance)
