@@ -75,9 +75,9 @@ def test_it_answers_guesses_declines_and_goes_back(url, open_page):
     page.go_back()
     page.wait_for_selector(".best")
     assert page.input_value("#question") == "T9的售价是多少？"
-    ask_on(page, "T7的售价是多少？", ".best.guess")
+    ask_on(page, "售价是多少？", ".best.guess")
     assert page.locator(".best .section mark").count() == 1 and not page.locator(".answer").count()
-    assert "No section has “t7”" in page.inner_text(".reason")
+    assert "Several values fit" in page.inner_text(".reason")
 
 
 def test_other_candidates_are_shown_also_in_one_section_and_code_is_code(url, open_page):

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ from tqdm import tqdm
 
 T = TypeVar("T")
 
+is_wanted = ContextVar("is_wanted", default=False)  # also where this package's log is quiet
 _SAMPLE_BYTES = 1 << 22
 
 
@@ -17,7 +19,7 @@ def progress_bar(
     title: str | None, total: int | None, initial: int = 0, unit: str = "questions"
 ) -> "tqdm[Any]":
     """Shown only where this package's log is. In a log file it is redrawn rarely."""
-    wanted = title and logging.getLogger("dureader").isEnabledFor(logging.INFO)
+    wanted = title and (is_wanted.get() or logging.getLogger("dureader").isEnabledFor(logging.INFO))
     interval = 0.2 if sys.stderr.isatty() else 15
     return tqdm(
         desc=title,

@@ -7,10 +7,12 @@ import zlib
 from pathlib import Path
 
 import pytest
+from tqdm import tqdm
 
 from dureader import Collection, DuReaderError
+from dureader.files import progress
 from dureader.files.stored import user_cache
-from helpers import section_texts
+from helpers import dureader, section_texts
 from pdf_files import pdf
 
 pytest.importorskip("rapidocr")
@@ -87,3 +89,10 @@ def test_without_the_extra_a_scan_is_named_with_the_command(monkeypatch):
     Path("c.txt").write_text("text")
     skipped = Collection(".").skipped
     assert len(skipped) == 2 and all('pip install ".[ocr]"' in cause for cause in skipped)
+
+
+def test_a_quiet_command_shows_a_bar_for_the_pages(monkeypatch):
+    monkeypatch.setattr(document, "recognised", lambda _: line("全长1260米。"))
+    monkeypatch.setattr(progress, "tqdm", lambda **bar: tqdm(**bar | {"delay": 0}))
+    Path("a.pdf").write_bytes(scan(2))
+    assert "OCR" in dureader("search", "全长", "a.pdf").err

@@ -1,5 +1,6 @@
 """Keeps the index of some files in the user's cache, and up to date."""
 
+import contextvars
 import hashlib
 import importlib.util
 import logging
@@ -24,6 +25,7 @@ from dureader.documents.parsing.pdf.scans import keep_scans
 from dureader.documents.parsing.sections import Section, sections_of
 from dureader.documents.retrieval.index import FAULTS, Entry, Index, is_damage
 from dureader.errors import DuReaderError, Unreadable, UsageError
+from dureader.files import progress
 from dureader.files.parallel import hold_while_forking
 from dureader.files.stored import remove_unused, user_cache
 from dureader.files.streams import STDIN
@@ -132,7 +134,9 @@ class IndexedFiles:
 
     def _attempt(self, work: Callable[[Index], T]) -> T:
         with Index(self.database) as index:
-            self._update(index)
+            context = contextvars.copy_context()
+            context.run(progress.is_wanted.set, self.show_progress)  # for the bar of OCR
+            context.run(self._update, index)
             while self.outdated:
                 for suffix in (".sqlite", ".sqlite-journal", ".lock"):
                     self.outdated[-1].with_suffix(suffix).unlink(missing_ok=True)
