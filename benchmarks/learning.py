@@ -1,4 +1,4 @@
-"""Does the baseline learn, and what do its two updates gain? About an hour of one core.
+"""Does the baseline learn, and what do its two updates gain? About 80 minutes of one core.
 
     python benchmarks/learning.py CMRC_FOLDER --work data/learning --picture docs/learning.svg
 
