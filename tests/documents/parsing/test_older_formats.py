@@ -1,5 +1,6 @@
 """Office's older formats give what their newer twins do. LibreOffice converted the fixtures."""
 
+import io
 import random
 
 import pytest
@@ -57,3 +58,18 @@ def test_damage_ends_in_text_or_a_message(name):
         except DuReaderError:
             refused += 1
     assert 0 < refused < 30
+
+
+@pytest.mark.parametrize("stored", [b"\x03\0\0\0\0\0\xff\xff\0", bytes(8) + b"\x02"])
+def test_a_formula_that_was_never_calculated_is_named_and_is_not_0(stored):
+    xlwt = pytest.importorskip("xlwt")
+    book, file, notes = xlwt.Workbook(), io.BytesIO(), []
+    sheet = book.add_sheet("采购")
+    for row, cells in enumerate([["品名", "单价", "金额"], ["笔", 3, xlwt.Formula("B2*2")]]):
+        for column, value in enumerate(cells):
+            sheet.write(row, column, value)
+    book.save(file)
+    data = file.getvalue().replace(b"\x03\0\0\0\0\0\xff\xff\0", stored)
+    assert (
+        section_texts("a.xls", data, notes)[0] == "品名：笔；单价：3" and "uncomputed" in notes[0]
+    )

@@ -18,6 +18,8 @@ from dureader.errors import Unreadable
 
 # Records, as in Microsoft's [MS-XLS].
 _END, _CONTINUE, _OBJECT, _SHEET, _DRAWING, _TEXT = 0x0A, 0x3C, 0x5D, 0x85, 0xEC, 0x1B6
+_FORMULA, _UNCALCULATED = 0x06, 0x5E
+_ZERO, _EMPTY = bytes(8), b"\x03\0\0\0\0\0\xff\xff"  # a formula's stored values
 _COMMENT = 0x19  # a kind of object
 _HIDDEN_SHAPE = re.compile(rb"\xbf\x03(....)", re.DOTALL)
 
@@ -41,18 +43,22 @@ def read_xls(stream: bytes, notes: list[str]) -> list[Sheet]:
         if worksheet.visibility:
             notes.append(f"the hidden sheet {worksheet.name} is not read")
             continue
-        sheet = _sheet(book, worksheet, notes)
+        uncomputed = _uncomputed(stream, starts[number]) if book.biff_version == 80 else set()
+        sheet = _sheet(book, worksheet, uncomputed, notes)
         for text in _boxes(stream, starts[number], notes) if book.biff_version == 80 else ():
             sheet.boxes += [Block("paragraph", cleaned(line, 0)) for line in text.splitlines()]
         sheets.append(sheet.finish(notes))
     return sheets
 
 
-def _sheet(book: Any, worksheet: Any, notes: list[str]) -> Sheet:
+def _sheet(book: Any, worksheet: Any, uncomputed: set[tuple[int, int]], notes: list[str]) -> Sheet:
     sheet = Sheet(worksheet.name, datetime(1904, 1, 1) if book.datemode else EPOCH)
+    sheet.uncomputed = len(uncomputed)
     for row in range(worksheet.nrows):
         for column, cell in enumerate(worksheet.row(row)):
             style, value = book.xf_list[cell.xf_index], cell.value
+            if (row, column) in uncomputed:
+                continue
             if cell.ctype == xlrd.XL_CELL_TEXT:
                 runs = [
                     (0, style.font_index),
@@ -77,6 +83,18 @@ def _sheet(book: Any, worksheet: Any, notes: list[str]) -> Sheet:
     sheet.hidden_rows = {row for row, info in worksheet.rowinfo_map.items() if info.hidden}
     sheet.hidden_columns = {column for column, info in worksheet.colinfo_map.items() if info.hidden}
     return sheet
+
+
+def _uncomputed(stream: bytes, start: int) -> set[tuple[int, int]]:
+    """A program that cannot calculate stores the same for each formula: nothing, or else 0 and a
+    request to calculate it on loading."""
+    cells, values, is_requested = set(), set(), False
+    for kind, data in _records(stream, start):
+        is_requested |= kind == _UNCALCULATED or (kind == _FORMULA and bool(data[14] & 2))
+        if kind == _FORMULA:
+            cells.add((number_at(data, 0, "H"), number_at(data, 2, "H")))
+            values.add(data[6:14])
+    return cells if values == {_EMPTY} or (values == {_ZERO} and is_requested) else set()
 
 
 def _run_text(text: str, font: Any, notes: list[str]) -> str:

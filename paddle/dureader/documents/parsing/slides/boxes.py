@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dureader.documents.parsing.blocks import Block, Piece
+from dureader.documents.parsing.blocks import Block, Piece, joined
 
 
 class Box(NamedTuple):
@@ -16,6 +16,22 @@ class Box(NamedTuple):
         return (
             min(self.across[1], self.down[1]) < 0 or self.across[0] > width or self.down[0] > height
         )
+
+
+def slide_blocks(
+    boxes: list[tuple[Box, bool]], number: int, size: tuple[int, int], notes: list[str]
+) -> Iterator[Block]:
+    """Each box comes with whether it is meant for the title."""
+    title, shown = None, []
+    for box, is_title in boxes:
+        if title is None and is_title and box.blocks:
+            title = joined(block.pieces for block in box.blocks)
+        elif box.blocks and box.lies_outside(*size):
+            notes.append(f"a shape beside slide {number} is not read")
+        else:
+            shown.append(box)
+    yield Block("heading", title or [], 1)
+    yield from arranged(shown)
 
 
 def arranged(boxes: list[Box]) -> Iterator[Block]:

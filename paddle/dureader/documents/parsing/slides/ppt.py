@@ -8,7 +8,7 @@ from dureader.documents.parsing.grid import Grid, GridCell
 from dureader.documents.parsing.limits import check_cells, check_pages
 from dureader.documents.parsing.office.compound import Compound, number_at, numbers_at
 from dureader.documents.parsing.office.drawings import LARGE_PICTURE
-from dureader.documents.parsing.slides.boxes import Box, arranged, text_blocks
+from dureader.documents.parsing.slides.boxes import Box, arranged, slide_blocks, text_blocks
 from dureader.documents.parsing.slides.ppt_records import Record, current_records, text_of_records
 from dureader.documents.parsing.tables import table_blocks
 
@@ -73,17 +73,9 @@ class _Slide:
         self.lines = itertools.count()
 
     def blocks(self, slide: Record, width: int, height: int) -> Iterator[Block]:
-        title, boxes = None, []
-        for shape in _members(slide.child(_DRAWING, _CANVAS, _GROUP)):
-            box = self._box(shape)
-            if title is None and box.blocks and _kind_of(self._text(shape)) in _TITLES:
-                title = joined(block.pieces for block in box.blocks)
-            elif box.blocks and box.lies_outside(width, height):
-                self.notes.append(f"a shape beside slide {self.number} is not read")
-            else:
-                boxes.append(box)
-        yield Block("heading", title or [], 1)
-        yield from arranged(boxes)
+        shapes = _members(slide.child(_DRAWING, _CANVAS, _GROUP))
+        boxes = [(self._box(shape), _kind_of(self._text(shape)) in _TITLES) for shape in shapes]
+        return slide_blocks(boxes, self.number, (width, height), self.notes)
 
     def _box(self, shape: Record) -> Box:
         own = shape.child(_SHAPE) if shape.kind == _GROUP else shape  # a group's first is itself

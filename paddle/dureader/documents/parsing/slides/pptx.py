@@ -10,7 +10,7 @@ from dureader.documents.parsing.limits import check_pages
 from dureader.documents.parsing.office.drawings import LARGE_PICTURE, graphic_blocks, text_lines
 from dureader.documents.parsing.office.package import Part
 from dureader.documents.parsing.office.trees import attribute, child, is_on, name_of, shown
-from dureader.documents.parsing.slides.boxes import Box, arranged, text_blocks
+from dureader.documents.parsing.slides.boxes import Box, arranged, slide_blocks, text_blocks
 from dureader.documents.parsing.tables import table_blocks
 
 _SHAPES = ("sp", "grpSp", "graphicFrame", "pic")
@@ -42,17 +42,9 @@ class _Slide:
         self.part, self.number, self.notes, self.lines = part, number, notes, itertools.count()
 
     def blocks(self, width: int, height: int) -> Iterator[Block]:
-        title, boxes = None, []
-        for shape in shown(child(self.part.tree, "cSld"), *_SHAPES):
-            box = self._box(shape)
-            if title is None and _role(shape) in _TITLES:
-                title = joined(block.pieces for block in box.blocks)
-            elif box.blocks and box.lies_outside(width, height):
-                self.notes.append(f"a shape beside slide {self.number} is not read")
-            else:
-                boxes.append(box)
-        yield Block("heading", title or [], 1)
-        yield from arranged(boxes)
+        shapes = shown(child(self.part.tree, "cSld"), *_SHAPES)
+        boxes = [(self._box(shape), _role(shape) in _TITLES) for shape in shapes]
+        return slide_blocks(boxes, self.number, (width, height), self.notes)
 
     def _box(self, shape: Any) -> Box:
         frame = self._frame(shape)
