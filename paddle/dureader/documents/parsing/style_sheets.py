@@ -1,6 +1,7 @@
 """Which elements of a page its own styles hide or strike out, on a wide screen."""
 
 from collections.abc import Iterator
+from itertools import groupby, pairwise
 from typing import Any
 
 import cssselect
@@ -38,15 +39,17 @@ def _rules(root: Any) -> Iterator[tuple[list[Any], tuple[int, int, int], list[An
     """In the order of the page."""
     yield root.xpath("//*[@hidden]"), (-1, 0, 0), _declarations("display: none")
     translator = cssselect.HTMLTranslator()
+    names = set(" ".join(root.xpath("//@class | //@id")).split())
     for sheet in root.iter("style"):
         rules = tinycss2.parse_stylesheet(
             sheet.text or "", skip_comments=True, skip_whitespace=True
         )
         for rule in _on_screen(rules) if _is_for_a_screen(sheet.get("media", "")) else ():
-            if not (declarations := _declarations(rule.content)):
+            selectors = _that_may_match(rule.prelude, names)
+            if not selectors or not (declarations := _declarations(rule.content)):
                 continue
             try:
-                for selector in cssselect.parse(tinycss2.serialize(rule.prelude)):
+                for selector in cssselect.parse(",".join(selectors)):
                     if not selector.pseudo_element:
                         found = root.xpath(translator.selector_to_xpath(selector))
                         yield found, selector.specificity(), declarations
@@ -55,6 +58,22 @@ def _rules(root: Any) -> Iterator[tuple[list[Any], tuple[int, int, int], list[An
     for element in root.xpath("//*[@style]"):
         if any(name in element.get("style").lower() for name in _EFFECTS):
             yield [element], _OWN_STYLE, _declarations(element.get("style"))
+
+
+def _that_may_match(tokens: list[Any], names: set[str]) -> list[str]:
+    """Each selector costs a search, and most need a class or an id that the page lacks."""
+    selectors = [
+        list(part) for is_comma, part in groupby(tokens, lambda t: t == ",") if not is_comma
+    ]
+    return [
+        tinycss2.serialize(selector)
+        for selector in selectors
+        if all(
+            token.value in names
+            for before, token in pairwise([None, *selector])
+            if token.type == "hash" or (before == "." and token.type == "ident")
+        )
+    ]
 
 
 def _on_screen(rules: list[Any]) -> Iterator[Any]:
