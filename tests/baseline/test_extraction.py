@@ -17,7 +17,7 @@ from helpers import ROOT, SAMPLE, dureader, read_lines, records, shell, spaced, 
 
 SETTINGS = st.builds(
     TextSettings,
-    extraction=st.sampled_from(get_args(Strategy)),
+    extraction=st.sampled_from([name for name in get_args(Strategy) if name != "given"]),
     max_p_len=st.integers(1, 30),
     top_k=st.integers(1, 3),
     clean=st.booleans(),

@@ -281,8 +281,8 @@ def test_a_frozen_encoder_runs_once(sample, tmp_path, monkeypatch):
         sample / "few.json",
     )
     with monkeypatch.context() as patch:
-        patch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(9, 9, 0))
-        assert "another --cache_dir" in train(sample, "run", *flags, code=1).err
+        patch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(9, 9, 10**8))
+        assert "the encoder's cache needs" in train(sample, "run", *flags, code=1).err
     assert "the encoder's cache takes" in train(sample, "run", *flags).err
     np.testing.assert_array_equal(
         weights("run/1")[WORDS], stock_encoder("bert").embeddings.word_embeddings.weight.numpy()

@@ -61,9 +61,9 @@ def drop_stale_tokens(record: Record) -> None:
 
 def _answers_fit(record: Record) -> bool:
     answers, tokens = record.answers, record.segmented_answers
-    if answers is None or tokens is None:
-        return True
-    return len(answers) == len(tokens) and all(map(_are_of, tokens, answers))
+    if answers is None or tokens is None or len(answers) != len(tokens):
+        return True  # they will be cut anew
+    return all(map(_are_of, tokens, answers))
 
 
 def _are_of(tokens: Tokens, text: str) -> bool:

@@ -47,7 +47,7 @@ def require_disk(job: Job, model: Model, passes_done: int, cache_bytes: int) -> 
         if needed > free:
             raise DuReaderError(
                 f"this run needs {_size(needed)} on the disk of {folder}, which has {_size(free)} "
-                "free; free some, name another --save_dir or --cache_dir, or give --save_interval 0"
+                "free; free some, name another --cache_dir or --save_dir, or give --save_interval 0"
             )
 
 

@@ -1,7 +1,7 @@
 """Which elements of a page its own styles hide or strike out, on a wide screen."""
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Any
 
 import cssselect
@@ -70,7 +70,7 @@ def _that_may_match(tokens: list[Any], names: set[str]) -> list[str]:
         for selector in selectors
         if all(
             token.value in names
-            for before, token in pairwise([None, *selector])
+            for before, token in zip([None, *selector], selector, strict=False)
             if token.type == "hash" or (before == "." and token.type == "ident")
         )
     ]

@@ -40,7 +40,7 @@ def from_hugging_face(name: str) -> Path:
             return Path(cached).parent
         with with_proxy():
             return _download(hub, name)
-    except (OSError, ValueError, RuntimeError) as error:
+    except Exception as error:  # each version has another HTTP library, with errors of its own
         raise DuReaderError(f"it does not download ({_cause(error)}); {_MIRROR}") from None
 
 

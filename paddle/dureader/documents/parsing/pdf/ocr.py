@@ -57,7 +57,8 @@ def recognised(pixels: np.ndarray) -> list[Text]:
         score = float(np.average(np.multiply(found.scores, are_level), weights=weights))
         if score > best_score:
             best, best_score = _texts(found, corners), score
-        if score > _UPRIGHT:
+        level_share = np.average(are_level, weights=weights)  # a table's header may run down
+        if level_share > 0.5 and score > _UPRIGHT * level_share:
             break
     return best
 
