@@ -90,9 +90,8 @@ class Trainer:
                 done = state.passes * len(order) + state.questions
                 stopping, save_is_due = self._take(step, (done + step.questions / 2) / total)
                 bar.update(step.questions)
-                if is_logged := _every(job.log_interval, state.step) or state.questions == len(
-                    order
-                ):
+                is_logged = _every(job.log_interval, state.step) or state.questions == len(order)
+                if is_logged:
                     self._log_training()
                 if is_logged or self.pace.steps == _FIRST_STEPS:
                     self._log_time_left(total - done - step.questions)

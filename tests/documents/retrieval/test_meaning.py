@@ -57,9 +57,11 @@ def test_a_section_found_only_by_meaning_is_shown_but_no_answer(monkeypatch):
     assert {section.file for section in collection.search("爱驹", only="*.csv")} <= {"d/b.csv"}
 
 
-def test_an_exact_id_wins():
+def test_an_exact_id_or_name_wins():
+    Path("d/c.csv").write_text("姓名,分机,岗位\n张海涛,11,前台\n王海涛,22,子女\n", "utf-8")
     searcher = Searcher(IndexedFiles(["d"]), None, ByTopic())
     assert "1599" in searcher.search("旗舰T8的售价").hits[0].text
+    assert "11" in searcher.search("娃问张海涛的分机").hits[0].text
 
 
 def test_only_what_changed_is_encoded_and_a_deleted_files_vectors_go():

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
+from dureader.baseline.segmentation import segment
 from dureader.documents.parsing.forms import for_reading
 from dureader.documents.parsing.sections import Section
 from dureader.documents.retrieval.index import Index, context_of
@@ -13,6 +14,7 @@ from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.synonyms import Synonyms, load_synonyms, synonyms_in
 from dureader.documents.retrieval.terms import is_pair, question_terms, terms_of
 from dureader.documents.retrieval.vectors import Encoder, Vectors
+from dureader.extensions.language import lexicon
 from dureader.extensions.language.asking_part import asking_part
 from dureader.files.terminal import printable
 
@@ -117,7 +119,7 @@ class Searcher:
             hit = Hit(self.files.names[path], numbers[path], section, context_of(path, section))
             hits.append(scored(replace(hit, nearness=nearness.get(number, 0.0)), shares))
         if nearness:
-            _fuse(hits, {term for term in asked if holders[term] and _is_exact(term)})
+            _fuse(hits, _exact_terms(question))
         # Ties go by text and name, so that the order of the files changes nothing.
         hits.sort(key=lambda hit: (-hit.merit, hit.section.text, hit.file))
         absent = {term for term in asked if not holders[term]}
@@ -134,8 +136,8 @@ def scored(hit: Hit, shares: dict[str, float]) -> Hit:
 def _fuse(hits: list[Hit], exact: set[str]) -> None:
     """Both measures are relative to the best section's, so no model needs a weight of its own.
 
-    Vectors hardly tell T8 from T8+. So meaning does not help a section that lacks an id or a
-    number of the question, if the best one by words has it.
+    Vectors hardly tell T8 from T8+. So meaning does not help a section that lacks an id, a number
+    or a name of the question, if the best one by words has it.
     """
     best = max(hits, key=lambda hit: (hit.score, hit.nearness))
     for hit in hits:
@@ -143,8 +145,9 @@ def _fuse(hits: list[Hit], exact: set[str]) -> None:
             hit.bonus = _MEANING_WEIGHT * (best.score or _WITHOUT_WORDS) * hit.nearness**2
 
 
-def _is_exact(term: str) -> bool:
-    return term.isascii()
+def _exact_terms(question: str) -> set[str]:
+    names = " ".join(word for word in segment(question) if word[1:] and lexicon.is_a_name(word))
+    return {*filter(str.isascii, question_terms(question)), *terms_of(names)}
 
 
 def _parts(word: str) -> list[str]:

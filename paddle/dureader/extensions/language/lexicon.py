@@ -118,6 +118,11 @@ def may_name(word: str) -> bool:
     return describe(word).tag <= _TAGS.index("n") or describe(word).tag == TAGS - 1
 
 
+def is_a_name(word: str) -> bool:
+    """Of a person, a place or an organisation; or a word that the dictionary lacks."""
+    return describe(word).tag <= _TAGS.index("nt") or describe(word).tag == TAGS - 1
+
+
 def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
 
