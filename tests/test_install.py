@@ -46,7 +46,7 @@ class Environment:
     def install(self, source, extras):
         """The package itself is always installed here, so that it has its command."""
         self.run("pip", "install", "--no-deps", "--ignore-installed", source)
-        self.run("pip", "install", f"dureader[{extras}] @ {source}")
+        self.run("pip", "install", "--no-compile", f"dureader[{extras}] @ {source}")
 
 
 def check_documents(environment):
