@@ -32,7 +32,8 @@ from dureader.devices import runtime
 from dureader.devices.selection import choose_device
 from dureader.extensions.targets import ExtendedExample, Supervision
 from dureader.files.parallel import chunked
-from dureader.models.recipes import TextSettings
+from dureader.models.config import Config
+from dureader.models.recipes import RECIPES, TextSettings
 from dureader.models.stages import run_stages
 from dureader.models.vectorizer import Vectorizer
 
@@ -133,9 +134,9 @@ def buckets(args: argparse.Namespace) -> Figures:
     from dureader.baseline.batches import make_batch
     from dureader.models.model import Model
 
-    network = Model.load(args.work / "models/best", to_train=True).network
-    network.train()
-    examples, found = examples_of(args, True)[: 3 * 32], {}
+    config = Config(recipe=RECIPES["baseline"], rank_prior=[], apply_prior=False)
+    network = Model.create(config, Vocabulary.load(args.work / "vocab")).network
+    examples, found = examples_of(args, True)[: 10 * 32 if runtime.on_gpu() else 32], {}
     for count in (BUCKETS[-1], *BUCKETS):  # the first warms up
         batches = [make_batch(part, count) for part in chunked(examples, 32)]
         began = time.perf_counter()
