@@ -37,9 +37,9 @@ def declare_convert(parser: Parser) -> None:
 
 
 def convert(args: Namespace, options: Options) -> None:
-    if args.target == "marco" != args.source:
+    if args.target == "marco" and args.source != "marco":
         raise UsageError("--to marco turns MS MARCO 2.1 into 1.1, so it goes with --from marco")
-    if args.source == args.target != "marco":
+    if args.source == args.target and args.target != "marco":
         raise UsageError("--from and --to name the same format")
     inputs = options.inputs([args.input])
     notes: Counter[str] = Counter()
@@ -50,13 +50,11 @@ def convert(args: Namespace, options: Options) -> None:
     elif args.target == "squad":
         articles = map(msgspec.json.encode, squad.to_squad(read_records(inputs), notes))
         count = write_records(inputs, args.output, articles, _SQUAD_FILE)
+    elif args.source == "squad":
+        count = write_records(inputs, args.output, map(to_json_line, _from_squad(inputs, notes)))
     else:
-        records = (
-            _from_squad(inputs, notes)
-            if args.source == "squad"
-            else (record for record, _ in read_records(inputs))
-        )
-        count = write_records(inputs, args.output, map(to_json_line, records))
+        lines = (to_json_line(record) for record, _ in read_records(inputs))
+        count = write_records(inputs, args.output, lines)
     log.info("converted %d questions", count)
     for note, times in notes.items():
         log.warning("%d %s", times, note)

@@ -5,7 +5,15 @@ import sys
 from functools import cache
 
 from dureader.baseline.labels import label, needs_labels, related_paragraph
-from dureader.baseline.para_extraction import Joined, TokenSpan, extract, join, move_span
+from dureader.baseline.para_extraction import (
+    Joined,
+    Ranking,
+    TokenSpan,
+    extract,
+    join,
+    move_span,
+    rank_by_f1,
+)
 from dureader.baseline.passages import Passage, read_passages
 from dureader.baseline.segmentation import segment_record
 from dureader.data.records import MARCO, Document, ExtractionNote, Mode, Origin, Record
@@ -79,12 +87,12 @@ def _extract_document(
     if document.read_as:
         title = title if document.read_as == "title_and_context" else []
         passage = join(title, dict(enumerate(paragraphs)), sys.maxsize, splitter)
-    elif settings.extraction == "baseline":
+    elif settings.extraction in ("baseline", GIVEN):
+        rank: Ranking = rank_by_f1
+        if settings.extraction == GIVEN:
+            scores = paragraph_scores(record, number)
+            rank = ranking_by([scores[n] for n in numbers])
         known = known if has_answer else None
-        passage = extract(question, title, paragraphs, known, length, top_k, splitter)
-    elif settings.extraction == GIVEN:
-        scores = paragraph_scores(record, number)
-        known, rank = known if has_answer else None, ranking_by([scores[n] for n in numbers])
         passage = extract(question, title, paragraphs, known, length, top_k, splitter, rank)
     elif settings.extraction == "single":
         passage = extract_single(question, paragraphs, known, length, splitter)

@@ -50,10 +50,6 @@ class Pace:
         validation = self.validation_seconds or _ANSWERING_COST * each * self.validated
         seconds = round(questions * each + validations * validation)
         hours, minutes = divmod(round(seconds / 60), 60)
-        return (
-            f"{hours} h {minutes} min"
-            if hours
-            else f"{minutes} min"
-            if seconds > 90
-            else f"{seconds} s"
-        )
+        if hours:
+            return f"{hours} h {minutes} min"
+        return f"{minutes} min" if seconds > 90 else f"{seconds} s"
