@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from dureader.files.writing import remove_leftovers
 from dureader.training import run
 from helpers import (
     COMMAND,
@@ -162,6 +163,27 @@ def test_a_killed_commands_partial_file_goes_and_a_live_ones_stays(sample):
         [partial] = Path("out").glob(".*.partial")
         live.kill()
     assert partial != dead and not dead.with_suffix(".lock").exists()
+
+
+@pytest.mark.parametrize("killed_at", ["mkdir", "unlink"])
+def test_a_kill_just_before_or_after_the_partial_leaves_no_lock_for_good(killed_at):
+    script = f"""
+import os, pathlib
+from dureader.files.writing import whole_folder
+real = pathlib.Path.{killed_at}
+def dying(path, *args, **options):
+    if path.suffix == {".partial" if killed_at == "mkdir" else ".lock"!r}:
+        os._exit(9)
+    real(path, *args, **options)
+pathlib.Path.{killed_at} = dying
+with whole_folder(pathlib.Path("out/a")):
+    pass
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    assert [path.suffix for path in Path("out").glob(".*")] == [".lock"]
+    is_there = put("out/.notes.lock")
+    remove_leftovers(Path("out"))
+    assert [path.name for path in Path("out").glob(".*")] == [".notes.lock"] and is_there()
 
 
 def test_the_demo_keeps_a_folder_that_it_did_not_write(tmp_path):

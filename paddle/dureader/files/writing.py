@@ -16,8 +16,8 @@ from filelock import FileLock
 
 from dureader.errors import DuReaderError, UsageError
 
-# What is being written. Its writer holds the lock beside it.
-_PARTIAL = re.compile(r"\..+\.[0-9a-f]{16}\.partial", re.DOTALL)
+# A writer holds this lock from before its `.partial` is made until after that is gone.
+_LOCK = re.compile(r"\..+\.[0-9a-f]{16}\.lock", re.DOTALL)
 
 
 @contextmanager
@@ -72,11 +72,10 @@ def remove_folder(path: Path, replacement: Path | None = None) -> None:
 
 def remove_leftovers(folder: Path) -> None:
     """What killed processes left unfinished."""
-    for path in folder.glob(".*.partial"):
-        lock = path.with_suffix(".lock")
-        if _PARTIAL.fullmatch(path.name) and lock.exists():
+    for lock in folder.glob(".*.lock"):
+        if _LOCK.fullmatch(lock.name):
             with suppress(OSError), FileLock(lock, timeout=0):  # a Timeout is an OSError
-                _remove(path)
+                _remove(lock.with_suffix(".partial"))
                 lock.unlink()
 
 
