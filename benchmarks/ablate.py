@@ -108,7 +108,8 @@ def predictions(options: Options, recipe: Recipe, args: argparse.Namespace) -> I
             model = Model.load(train(job), to_train=True)  # merged adapters would miss the cache
         questions = Questions(args.devset or args.trainset, "dev", fold or None)
         if recipe.network.freeze_encoder:
-            fill_cache(model, args.cache_dir, None, [questions], Cluster())
+            pairs = questions.read([model.vectorizer], Cluster(), "encoding")
+            fill_cache(model, args.cache_dir, None, (made for _, made in pairs), Cluster())
         answerer = NetworkAnswerer([model])
         for reference, reading in answer_all(
             answerer, questions.read(answerer.vectorizers, Cluster())

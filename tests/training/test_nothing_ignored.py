@@ -84,6 +84,8 @@ def test_baidus_own_labels_fit(shared):
 
 
 def test_a_run_states_its_disk_and_its_time_and_encodes_the_dev_set_once(sample, monkeypatch):
+    import dureader.training.run  # noqa: F401  # or its estimate of the disk would be counted too
+
     made, make = [], questions.make_question
     monkeypatch.setattr(questions, "make_question", lambda *a: made.append(a) or make(*a))
     log = train(

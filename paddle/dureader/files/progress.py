@@ -18,15 +18,22 @@ _SAMPLE_BYTES = 1 << 22
 def progress_bar(
     title: str | None, total: int | None, initial: int = 0, unit: str = "questions"
 ) -> "tqdm[Any]":
-    """Shown only where this package's log is. In a log file it is redrawn rarely."""
+    """Shown only where this package's log is."""
     wanted = title and (is_wanted.get() or logging.getLogger("dureader").isEnabledFor(logging.INFO))
+    return bar_if(bool(wanted), title, total, initial, unit)
+
+
+def bar_if(
+    is_shown: bool, title: str | None, total: int | None, initial: int = 0, unit: str = "questions"
+) -> "tqdm[Any]":
+    """In a log file it is redrawn rarely."""
     interval = 0.2 if sys.stderr.isatty() else 15
     return tqdm(
         desc=title,
         total=total,
         initial=initial,
         unit=f" {unit}",
-        disable=not wanted,
+        disable=not is_shown,
         delay=2,
         mininterval=interval,
         maxinterval=60,

@@ -13,25 +13,25 @@ from dureader.data.inputs import Inputs, read_entries
 from dureader.data.reading import parse_record
 from dureader.data.records import Place, Record
 from dureader.errors import DuReaderError
+from dureader.files.progress import estimate_records
 from dureader.models.model import Model
 from dureader.training.job import Job
 
 log = logging.getLogger(__name__)
 
-_SAMPLED = 20  # records
+_SAMPLED = 50  # records
 _MOMENTS = 2  # the optimiser's arrays for each weight
 
 
 def estimated_bytes(inputs: Inputs, size_of: Callable[[Record, Place], int]) -> int:
-    """Of all records, from the first few, by the lengths of their texts."""
-    entries = read_entries(inputs)
-    made = length = 0
+    """Of all records, from the first few."""
+    entries, sizes = read_entries(inputs), []
     for entry in itertools.islice(entries, _SAMPLED):
-        length += len(entry.text or b"")
+        sizes.append(0)
         with suppress(DuReaderError):  # whoever reads them all reports it
-            made += size_of(parse_record(decode_json(entry.text or b"")), entry.place)
-    rest = sum(len(entry.text or b"") for entry in entries)
-    return round(made * (1 + rest / (length or 1)))
+            sizes[-1] = size_of(parse_record(decode_json(entry.text or b"")), entry.place)
+    count = estimate_records(inputs.files()) or len(sizes) + sum(1 for _ in entries)
+    return round(count * sum(sizes) / (len(sizes) or 1))
 
 
 def require_disk(job: Job, model: Model, passes_done: int, cache_bytes: int) -> None:

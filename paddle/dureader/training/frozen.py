@@ -1,14 +1,15 @@
 """Fills the cache of a frozen encoder before training starts."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from dureader.devices.cluster import Cluster
 from dureader.extensions.encoders.vector_cache import Pair, VectorCache
 from dureader.extensions.targets import ExtendedExample
-from dureader.files.progress import progress_bar
+from dureader.files.progress import progress
 from dureader.models.model import Model
-from dureader.readers.questions import Questions
+from dureader.readers.questions import Question
 from dureader.training.example_cache import EncodedSet
 
 
@@ -16,34 +17,30 @@ def fill_cache(
     model: Model,
     cache_dir: Path,
     examples: EncodedSet | None,
-    validation_sets: Iterable[Questions],
+    own_questions: Iterable[Question | None],
     cluster: Cluster,
 ) -> None:
-    """The model reads from that cache from then on. Each machine may have a cache of its own."""
+    """The model reads from that cache from then on. Each machine may have a cache of its own.
+
+    Its processes share the `examples`. `own_questions` are those that this one will answer.
+    """
     encoder = model.encoder
     assert encoder is not None
     weights = ((name, weight.numpy()) for name, weight in sorted(encoder.named_parameters()))
     extras = {"int8": encoder.int8, "with the question": encoder.with_question}
     settings = (encoder.window, encoder.sizes, *filter(extras.get, extras))
     encoder.cache = cache = VectorCache(cache_dir, weights, settings)
-    validated = [
-        question.examples[0]
-        for questions in validation_sets
-        for _, question in questions.read([model.vectorizer], Cluster(), "encoding")
-        if question
-    ]
-    trained: EncodedSet | list[ExtendedExample] = examples or []
+    own = [question.examples[0] for question in own_questions if question]
+    shared: EncodedSet | list[ExtendedExample] = examples or []
 
-    def missing() -> Iterator[list[Pair]]:
-        for number in range(len(trained) + len(validated)):
-            example = trained[number] if number < len(trained) else validated[number - len(trained)]
+    def missing(numbers: range) -> Iterator[list[Pair]]:
+        for example in chain(map(shared.__getitem__, numbers), own):
             pairs = [(example.question, passage) for passage in example.passages]
             yield [pair for pair in pairs if cache.get(pair) is None]
 
-    tokens = sum(len(passage) for pairs in missing() for _, passage in pairs)
+    tokens = sum(len(passage) for pairs in missing(range(len(shared))) for _, passage in pairs)
     cache.announce(2 * encoder.sizes.hidden_size * tokens)  # float16
-    with progress_bar("running the encoder", len(trained) + len(validated)) as bar:
-        for number, pairs in enumerate(missing()):
-            for pair in pairs if number % cluster.local_size == cluster.local_rank else ():
-                cache.put(pair, encoder.frozen_vectors(pair))
-            bar.update()
+    numbers = range(cluster.local_rank, len(shared), cluster.local_size)
+    for pairs in progress(missing(numbers), "running the encoder", len(numbers) + len(own)):
+        for pair in pairs:
+            cache.put(pair, encoder.frozen_vectors(pair))

@@ -83,9 +83,7 @@ class Trainer:
         title = f"pass {state.passes + 1}/{settings.pass_num}"
         buckets = job.buckets or default_buckets()
         with progress_bar(title, total, state.passes * len(order) + state.questions) as bar:
-            steps = steps_of(
-                self.examples, order[state.questions :], settings, self.cluster, buckets
-            )
+            steps = steps_of(self.examples, order[state.questions :], job, buckets)
             for step in self.pace.waited_for(steps):
                 done = state.passes * len(order) + state.questions
                 stopping, save_is_due = self._take(step, (done + step.questions / 2) / total)

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -74,21 +74,20 @@ def _train(job: Job, checkpoint: Path | None) -> None:
         log.warning(
             "--precision int8 is for an encoder that does not learn, so this trains in float32"
         )
-    if recipe.network.freeze_encoder:
-        if job.in_int8 and int8.is_of_use():
-            model.run_in_int8()
-        fill_cache(model, job.cache_dir, examples, validation_sets.values(), job.cluster)
-
-    encoded = {
-        name: EncodedQuestions(questions, model.vectorizer, job)
-        for name, questions in validation_sets.items()
-    }
-    moments = read_arrays(checkpoint / OPTIMIZER_FILE) if checkpoint else None
-    job.cluster.gather(None)  # all have read the folder before the writer changes it
-    stop = threading.Event()  # the loop writes a checkpoint before it stops
-    with on_signals(lambda *_: stop.set()), ExitStack() as files:
-        for questions in encoded.values():
-            files.callback(questions.close)
+    with ExitStack() as files:
+        encoded = {
+            name: files.enter_context(closing(EncodedQuestions(questions, model.vectorizer, job)))
+            for name, questions in validation_sets.items()
+        }
+        if recipe.network.freeze_encoder:
+            if job.in_int8 and int8.is_of_use():
+                model.run_in_int8()
+            own = (question for pairs in encoded.values() for _, question in pairs)
+            fill_cache(model, job.cache_dir, examples, own, job.cluster)
+        moments = read_arrays(checkpoint / OPTIMIZER_FILE) if checkpoint else None
+        job.cluster.gather(None)  # all have read the folder before the writer changes it
+        stop = threading.Event()  # the loop writes a checkpoint before it stops
+        files.enter_context(on_signals(lambda *_: stop.set()))
         trainer = Trainer(job, model, examples, encoded, state, stop)
         if moments is not None:
             trainer.updater.restore(moments, checkpoint)

@@ -21,6 +21,7 @@ from dureader.extensions.targets import ExtendedExample
 from dureader.files.parallel import chunked
 from dureader.models.recipes import Recipe, TrainingSettings
 from dureader.training.example_cache import EncodedSet
+from dureader.training.job import Job
 from dureader.training.optimizer import Updater
 
 CE_BATCHES = 100
@@ -55,22 +56,13 @@ def make_step(
     return Step([(batch, make_labels(batch)) for batch in batches], len(numbers), weight)
 
 
-def steps_of(
-    examples: EncodedSet,
-    order: np.ndarray,
-    settings: TrainingSettings,
-    cluster: Cluster,
-    buckets: int,
-) -> Iterator[Step]:
+def steps_of(examples: EncodedSet, order: np.ndarray, job: Job, buckets: int) -> Iterator[Step]:
     """Builds the next steps in the background."""
     pending: deque[Future[Step]] = deque()
+    size = job.recipe.training.batch_size
     with ThreadPoolExecutor(1) as pool:
-        for numbers in chunked(
-            order.tolist(), settings.batch_size * settings.accumulate * cluster.size
-        ):
-            pending.append(
-                pool.submit(make_step, examples, numbers, settings.batch_size, cluster, buckets)
-            )
+        for numbers in chunked(order.tolist(), job.questions_per_step):
+            pending.append(pool.submit(make_step, examples, numbers, size, job.cluster, buckets))
             if len(pending) > _AHEAD:
                 yield pending.popleft().result()
         while pending:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from tqdm import tqdm
 
 from dureader.documents.parsing.forms import for_reading
 from dureader.documents.retrieval.index import Index, meaning_of
+from dureader.files.progress import bar_if
 
 _NEAREST = 20
 _AT_ONCE = 32  # sections; each such batch is committed, so an interrupted run goes on
@@ -46,14 +46,7 @@ class Vectors:
             return
         model = self.encoder.identity
         missing = index.without_vectors(model)
-        with tqdm(
-            desc="encoding",
-            total=len(missing),
-            unit=" sections",
-            delay=2,
-            leave=False,
-            disable=not self.show_progress,
-        ) as bar:
+        with bar_if(self.show_progress, "encoding", len(missing), unit="sections") as bar:
             for start in range(0, len(missing), _AT_ONCE):
                 sections = index.by_numbers(missing[start : start + _AT_ONCE])
                 texts = [for_reading(meaning_of(*entry)) for entry in sections.values()]
