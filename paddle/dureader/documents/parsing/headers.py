@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
+from itertools import takewhile
 
 from dureader.documents.parsing.grid import Grid, GridCell, Row, distinct
 
 # How the name of a column or a field usually ends. It needs to fit most names, not all.
 _NAME = re.compile(
     r".{0,12}(?:[名称号码期间额价费数量率比值别型类项目人员者址点话箱色格级龄历务位况容明注述由因源途准求式态果计分度重积长限围能贯族款税序金薪方商稱號碼間額價費數別類項話]"
-    r"|部门|经理|电压|编制|版本|来源|收入|支出|预算|结余|工资|成本|利润|摘要|材料|地区|城市|国家|产品|商品|设备|设置|事件|问题|答案|属性|指标|条件|窗口|班次|品种|学校|专业|目标|办法)"
+    r"|部门|手机|传真|经理|电压|编制|版本|来源|收入|支出|预算|结余|工资|成本|利润|摘要|材料|地区|城市|国家|产品|商品|设备|设置|事件|问题|答案|属性|指标|条件|窗口|班次|品种|学校|专业|目标|办法)"
     r"|[\w ]{0,20}\b(?:name|id|no|date|time|type|price|cost|total|value|description|default|status)"
     r"|.{1,12}[：:]",
     re.IGNORECASE,
@@ -20,8 +22,12 @@ _AMOUNT = re.compile(
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _PERIOD = re.compile(r"(?:19|20)\d\d\s?年.*|\d{1,2}\s?(?:月份?|季度)")
 _DATE = re.compile(r"(?:\d{2,4}[-/.年])?\d\d?[-/月]\d\d?日?|\d{4}[-/.]\d\d?(?:\.\d\d?)?|\d\d?日")
+_CLOCK = re.compile(r"\d\d?[:：]\d\d(?:\s?[-~～–至]\s?\d\d?[:：]\d\d)?")
+_MEASURE = re.compile(r"\d[\d.~-]*\s?[^\W\d]{1,4}")
+_TIMES = (_YEAR, _DATE)
+_ANY_SCALE = (*_TIMES, _PERIOD, _CLOCK, _MEASURE)
 _NO_AMOUNT = re.compile(
-    r"[面另电]议|[待未暂]定|免.?|暂?无|不.{1,2}|[待电]询|[详参]?见.*|[按据]实.*|赠送|[-—–/×√]+|N/?A"
+    r"[面另电]议|[未暂]定|待.{1,2}|免.?|暂?无|不.{1,2}|电询|[详参]?见.*|[按据]实.*|赠送|[-—–/×√]+|N/?A"
 )
 _LABELLED = re.compile(r"[（(]?[^：:\d]{1,12}[：:].*|[\d\s]*年[\d\s]*月[\d\s日]*")
 _LONGEST_NAME = 40
@@ -71,7 +77,11 @@ def form_fields(grid: Grid, number: int) -> list[tuple[GridCell | None, GridCell
         looks_like_a_header = after or names_amounts(grid, number)
         if looks_like_a_header and not has_names_below and not any(map(_is_amount, values)):
             break
-        if sum(map(is_name, values)) <= len(values) // 2 * has_names_below:
+        has_no_blank = max(grid[number]) - first < len(grid[number])
+        by_chance = (
+            max(len(values) // 2, has_no_blank and not looks_like_a_header) * has_names_below
+        )
+        if sum(map(is_name, values)) <= by_chance:
             alone = [(None, cell) for cell in cells if cell not in pairs]
             return [*alone[:before], *zip(labels, values, strict=True), *alone[before:]]
     return []
@@ -81,8 +91,8 @@ def header_height(grid: Grid, number: int, is_at_a_start: bool) -> int:
     """How many rows, from this one on, name the columns. In the midst of data, few rows do."""
     row = grid[number]
     cells = distinct(row)
-    times = _times(grid, number)
-    if number + 1 == len(grid) or not all(_may_name(cell) or cell in times for cell in cells):
+    scale = _scale(grid, number, _ANY_SCALE if is_at_a_start else _TIMES)
+    if number + 1 == len(grid) or not all(_may_name(cell) or cell in scale for cell in cells):
         return 0
     names = sum(map(is_name, cells)) / len(cells)
     if all(cell.is_marked for cell in cells[1:] or cells):
@@ -90,13 +100,14 @@ def header_height(grid: Grid, number: int, is_at_a_start: bool) -> int:
     elif is_at_a_start:
         is_header = not (form_fields(grid, number) or _has_a_better_below(grid, number)) and (
             names >= 0.5
-            or bool(times)
+            or bool(scale)
             or names_amounts(grid, number)
             or _is_unlike_the_rest(grid, number)
         )
     else:
         above = grid[number - 1]
-        ends_amounts = any(_is_amount(above[column]) for column in row if column in above)
+        ending = [row[column] for column in row if column in above and _is_amount(above[column])]
+        ends_amounts = bool(ending) and not any(_NO_AMOUNT.fullmatch(cell.text) for cell in ending)
         is_unlike_above = ends_amounts or len(cells) != len(distinct(above))
         is_header = (
             len(cells) > 2 and names >= 0.6 and is_unlike_above and not form_fields(grid, number)
@@ -114,7 +125,7 @@ def is_a_new_header(grid: Grid, number: int) -> bool | None:
     if any(_is_amount(cell) and not _DATE.fullmatch(cell.text) for cell in row.values()):
         return False
     over = [row[column] for column in row if _has_amounts_below(grid, number, column)]
-    if _times(grid, number) and not form_fields(grid, number):
+    if _scale(grid, number, _TIMES) and not form_fields(grid, number):
         return True
     if not over or any(_is_amount(cell) or _NO_AMOUNT.fullmatch(cell.text) for cell in over):
         return False
@@ -133,16 +144,18 @@ def is_a_new_header(grid: Grid, number: int) -> bool | None:
     return None if len(over) > 1 or all(map(is_name, over)) else False
 
 
-def _times(grid: Grid, number: int) -> list[GridCell]:
-    """Years or dates that head columns: there are several, and none stands above or below them."""
+def _scale(grid: Grid, number: int, kinds: Sequence[re.Pattern[str]]) -> list[GridCell]:
+    """Years, dates or the like that head columns: several, with others above and below them."""
     row = grid[number]
-    years = [cell for cell in distinct(row) if _YEAR.fullmatch(cell.text)]
-    dates = [cell for cell in distinct(row) if _DATE.fullmatch(cell.text)]
-    if len(years) > 1 or len(dates) < 2:
-        return years if len(years) > 1 else []
     around = [other for other in grid[max(number - 1, 0) : number + 3] if other is not row]
-    near = (other[column] for other in around for column in other if row.get(column) in dates)
-    return [] if any(_DATE.fullmatch(cell.text) for cell in near) else dates
+    for kind in kinds:
+        cells = [cell for cell in distinct(row) if kind.fullmatch(cell.text)]
+        near = [other[column] for other in around for column in other if row.get(column) in cells]
+        alike = sum(bool(kind.fullmatch(cell.text)) for cell in near)
+        by_chance = kind is _YEAR and 2 * alike < len(near)  # an amount may look like a year
+        if len(cells) > 1 and (not alike or by_chance):
+            return cells
+    return []
 
 
 def _has_a_better_below(grid: Grid, number: int) -> bool:
@@ -183,8 +196,16 @@ def _may_name(cell: GridCell) -> bool:
     return len(cell.text) <= _LONGEST_NAME and not _is_amount(cell) and cell.text[-1] not in "。？?"
 
 
+def _is_of_names(row: Row) -> bool:
+    cells = distinct(row)
+    is_mostly = len(cells) > 2 and 2 * sum(map(is_name, cells)) > len(cells)
+    return is_mostly and not any(map(_is_amount, cells))
+
+
 def _column_below(grid: Grid, number: int, column: int) -> list[GridCell]:
-    rows = grid[number + 1 : number + 1 + _ROWS_COMPARED]
+    """Down to the next header. One just below may be a lower level of this one."""
+    first, *rest = grid[number + 1 : number + 1 + _ROWS_COMPARED] or [{}]
+    rows = [first, *takewhile(lambda row: not _is_of_names(row), rest)]
     return [
         row[column]
         for row in rows
