@@ -26,7 +26,14 @@ def test_a_pdfs_hidden_layer_and_what_lies_outside_its_crop_box_are_named():
         assert section_texts("a.pdf", data, notes := []) == ["The fee is 30."] and notes
 
 
-@pytest.mark.parametrize("rule", [".old{display:none}", "div > p.old, #x {visibility: hidden}"])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        ".old{display:none}",
+        "div > p.old, #x {visibility: hidden}",
+        ".old{position:absolute;left:-9999px}",
+    ],
+)
 def test_a_style_sheet_hides_html(rule):
     html = f"<style>{rule} @media print {{p {{display: none}}}}</style>"
     html += "<div><p>售价30元<p class='a old'>底价9元</div>"

@@ -26,3 +26,19 @@ def test_the_shared_cases(case):
         assert any(all(any(a in line for a in own) for own in wanted) for line in shown), lines
     assert [text for text in case["not"] if any(bare(text) in line for line in shown)] == []
     assert [text for text in case.get("unbroken", []) if text not in "\n".join(lines)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "shown"),
+    [
+        ("a.md", '押金<span style="display:none">原为<span>90</span>元</span>60元', "押金60元"),
+        ("a.md", "押金<b hidden>90元</b><del>80元</del>60元", "押金60元"),
+        ("a.md", '押金<span style="color:red">60元</span>', "押金60元"),
+        ("a.html", "<dialog>已售完</dialog><dialog open>有货</dialog>", "有货"),
+        ("a.html", "房型<select><option>单间<option selected>套房</select>", "房型套房"),
+        ("a.html", '<ol style="list-style: upper-alpha inside" start=2><li>转账</ol>', "B. 转账"),
+        ("a.html", '<p style="position:relative;left:-2px">转账</p>', "转账"),
+    ],
+)
+def test_a_page_reads_as_a_browser_shows_it(name, text, shown):
+    assert [section.text for section in sections(name, text)] == [shown]

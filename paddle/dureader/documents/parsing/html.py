@@ -11,11 +11,11 @@ import lxml.html
 from dureader.documents.parsing.blocks import Block, Piece, cleaned, joined, stripped, text_of
 from dureader.documents.parsing.grid import GridCell, laid_out
 from dureader.documents.parsing.plain import classified
-from dureader.documents.parsing.style_sheets import hidden_and_struck
+from dureader.documents.parsing.style_sheets import Looks, looks_of
 from dureader.documents.parsing.tables import table_blocks
 from dureader.documents.parsing.word.numbers import written
 
-_NOT_SHOWN = set("title script style template noscript svg select iframe object rt rp".split())
+_NOT_SHOWN = set("title script style template noscript svg iframe object rt rp".split())
 _STRUCK = {"s", "strike", "del"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = set(
@@ -23,7 +23,13 @@ _BLOCKS = set(
     "figcaption figure footer form header hr li main nav ol p section summary table "
     "td th tr ul".split()
 )
-_LIST_TYPES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+_LIST_TYPES = {  # an attribute's or a style's value, and Word's name for it
+    **dict.fromkeys(("a", "lower-alpha", "lower-latin"), "lowerLetter"),
+    **dict.fromkeys(("A", "upper-alpha", "upper-latin"), "upperLetter"),
+    **dict.fromkeys(("i", "lower-roman"), "lowerRoman"),
+    **dict.fromkeys(("I", "upper-roman"), "upperRoman"),
+    **dict.fromkeys(("cjk-ideographic", "simp-chinese-informal"), "chineseCounting"),
+}
 _LONGEST_CELL = 1000  # characters; a table with a longer one only lays the page out
 _MOST_SPANNED = 1000
 
@@ -42,14 +48,14 @@ def html_blocks(text: str, place: Place, notes: list[str]) -> Iterator[Block]:
         return
     if title := " ".join((root.findtext("head/title") or "").split()):
         yield Block("heading", place(title))
-    yield from _Flow(place, notes, *hidden_and_struck(root)).whole(root)
+    yield from _Flow(place, notes, looks_of(root)).whole(root)
 
 
 class _Flow:
     """Gathers inline text until a block ends."""
 
-    def __init__(self, place: Place, notes: list[str], hidden: set[Any], struck: set[Any]) -> None:
-        self.place, self.notes, self.hidden, self.struck = place, notes, hidden, struck
+    def __init__(self, place: Place, notes: list[str], looks: Looks) -> None:
+        self.place, self.notes, self.looks = place, notes, looks
         self.pieces: list[Piece] = []
         self.marker: str | None = None  # the number of the list item that is open
 
@@ -59,7 +65,7 @@ class _Flow:
 
     def _inside(self, element: Any) -> Iterator[Block]:
         self._add(element.text)
-        numbers = _numbers(element, self.hidden) if element.tag == "ol" else {}
+        numbers = _numbers(element, self.looks) if element.tag == "ol" else {}
         for child in element:
             if self._is_shown(child):
                 yield from self._element(child, numbers.get(child, ""))
@@ -69,8 +75,9 @@ class _Flow:
         tag = element.tag
         if tag == "sup" and re.match(r"[-−+]?\w", element.text_content()):
             self.pieces.append(Piece("^"))
-        if tag == "input":
+        if tag in ("input", "select"):
             self._add(_value_of(element))
+            return
         if tag not in (*_BLOCKS, *_HEADINGS, "pre"):
             yield from self._inside(element)
             return
@@ -107,14 +114,14 @@ class _Flow:
         return GridCell(self._in_one_line(cell), is_marked), height, min(width, _MOST_SPANNED)
 
     def _in_one_line(self, element: Any) -> list[Piece]:
-        flow = _Flow(self.place, self.notes, self.hidden, self.struck)
+        flow = _Flow(self.place, self.notes, self.looks)
         return joined(block.pieces for block in flow.whole(element))
 
     def _is_shown(self, element: Any) -> bool:
         if not isinstance(element.tag, str) or element.tag in _NOT_SHOWN | _STRUCK:
             return False  # a comment's tag is no string
-        if element not in self.hidden:
-            return element not in self.struck
+        if element not in self.looks.hidden:
+            return element not in self.looks.struck
         if element.text_content().strip():
             self.notes.append("hidden text is not read")
         return False
@@ -135,14 +142,15 @@ class _Flow:
             yield from classified(pieces)
 
 
-def _numbers(listing: Any, hidden: set[Any]) -> dict[Any, str]:
+def _numbers(listing: Any, looks: Looks) -> dict[Any, str]:
     """The mark before each item of an `ol`."""
-    items = [item for item in listing.findall("li") if item not in hidden]
+    items = [item for item in listing.findall("li") if item not in looks.hidden]
     step = 1 if listing.get("reversed") is None else -1
     number, marks = _integer(listing.get("start"), 1 if step > 0 else len(items)), {}
     for item in items:
         number = _integer(item.get("value"), number)
-        style = _LIST_TYPES.get(item.get("type") or listing.get("type"), "decimal")
+        styled = looks.numbered.get(item) or looks.numbered.get(listing)
+        style = _LIST_TYPES.get(styled or item.get("type") or listing.get("type"), "decimal")
         marks[item], number = f"{written(number, style)}. ", number + step
     return marks
 
@@ -166,6 +174,9 @@ def _holds_data(table: Any) -> bool:
 
 
 def _value_of(field: Any) -> str:
+    if field.tag == "select":
+        chosen = field.xpath(".//option[@selected]") or field.xpath(".//option")[:1]
+        return " ".join(option.text_content() for option in chosen)
     kind = field.get("type", "text").lower()
     if kind in ("checkbox", "radio"):
         return "☐" if field.get("checked") is None else "☑"

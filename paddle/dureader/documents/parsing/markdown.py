@@ -25,6 +25,7 @@ _FRONT_MATTER = re.compile(
 )
 _TITLE = re.compile(r"""^title *[:=] *["']?(.+?)["']? *$""", re.MULTILINE)
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
+_MAY_HIDE = re.compile(r"^<(?:s|del|strike)\b|\s(?:style|hidden)\b", re.IGNORECASE)
 _HTML_TAGS = tags | {"details", "summary", "picture", "main"}
 _STRUCTURE = {
     *"blockquote center dd details div dl dt li ol p table tbody td th thead tr ul".split()
@@ -109,7 +110,7 @@ class _Parser:
         has_stray_bold = sum(t.content.count("**") for t in tokens if t.type == "text") > 1
         addresses: list[str] = []
         literal: list[bool] = []  # of each open `*` or `~~`: whether it is a character of the text
-        struck = 0
+        struck, unseen = 0, list[str]()
         for token, following in zip(tokens, [*tokens[1:], None], strict=True):
             pieces: list[Piece] = []
             if token.type == "text" and has_stray_bold:
@@ -128,19 +129,14 @@ class _Parser:
                 pieces = self._found(token.markup) if literal.pop() else []
             elif token.type == "html_inline":
                 pieces = self._tag(token.content, source)
-                if struck_tag := re.match(r"<(/?)(?:s|del|strike)>", token.content):
-                    struck = (
-                        max(struck - 1, 0)
-                        if struck_tag[1]
-                        else struck + (f"</{token.content[1:]}" in source)
-                    )
+                self._track(token.content, source, unseen)
             elif token.type == "link_open":
                 addresses.append("" if token.markup == "autolink" else str(token.attrs["href"]))
             elif token.type == "link_close":
                 pieces = self._address(addresses.pop(), text_of(lines[-1]))
             elif token.type == "image":
                 self._found(str(token.attrs["src"]))
-            lines[-1] += [] if struck else pieces
+            lines[-1] += [] if struck or unseen else pieces
         return [[] if _CONTAINER.fullmatch(text_of(line)) else stripped(line) for line in lines]
 
     def _tag(self, tag: str, source: str) -> list[Piece]:
@@ -150,6 +146,20 @@ class _Parser:
         if name and not name[1] and name[2].lower() in ("br", "sup"):
             return [Piece(" " if name[2].lower() == "br" else "^")]
         return []
+
+    def _track(self, tag: str, source: str, unseen: list[str]) -> None:
+        """`unseen` has the open tags, from the first that hides its text or strikes it out."""
+        if not (name := _TAG.match(tag)):
+            return
+        if name[1] and name[2] in unseen:
+            while unseen.pop() != name[2]:
+                pass
+        elif not name[1] and f"</{name[2]}>" in source and (unseen or self._takes_text_away(tag)):
+            unseen.append(name[2])
+
+    def _takes_text_away(self, tag: str) -> bool:
+        shown = html_blocks(f"{tag}字", lambda text: [Piece(text)], self.notes)
+        return bool(_MAY_HIDE.search(tag)) and not any(shown)
 
     def _address(self, address: str, text: str) -> list[Piece]:
         pieces = self._found(address)

@@ -1,43 +1,54 @@
-"""Which elements of a page its own styles hide or strike out, on a wide screen."""
+"""What a page's own styles do to its text, on a wide screen."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import cssselect
 import tinycss2
 
-# Each property that matters, with its values that take the text away.
-_EFFECTS = {
-    "display": ("none",),
-    "visibility": ("hidden", "collapse"),
-    "opacity": ("0",),
-    "text-decoration": ("line-through",),
-    "text-decoration-line": ("line-through",),
-}
+_FAR_OUTSIDE = r"-(?:9{3,}|\d{5,})px|-\d{3,}r?em"  # a slide show moves its slides less far
+# Each property that matters, with the values that have its effect.
+_HIDING = {"display": "none", "visibility": "hidden|collapse", "opacity": r"0*\.?0+%?"}
+_HIDING |= dict.fromkeys(("left", "top", "text-indent"), _FAR_OUTSIDE)
+_STRIKING = dict.fromkeys(("text-decoration", "text-decoration-line"), "line-through")
+_NUMBERING = dict.fromkeys(("list-style", "list-style-type"), r"(?:lower|upper|cjk|simp)-[\w-]+")
+_EFFECTS = _HIDING | _STRIKING | _NUMBERING
+_NAMED = re.compile(rf"(?<![\w-])(?:{'|'.join(_EFFECTS)})\s*:", re.IGNORECASE)
 _OWN_STYLE = (1 << 20, 0, 0)  # as a specificity
 
 
-def hidden_and_struck(root: Any) -> tuple[set[Any], set[Any]]:
-    winners: dict[tuple[Any, str], tuple[tuple, bool]] = {}
+class Looks(NamedTuple):
+    """Elements, each with the value that gives it this look."""
+
+    hidden: dict[Any, str]
+    struck: dict[Any, str]
+    numbered: dict[Any, str]
+
+
+def looks_of(root: Any) -> Looks:
+    winners: dict[tuple[Any, str], tuple[tuple, str]] = {}
     for elements, specificity, declarations in _rules(root):
         for declaration in declarations:
             name, rank = declaration.lower_name, (declaration.important, specificity)
-            applies = any(
-                word in _EFFECTS[name]
-                for word in tinycss2.serialize(declaration.value).lower().split()
-            )
+            words = tinycss2.serialize(declaration.value).lower().split()
+            value = next((word for word in words if re.fullmatch(_EFFECTS[name], word)), "")
             for element in elements:
                 if (element, name) not in winners or rank >= winners[element, name][0]:
-                    winners[element, name] = rank, applies
-    found = [key for key, (_, applies) in winners.items() if applies]
-    struck = {element for element, name in found if name.startswith("text")}
-    return {element for element, name in found if not name.startswith("text")}, struck
+                    winners[element, name] = rank, value
+
+    def having(names: dict[str, str]) -> dict[Any, str]:
+        pairs = winners.items()
+        return {element: value for (element, name), (_, value) in pairs if value and name in names}
+
+    return Looks(having(_HIDING), having(_STRIKING), having(_NUMBERING))
 
 
 def _rules(root: Any) -> Iterator[tuple[list[Any], tuple[int, int, int], list[Any]]]:
     """In the order of the page."""
-    yield root.xpath("//*[@hidden]"), (-1, 0, 0), _declarations("display: none")
+    unshown = root.xpath("//*[@hidden] | //dialog[not(@open)]")
+    yield unshown, (-1, 0, 0), _declarations("display: none")
     translator = cssselect.HTMLTranslator()
     names = set(" ".join(root.xpath("//@class | //@id")).split())
     for sheet in root.iter("style"):
@@ -56,7 +67,7 @@ def _rules(root: Any) -> Iterator[tuple[list[Any], tuple[int, int, int], list[An
             except cssselect.SelectorError:  # a browser also skips a rule that it does not know
                 continue
     for element in root.xpath("//*[@style]"):
-        if any(name in element.get("style").lower() for name in _EFFECTS):
+        if _NAMED.search(element.get("style")):
             yield [element], _OWN_STYLE, _declarations(element.get("style"))
 
 
