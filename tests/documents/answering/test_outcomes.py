@@ -174,3 +174,20 @@ def test_the_shared_near_misses(shared, reader):
         assert not text or (holds(case["answers"]) and not holds(case["not"])), case["question"]
         unanswered += [case["kind"]] if case["answers"] and not text else []
     assert set(unanswered) <= {"tier-by-value", "list-tier-by-value"}
+
+
+def test_a_faq_that_asks_the_same_answers_whole(reader):
+    answer = "预约取消的由门店承担，其他情况由顾客承担"
+    faq = f"# 问答\n\n## 手续费由谁承担？\n\n{answer}。\n\n## 几点开门？\n\n九点。\n"
+    assert folder_of(reader, **{"问答.md": faq}).ask("手续费由谁承担？").text == answer
+
+
+def test_a_long_list_answers_only_what_introduces_it(reader):
+    items = [
+        f"{name}应当在使用前逐件检查外观和铅封，并填写当班的交接记录" for name in "甲乙丙丁戊己"
+    ]
+    items[2] = "灭火器应当放在通道的明显位置，每月称重，并填写当班的交接记录"
+    text = "# 守则\n\n值班员承担下列职责：\n\n" + "".join(f"- {item}\n" for item in items)
+    rules = folder_of(reader, **{"守则.md": text})
+    assert rules.ask("值班员承担哪些职责？").text == " ".join(items)
+    assert items[0] not in rules.ask("灭火器应当如何放置？").text

@@ -28,6 +28,10 @@ class Account:
     in_sentence: Places
     in_section: Places
     by_synonym: Places
+    # Where its clause has rival values: what stands with it alone, and what with a rival alone.
+    in_own_words: Places
+    in_own_inner_words: Places
+    in_inner_words_of_rivals: Places
     # From 0 to 1. An answer often stands where the question word does, between the same words.
     anchor_before: float
     anchor_after: float
@@ -88,6 +92,7 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
         in_sentence - outside,
         in_sentence if hit.section.cells else in_sentence | asked.matched(hit.text),
         asked.by_synonym(said) | asked.by_synonym(hit.context),
+        *_among_values(asked, scope),
         _anchor(asked.before, asked.matched(left)),
         _anchor(asked.after, asked.matched(right + scope.after[: 2 * _ANCHOR])),
         bool(outside),
@@ -107,6 +112,13 @@ def _in_the_row(asked: Asked, scope: Scope, in_tier: Places) -> tuple[Places, Pl
         if places or (named and max(named) + 1 == column and asked.share_of(label) == 1):
             keys, labels = keys | places, labels | named
     return keys, labels
+
+
+def _among_values(asked: Asked, scope: Scope) -> tuple[Places, Places, Places]:
+    own = asked.matched(scope.own.all) | asked.in_tier(scope.own.all, [])[0]
+    theirs = asked.matched("，".join(words.all for words in scope.of_rivals))
+    their_inner = asked.matched("，".join(words.inner for words in scope.of_rivals))
+    return own - theirs, asked.matched(scope.own.inner) - theirs, their_inner - own
 
 
 def _unit(asked: Asked, answer: str) -> Places:

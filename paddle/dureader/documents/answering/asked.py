@@ -25,9 +25,11 @@ Places = frozenset[int]  # of tokens in the question
 # They join words, or speak of the document and not of its subject.
 _NAME_NOTHING = frozenset(
     "为 是 在 有 里 中 了 和 与 及 或 到 时 后 按 由 要 能 会 可 应 须 我 给 就 才 都 还 得 个 "
-    "可以 需要 应当 应该 必须 规定 根据 按照 写 着 说 现在 目前 最新 记录 版 年版".split()
+    "可以 需要 应当 应该 必须 规定 根据 按照 写 着 说 现在 目前 最新 记录 版 年版 "
+    "从 对 且 并 来 需 的话".split()
 )
 _VAGUE = ("金额", "数量", "名称", "内容")  # 借方金额 asks for 借方, and not for 金额
+_LINK = re.compile("([是为在有到要由和与])")
 _NUMBER = re.compile(r"⟨[\d.]+⟩")
 _YEAR = re.compile(r"⟨(?:19|20)\d\d⟩")
 _SHORT_NUMBER = re.compile(r"⟨\d\d?⟩")
@@ -45,7 +47,7 @@ class Asked:
         self.found = list(placed_tokens(marked))
         self.tokens = [token.text for token in self.found]
         self.wording = "".join(self.tokens)
-        words = [word for word in segment(re.sub(r"\s", "，", marked)) for _ in word]
+        words = [word for word in _words_of(re.sub(r"\s", "，", marked)) for _ in word]
         self.words = [words[min(token.start, len(words) - 1)] for token in self.found]
         self.weights = list(map(_weight, self.found, self.words))
         for n, token in enumerate(self.tokens[1:], 1):  # a file's name gives its year bare
@@ -55,11 +57,13 @@ class Asked:
         han = self.all & self._where(lambda n: len(self.tokens[n]) == 1 and self.tokens[n] != NOT)
         self.latin = self._where(lambda n: self.tokens[n][1:2].isalpha()) - self.keys
         self.nouns = frozenset(n for n in han if lexicon.may_name(self.words[n]))
-        self.vague = self._where(lambda n: self.words[n] in _VAGUE)
+        self.vague = self._where(self._is_vague)
         asks_at = sum(token.end <= min(gaps, default=len(text)) for token in self.found)
         # The tokens on either side of the question word, the nearest first.
         self.before = sorted((n for n in self.all if n < asks_at), reverse=True)
         self.after = sorted(n for n in self.all if n >= asks_at)
+        # The last word before the question word says what is asked for.
+        self.subject = next((n for n in self.before if n not in self.vague), None)
         self.synonyms = [
             (self._covering(*found.span()) - self.keys, list(map(wording_of, formal)))
             for word, formal in retrieval.synonyms.items()
@@ -161,6 +165,11 @@ class Asked:
         is_an_article = self.text[token.start : token.end] == "一" and self.tokens[n - 1] != "第"
         return any(map(str.isdigit, token.text)) and not is_an_article
 
+    def _is_vague(self, n: int) -> bool:
+        """So is the end of 平均值 and 默认值."""
+        word = self.words[n]
+        return word in _VAGUE or (len(word) > 2 and word[-1] == self.tokens[n] == "值")
+
     def _where(self, test: Callable[[int], bool]) -> Places:
         return frozenset(filter(test, range(len(self.tokens))))
 
@@ -168,6 +177,15 @@ class Asked:
         return frozenset(
             n for n in self.all if self.found[n].start < end and self.found[n].end > start
         )
+
+
+def _words_of(text: str) -> list[str]:
+    """jieba guesses words that it does not know, and takes the 价是 of 团购价是多少 for a name."""
+    words: list[str] = []
+    for word in segment(text):
+        is_guessed = lexicon.describe(word).rarity == 1
+        words += filter(None, _LINK.split(word)) if is_guessed else [word]
+    return words
 
 
 def _weight(token: Token, word: str) -> float:

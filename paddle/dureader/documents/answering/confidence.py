@@ -1,6 +1,5 @@
 """From evidence to an order of the candidates, and to the chance that each is right."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from dureader.files.stored import read_json
 from dureader.models.calibration import SectionCalibration, sigmoid
 
 GENERAL_FILE = Path(__file__).with_name("general_confidence.json")
-SHARE = "share"  # the logit of a candidate's share in the ranking, with those that agree with it
+_DOUBT = "lacks_the_lead"  # the share in the ranking of the candidates that say something else
 LEAST_THRESHOLD = 0.5
 # With any of these a candidate is never sure, however much speaks for it.
 CONFLICTS = (
@@ -27,6 +26,8 @@ CONFLICTS = (
     "lacks_what_is_asked_of",
     "lacks_what_tells_apart",
     "lacks_a_difference",
+    "lacks_words_of_its_own",
+    "lacks_a_neighbour",
     "lacks_arithmetic",
     "lacks_a_check",
 )
@@ -41,15 +42,15 @@ def general_calibration() -> SectionCalibration:
 def ranked(
     candidates: Sequence[Candidate], ranking: Mapping[str, float]
 ) -> list[tuple[Candidate, dict[str, float]]]:
-    """The best first, each with its evidence and its share."""
+    """The best first, each with its evidence and the share of its rivals."""
     scores = np.array([_weighed(candidate.evidence, ranking) for candidate in candidates])
     odds = np.exp(scores - scores.max())
     shares = dict(zip(candidates, (odds / odds.sum()).tolist(), strict=True))
     found = []
     for number in np.argsort(-scores, kind="stable"):
         candidate = candidates[number]
-        share = min(max(sum(shares[other] for other in candidate.agreeing), 1e-4), 1 - 1e-4)
-        found.append((candidate, candidate.evidence | {SHARE: math.log(share / (1 - share))}))
+        share = sum(shares[other] for other in candidate.agreeing)
+        found.append((candidate, candidate.evidence | {_DOUBT: 1 - share}))
     return found
 
 
@@ -59,9 +60,9 @@ def with_confidence(
     """The best first. The regression knows only best candidates, so the others get a part of its
     verdict, by their shares."""
     ordered = ranked(candidates, calibration.ranking)
-    most, best_share = 1.0, sigmoid(np.array(ordered[0][1][SHARE]))
+    most, best_share = 1.0, 1 - ordered[0][1][_DOUBT]
     for candidate, evidence in ordered:
-        part = float(sigmoid(np.array(evidence[SHARE])) / best_share)
+        part = max(1 - evidence[_DOUBT], 1e-4) / best_share
         candidate.confidence = most = min(most, part * confidence_of(evidence, calibration.weights))
     return [candidate for candidate, _ in ordered]
 

@@ -6,21 +6,22 @@ All else can only speak for it. To change what a name means, drop stored fits in
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from dureader.documents.answering.account import Account
 from dureader.documents.answering.asked import Asked, Places
-from dureader.documents.answering.extent import ARTICLE, LONGEST_ANSWER, QUANTITY
+from dureader.documents.answering.extent import ARTICLE, LONGEST_ANSWER
 from dureader.documents.answering.scope import CLAUSE
 from dureader.documents.answering.units import fit_of_unit
 from dureader.documents.answering.wording import BREAK, NOT, tokens_in, wording_of
-from dureader.documents.retrieval.search import Retrieval
+from dureader.documents.retrieval.search import Hit, Retrieval
 from dureader.extensions.language.question_words import without_asking
 
 Evidence = dict[str, float]
 
 _LEAST = 1e-3  # of a reader's confidence
 _SLIGHT = 0.4  # about the weight of one character
+_NEAREST_WORD = 0.3  # what it adds to an anchor
 _ASIDE = re.compile(r"[（(].*?[）)]")  # such as a unit after a column's name
 _ARITHMETIC = re.compile("一共|总共|加起来|总和|平均|相差|共有|[比较].{1,12}[多少高低]多少")
 _LINKS = "是为在由于的即叫指"
@@ -45,12 +46,11 @@ class Check:
         total = sum(telling) or 1.0
         self.telling = {a: sum(telling[n] for n in a.in_scope) / total for a in accounts}
         self.anywhere = frozenset(holders).union(*(account.in_section for account in accounts))
-        # The last word before the question word says what is asked for.
-        self.subject = next((n for n in asked.before if n not in asked.vague), None)
+        self.in_places = _in_each_place(asked, [*retrieval.hits, *retrieval.further])
         self.columns = {a: asked.share_of(_ASIDE.sub("", a.scope.column)) for a in accounts}
 
     def evidence_of(self, account: Account) -> Evidence:
-        lacking = self.asked.all - account.in_sentence - account.by_synonym
+        lacking = self._needed_of(account) - account.in_sentence
         is_cell = account.candidate.form == "cell"
         return {
             "bias": 1.0,
@@ -68,6 +68,20 @@ class Check:
             for other in self._rivals_of(account)
             if other.in_scope >= account.in_scope and self._stands_alike(account, other)
         ]
+
+    def _needed_of(self, account: Account) -> Places:
+        """A vague word is not needed beside the one that says what is asked for."""
+        is_named = self.asked.subject in account.in_statement - account.in_keys
+        return self.asked.all - account.by_synonym - (self.asked.vague if is_named else set())
+
+    def _in_its_file(self, account: Account) -> Places:
+        """Under other headings. People name a file's topic in words that few sections repeat."""
+        elsewhere = (
+            places
+            for place, places in self.in_places.items()
+            if place[0] == account.place[0] and place != account.place
+        )
+        return frozenset[int]().union(*elsewhere)
 
     def _stands_alike(self, account: Account, other: Account) -> bool:
         if account.candidate.form == "prose" and self.asked.wanted not in ("value", "name"):
@@ -96,16 +110,26 @@ class Check:
         return self.asked.wanted in ("value", "name") and account.units == other.units
 
     def _is_open(self, account: Account) -> bool:
-        """Running text answers how, why or which ones. Nothing in the question can check it."""
-        return self.asked.wanted in ("prose", "list") and account.candidate.form == "prose"
+        """Running text answers how, why or which ones. Nothing in the question can check it,
+        unless it names several things where the question word stands."""
+        asked, (head, mark, _) = self.asked, account.text.partition("、")
+        follows = asked.matched(f"{account.scope.before[-8:]}{head}") >= set(asked.before[:4])
+        enumerates = asked.wanted == "list" and mark and follows and asked.all <= account.in_scope
+        is_running = asked.wanted in ("prose", "list") and account.candidate.form == "prose"
+        return is_running and not enumerates
 
     def _of_the_match(self, account: Account) -> Evidence:
         asked, hit, hits = self.asked, account.candidate.hit, self.retrieval.hits
-        all_in_scope = asked.all <= account.in_scope | account.by_synonym
-        all_in_section = asked.all <= account.in_section | account.by_synonym
-        is_open = self._is_open(account)
-        # A question of yes or no has no type of answer, so only its words can check one.
-        is_unchecked = is_open or (asked.wanted == "yesno" and not all_in_section)
+        needed, is_open = self._needed_of(account), self._is_open(account)
+        all_in_scope, all_in_section = needed <= account.in_scope, needed <= account.in_section
+        all_in_file = needed <= account.in_section | self._in_its_file(account)
+        is_introduced = asked.wanted == "list" and all_in_scope
+        is_unchecked = (
+            is_open
+            # A question of yes or no has no type of answer, so only its words can check one.
+            or (asked.wanted == "yesno" and not all_in_section)
+            or (len(account.text) > LONGEST_ANSWER and not is_introduced)
+        )
         return {
             "search": hit.score,
             "search_rank": hit.score / (max(hit.score, *(h.score for h in hits)) or 1),
@@ -115,9 +139,8 @@ class Check:
             "in_section": asked.share(account.in_section | account.by_synonym),
             "all_in_scope": all_in_scope and not is_open,
             "all_in_section": all_in_section and not is_open,
-            "lacks_a_check": is_unchecked
-            or len(account.text) > LONGEST_ANSWER
-            or account.candidate.is_doubtful,
+            "all_in_file": all_in_file and not is_open,
+            "lacks_a_check": is_unchecked or account.candidate.is_doubtful,
             "telling": self.telling[account],
         }
 
@@ -180,32 +203,9 @@ class Check:
                 theirs - account.in_sentence - account.by_synonym
             )
             > _SLIGHT,
-            "lacks_what_is_asked_of": self.subject in theirs
-            or self._is_beside_another_value(account),
+            "lacks_what_is_asked_of": asked.subject in theirs and not account.in_own_inner_words,
             "lacks_a_difference": bool(self.twins_of(account)),
         }
-
-    def _is_beside_another_value(self, account: Account) -> bool:
-        """Whether the question's words stand beside another value of the clause, and not this."""
-        asked, scope = self.asked, account.scope
-        if asked.wanted != "value":
-            return False
-        before, after = (
-            QUANTITY.sub(lambda found: found[0] * (found[0] in asked.text) or "\n", side).split(
-                "\n"
-            )
-            for side in (scope.before, scope.after)
-        )
-        following = after[0].partition("，")[0] if after[1:] else after[0]
-        near = asked.matched(f"{before[-1]}{account.text}{following}") - frozenset(asked.after[:1])
-        if self.subject not in near and self.subject in asked.matched("，".join(after)):
-            return True
-        earlier = asked.matched("，".join(before[:-1]))
-        return (
-            bool(earlier)
-            and asked.weight(near) < asked.weight(earlier - near) / 2
-            and "，" in before[-1][:2]
-        )
 
     def _of_the_type(self, account: Account) -> Evidence:
         if self.asked.wanted != "value":
@@ -218,6 +218,9 @@ class Check:
             "lacks_the_unit": unit == "other",
             "lacks_a_value": not values,
             "lacks_one_value": len(values) > 1,
+            "own_words": min(self.asked.weight(account.in_own_inner_words), 1),
+            "lacks_words_of_a_rival": min(self.asked.weight(account.in_inner_words_of_rivals), 1),
+            "lacks_words_of_its_own": bool(account.scope.of_rivals) and not account.in_own_words,
         }
 
     def _of_prose(self, account: Account) -> Evidence:
@@ -238,17 +241,17 @@ class Check:
                 "introduced": asked.share(asked.matched(lead) | asked.matched(heading)),
                 "lacks_the_polarity_of_a_list": (NOT in wording_of(lead)) > (NOT in asked.wording),
             }
-        is_open = self._is_open(account)
+        is_open, is_a_phrase = self._is_open(account), asked.wanted in ("phrase", "name")
+        anchor = max(account.anchor_before, account.anchor_after)
         return evidence | {
             f"bias_of_{asked.wanted}": 1.0,
-            "bias_of_length": math.log(len(account.text))
-            / 3
-            * (asked.wanted in ("phrase", "name")),
+            "bias_of_length": math.log(len(account.text)) / 3 * is_a_phrase,
             "anchor_before": account.anchor_before * (not is_open),
             "anchor_after": account.anchor_after * (not is_open),
             "lacks_an_anchor": not (is_open or account.in_statement)
-            and self.subject not in account.in_scope,
-            "lacks_an_edge": asked.wanted in ("phrase", "name") and not self._has_edges(account),
+            and asked.subject not in account.in_scope,
+            "lacks_a_neighbour": is_a_phrase and bool(asked.before) and anchor < _NEAREST_WORD,
+            "lacks_an_edge": is_a_phrase and not self._has_edges(account),
             "all_in_a_clause": asked.all <= account.in_scope and not is_open,
             "lacks_news": asked.share_of(account.text) ** 2 * (asked.wanted != "yesno"),
         }
@@ -273,7 +276,7 @@ class Check:
             "bias_of_a_cell": 1.0,
             "column": self.columns[account] * bool(named),
             "column_whole": self.columns[account] == 1 and bool(named),
-            "column_is_asked_of": self.subject in named,
+            "column_is_asked_of": asked.subject in named,
             "column_by_synonym": bool(by_synonym) and not named,
             "column_by_a_character": bool(by_a_character) and not named,
             "is_the_only_other": is_the_only_other,
@@ -298,6 +301,17 @@ class Check:
             for step, end in ((-1, tokens[0]), (1, tokens[-1]))
             for n in matched
         )
+
+
+def _in_each_place(asked: Asked, hits: list[Hit]) -> dict[tuple[str, str], Places]:
+    """By the terms of the search, which are at hand."""
+    bare = [token.strip("⟨⟩") for token in asked.tokens]
+    terms = [(bare[n - 1] + bare[n], {n - 1, n}) for n in asked.all if n]
+    terms += [(bare[n], {n}) for n in asked.latin]
+    found: dict[tuple[str, str], Places] = defaultdict(frozenset)
+    for hit in hits:
+        found[hit.file, hit.context] |= {n for term, own in terms if term in hit.terms for n in own}
+    return found
 
 
 def _logit(chance: float) -> float:

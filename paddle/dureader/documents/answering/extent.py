@@ -20,11 +20,16 @@ _UNIT = (
     "|[年日号天时点秒周岁倍次名个位件台辆本册张页行条项层楼度折斤亩万亿%‰℃]"
 )
 _DIGITS = r"(?:(?<![A-Za-z\d])[-−+±])?[¥￥$€]?\d+(?:(?:[.,:/~*×x-]|\^-?)\d+)*"
-_IN_WORDS = f"(?<!第)(?<!{_NUMERAL}){_NUMERAL}+"
+_IN_WORDS = f"(?<!第)(?<!{_NUMERAL})(?!千[克米瓦]){_NUMERAL}+"
 _QUANTITY = rf"(?:{_DIGITS}(?: ?[多余]?(?:{_UNIT})|[A-Za-z]+)?|{_IN_WORDS}[多余]?(?:{_UNIT}))"
-QUANTITY = re.compile(rf"(?:百分之{_NUMERAL}+|{_QUANTITY})+(?:(?<=[时点])\d+分)?")
+_ONE_END = rf"(?:百分之{_NUMERAL}+|{_QUANTITY})+(?:(?<=[时点])\d+分)?"
+_ASIDE = r" ?[\[(（][^\])）\n]{1,12}[\])）]"
+_UP_TO = f"(?:{_ASIDE})? ?(?:起?[至到]|[-—–~～]+|以上) ?(?:[次当翌][年月日]|[上下]午)?"
+QUANTITY = re.compile(rf"{_ONE_END}(?:{_UP_TO}{_ONE_END})?")  # one end of a range is a wrong value
 ARTICLE = re.compile(rf"第(?:{_NUMERAL}+|\d+)[条章节款]")
 ASKS_FOR_AN_ARTICLE = re.compile("(?:哪一?|第几)([条章节款])(?![件路线])")
+_ASKED_UNIT = re.compile(r"(?:多少|几)(?![钱时])([^\W\d])")
+_ASKS_FOR_SEVERAL = re.compile("分别|各是|各为|各[多几]|(?:多少|几).+(?:多少|几)")
 _OPENS_A_LINE = re.compile(f"^{ARTICLE.pattern}", re.MULTILINE)
 _WHOLE = [
     re.compile(r"(?:https?://|www\.)[!-~]*[\w/#=]", re.ASCII),
@@ -43,7 +48,9 @@ _NUMBERING = re.compile(
 _BEFORE = re.compile(
     "(?:不[得应能]?(?:超过|[少低小高多大]于)|至少|最[多少高低长]|约|第|[≥≤≧≦<>] ?)$"
 )
-_AFTER = re.compile(r"(?:/\w{1,3}?(?:时|\b|(?<=[^ -~])))?(?:[及或]?以[上下内]|之?[内前]|左右)?")
+_AFTER = re.compile(
+    r"(?:/(?:[A-Za-z]{1,3}(?![A-Za-z])|小时|[^\W -~]))?(?:[及或]?以[上下内]|之?[内前]|左右)?"
+)
 _CLAUSE = re.compile("[^，；。\n]+")
 _RESTATES = 0.4  # the share of a sentence that the question has
 _LONGEST_VALUE = 20  # characters; a longer cell is a sentence
@@ -115,14 +122,14 @@ def _value(question: str, text: str, start: int, end: int) -> Range:
     around = [
         m.span() for m in found if m[0] not in question and not _NUMBERING.match(text, m.start())
     ]
-    unit = re.search("(?:多少|几)(?![钱时])(.)", question)
+    unit = _ASKED_UNIT.search(question)
     around = [span for span in around if unit and unit[1] in text[slice(*span)]] or around
     inside = [span for span in around if start <= span[0] and span[1] <= end]
     if not inside:
         if not around:
             return start, end
         inside = [min(around, key=lambda span: abs(span[0] - start))]
-    if len(inside) > 1:
+    if len(inside) > 1 and _ASKS_FOR_SEVERAL.search(question):
         return inside[0][0], inside[-1][1]
     return _with_its_bounds(question, text, *inside[0])
 
@@ -134,7 +141,9 @@ def _with_its_bounds(question: str, text: str, start: int, end: int) -> Range:
     if text[end - 1].isdigit() or text[end - 1] == "个":
         word = next(iter(segment(text[end : end + 8])), "")
         is_last = not text[end:].lstrip(" ")[len(word) :][:1].isalnum()
-        if (
+        if (unit := _ASKED_UNIT.search(question)) and text.startswith(unit[1], end):
+            end += len(word if word in question else unit[1])
+        elif (
             (may_name(word) or is_last)
             and word.isalpha()
             and text[end:].lstrip(" ").startswith(word)

@@ -35,11 +35,13 @@ def in_prose(asked: Asked, hit: Hit, pointers: list[Pointer]) -> Iterator[Candid
     places = [place for place, _ in pointed] + clauses
     lists = _lists(hit.section) if asked.wanted in ("list", "prose") else []
     spans: dict[Range, Form] = dict.fromkeys(lists, "list")
+    is_whole = False  # a FAQ's answer to this very question, of which a part could mislead
     if asks_a_question(hit.section) and asked.wanted != "value":
+        is_whole = asked.all <= asked.matched(hit.section.headings[-1])
         spans[extent.whole(text, *extent.shortened(text, 0, len(text)))] = "faq"
     cut = {place: _cut(asked, hit.section, text, place) for place in set(places)}
     cuts = [cut[place] for place in places]
-    for start, end in cuts:
+    for start, end in [] if is_whole and len(text) <= extent.LONGEST_ANSWER else cuts:
         spans.setdefault((start, end), "cell" if hit.section.cells else "prose")
     for (start, end), form in spans.items():
         is_a_label = form == "prose" and text.startswith(("：", ":"), end) and end - start < 5

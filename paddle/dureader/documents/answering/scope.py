@@ -4,23 +4,22 @@ import re
 from typing import NamedTuple
 
 from dureader.baseline.segmentation import Range
-from dureader.documents.answering.extent import ARTICLE, QUANTITY
-from dureader.documents.answering.tiers import amounts_in
-from dureader.documents.answering.units import unit_of
+from dureader.documents.answering.extent import ARTICLE
+from dureader.documents.answering.values import Words, rivals_in, statement_of, words_of_each
 from dureader.documents.parsing.blocks import Cell
 from dureader.documents.parsing.sections import Section
 
 CLAUSE = re.compile(r"[^。；;！？!?\n]+")
-_INTRODUCES = re.compile(
-    r".*[：:]|[^。，；：\d]{2,20}"
-)  # or a short line, which reads as a heading
+_INTRODUCES = re.compile(r".*[：:]|[^。，；：\d]{2,20}")  # a short line reads as a heading
 
 
 class Scope(NamedTuple):
     before: str  # of its statement: the clause, without the parts that state other values
     after: str
-    sentence: str  # up to the statement's end: a later tier leaves out what the first has said
-    lead: str  # what introduces the clause: a list's first line, an article's number, a label
+    sentence: str  # without the later values' parts: a tier leaves out what the first has said
+    own: Words = Words()  # where its clause has rival values
+    of_rivals: tuple[Words, ...] = ()
+    lead: str = ""  # what introduces the clause: a list's first line, an article, a label
     keys: tuple[str, ...] = ()  # the values of the row's other cells
     labels: tuple[str, ...] = ()  # their columns' names
     column: str = ""
@@ -32,18 +31,24 @@ def scope_of(section: Section, text: str, span: Range) -> Scope:
     cell = cell_at(section, start)
     first, last = (cell.start, cell.end) if cell else (0, len(text))
     low, high = _clause(text, span, first, last)
-    if (
-        not cell and start == low and ARTICLE.fullmatch(text, start, end)
-    ):  # an article's number stands for all of it
-        high = end + len(text[end:].partition("\n")[0])
-    left, right = _statement(text, span, low, high)
-    before, after = text[left:start], text[end:right]
-    clause = re.split("[。！？\n]", text[first:left])[-1] + text[left:right]
+    if not cell and start == low and ARTICLE.fullmatch(text, start, end):
+        high = end + len(text[end:].partition("\n")[0])  # an article's number stands for all of it
+    rivals = rivals_in(text, span, (low, high))
+    left, right = statement_of(text, span, rivals, (low, high))
+    sentence = re.split("[。！？\n]", text[first:left])[-1] + text[left:right]
+    ending = text[rivals[-1][1] : high] if rivals and rivals[-1] > span else ""
+    # In 甲于3日内、乙于5日内退还, the first value has no ending but the last one's.
+    scope = Scope(text[left:start], text[end:right] or ending, f"{sentence}，{ending}")
+    if rivals:
+        values = sorted([span, *rivals])
+        words = words_of_each(text, values, (low, high))
+        own = words.pop(values.index(span))
+        scope = scope._replace(own=own, of_rivals=tuple(words))
     if not cell:
-        return Scope(before, after, clause, _lead(section, text, low, span))
+        return scope._replace(lead=_lead(section, text, low, span))
     others = keys_of(section, text, cell)
     labels, keys = tuple(label for label, _ in others), tuple(key for _, key in others)
-    return Scope(before, after, clause, "", keys, labels, cell.name)
+    return scope._replace(keys=keys, labels=labels, column=cell.name)
 
 
 def keys_of(row: Section, text: str, leave_out: Cell | None = None) -> list[tuple[str, str]]:
@@ -68,37 +73,6 @@ def _clause(text: str, span: Range, first: int, last: int) -> Range:
         if found.start() < span[1] and found.end() > span[0]
     ]
     return (min(touched[0][0], span[0]), max(touched[-1][1], span[1])) if touched else span
-
-
-def _statement(text: str, span: Range, low: int, high: int) -> Range:
-    """In 一等奖5000元，二等奖3000元, each value has its own. Beside a plain value, a range
-    is a condition."""
-    start, end = span
-    units = {unit_of(found[0]) for found in QUANTITY.finditer(text, start, end)}
-    is_a_range = any(
-        amount.is_a_range for amount in amounts_in(text[max(start - 5, low) : end + 2])
-    )
-    conditions = (
-        set()
-        if is_a_range
-        else {
-            low + place for a in amounts_in(text[low:high]) if a.is_a_range for place, _ in a.places
-        }
-    )
-    rivals = [
-        found
-        for found in (QUANTITY.finditer(text, low, high) if units else ())
-        if unit_of(found[0]) in units
-        and found.start() not in conditions
-        and not text.startswith("的，", found.end())
-    ]
-    if earlier := [found.end() for found in rivals if found.end() <= start]:
-        comma = re.search("[，,、]", text[earlier[-1] : start])
-        low = earlier[-1] + comma.end() if comma else low
-    if later := [found.start() for found in rivals if found.start() >= end]:
-        comma = re.search("[，,、]", text[end : later[0]])
-        high = end + comma.start() if comma else high
-    return low, high
 
 
 def _lead(section: Section, text: str, clause_start: int, span: Range) -> str:

@@ -24,7 +24,7 @@ _KINDS = [
     ("(?:多少|几)[个名位]?人|(?:多少|几)[名位]", "[人名位]"),
 ]
 _DATE = re.compile(r"\d月\d\d?[日号]")
-_OF_TIME = re.compile("[日期时]|when")
+_OF_TIME = re.compile("(?:[日期]|(?<!小)时).{0,5}$|when")  # in the words that are asked of
 _NAMED = re.compile(r"(?:多少|几)个?([^\W\d_]|%)")
 
 
