@@ -168,6 +168,49 @@ def test_a_ruled_table_goes_on_across_pages(header):
     ]
 
 
+def unruled(*lines):
+    """Each line is its height, and a text for each column. A letter is 6 wide."""
+    return [
+        (x, y, 10, text)
+        for y, *texts in lines
+        for x, text in zip((100, 160, 260), texts, strict=True)
+        if text
+    ]
+
+
+def test_cells_that_stand_close_stay_apart():
+    page = unruled(
+        (200, "name", "price", "note"),
+        (220, "tea", "5", "hot"),
+        (240, "", "6", "cold"),
+        (260, "rice", "7", "dry"),
+    )
+    page.insert(6, (97, 240, 10, "black tea"))  # it ends 9 before the next cell
+    assert section_texts("a.pdf", pdf(page))[1] == "name：black tea；price：6；note：cold"
+
+
+@pytest.mark.parametrize("name_at", [0, 6], ids=["at the top", "in the middle"])
+def test_cells_that_wrap_side_by_side_are_one_row(name_at):
+    def row(top, name, number, note):
+        return [
+            (top + name_at, name, "", ""),
+            (top, "", number[:12], note[0]),
+            (top + 12, "", number[12:], note[1]),
+        ]
+
+    lines = [
+        (200, "name", "id", "note"),
+        *row(226, "Ann", "91330106MA27XK4T6B", ("east", "bank")),
+        (264, "Bo", "12", "none"),
+        *row(290, "Cy", "6217003810045529186", ("west", "")),
+    ]
+    assert section_texts("a.pdf", pdf(unruled(*sorted(lines)))) == [
+        "name：Ann；id：91330106MA27XK4T6B；note：east bank",
+        "name：Bo；id：12；note：none",
+        "name：Cy；id：6217003810045529186；note：west",
+    ]
+
+
 def test_a_page_with_only_a_scanners_stamp_is_named(monkeypatch):
     scan = [
         "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q",

@@ -1,5 +1,6 @@
 """Finds tables without ruled lines: rows whose texts stand in the same columns."""
 
+import math
 import re
 import statistics
 from collections import defaultdict
@@ -16,6 +17,7 @@ _MARKER = re.compile(
     r"\W|[（(]?(?:[\d.]{1,6}|[a-zA-Z]|[一二三四五六七八九十]+)[）)、.]?|第.{1,6}[章节条]"
 )
 _WIDEST_GAP = 4.5  # between two rows, in sizes of the text
+_HALF_A_LINE, _LINE_SPACING = 0.9, 1.6  # at most, in sizes of the text
 _MOST_LONE_ROWS = 3  # in a run: the lines of a wrapped cell, or the name of a group
 _SHORT = 9  # in sizes of the text; a column of prose is wider
 
@@ -44,34 +46,34 @@ def _run(rows: list[Row], first: int) -> list[Row]:
             break  # prose, or the next table's title
     end = last + 1
     while (
-        first < last
-        and end < len(rows)
-        and _goes_on_in_a_cell(rows[end], rows[end - 1], rows[last])
+        first < last and end < len(rows) and _goes_on_in_a_cell(rows[first : end + 1], rows[last])
     ):
         end += 1
     return rows[first:end]
 
 
-def _goes_on_in_a_cell(row: Row, above: Row, full: Row) -> bool:
-    line = row[0]
-    is_near = line.baseline - above[0].baseline < 1.6 * line.size
-    under = [n for n, other in enumerate(full) if _overlap(_span(line), _span(other)) > 0]
-    return len(row) == 1 and not line.grid and is_near and len(under) == 1 and under[0] > 0
+def _goes_on_in_a_cell(rows: list[Row], full: Row) -> bool:
+    """Of the last of the rows. A line under the first column may be prose, unless it is only half
+    a line lower, in the middle of its row."""
+    line, *others = rows[-1]
+    gap = (line.baseline - rows[-2][0].baseline) / (line.size or 1)
+    under = [other for other in full if _overlap(_span(line), _span(other)) > 0]
+    most = _LINE_SPACING if line.left > rows[0][0].right else _HALF_A_LINE
+    return not others and not line.grid and len(under) <= 1 and gap < most
 
 
 def _table(rows: list[Row]) -> Line | None:
     columns = _columns(rows)
+    rows = [[part for line in row for part in _by_columns(line, columns)] for row in rows]
     places = [[_places(line, columns) for line in row] for row in rows]
-    full = [
-        n
-        for n, row in enumerate(places)
-        if len({own[0] for own in row}) >= max(2, len(columns) / 2)
-    ]
+    least = max(2, len(columns) / 2)
+    full = [n for n, row in enumerate(places) if len({own[0] for own in row}) >= least]
     if len(full) < (3 if len(columns) < 3 else 2) or _is_prose([rows[n] for n in full], columns):
         return None
-    first = rows[0][0]
+    first, wrapped = rows[0][0], _wrapped(rows, places)
+    full = [n for n in full if n not in wrapped] or full
     cells: dict[int, dict[range, list[Line]]] = defaultdict(lambda: defaultdict(list))
-    for owner, row, row_places in zip(_owners(rows, full), rows, places, strict=True):
+    for owner, row, row_places in zip(_owners(rows, full, wrapped), rows, places, strict=True):
         for line, place in zip(row, row_places, strict=True):
             cells[owner][place].append(line)
     grid: Grid = []
@@ -115,6 +117,24 @@ def _is_name_beside_its_values(rows: list[Row], left: Column, right: Column) -> 
     return not users[0] & users[1] and any(held in ({0}, {1}) for held in users)
 
 
+def _by_columns(line: Line, columns: list[Column]) -> list[Line]:
+    """Two cells that stand close together were taken for one text."""
+    places = [_places(part, columns) for part in line.parts]
+    are_apart = all(left.stop <= right.start for left, right in pairwise(places))
+    return line.parts if line.parts and are_apart else [line]
+
+
+def _wrapped(rows: list[Row], places: list[list[range]]) -> set[int]:
+    """Where several cells of a row wrap, their other lines look like a row without its first."""
+    gaps = [below[0].baseline - above[0].baseline for above, below in pairwise(rows)]
+    between_rows = sorted(gaps)[len(gaps) * 3 // 4]
+    return {
+        n
+        for n, row in enumerate(places)
+        if n and row[0].start > 0 and min(gaps[n - 1 : n + 1]) < 0.85 * between_rows
+    }
+
+
 def _places(line: Line, columns: list[Column]) -> range:
     overlaps = [_overlap(_span(line), column) for column in columns]
     touched = [n for n, overlap in enumerate(overlaps) if overlap > 0] or [
@@ -133,20 +153,21 @@ def _without_overlaps(held: dict[range, list[Line]]) -> dict[range, list[Line]]:
     return cells
 
 
-def _owners(rows: list[Row], full: list[int]) -> Iterator[int]:
+def _owners(rows: list[Row], full: list[int], wrapped: set[int]) -> Iterator[int]:
     """The row that each one is a part of: a wrapped cell's lines lie closer than rows do."""
     heights = [row[0].baseline for row in rows]
     gaps = sorted(heights[below] - heights[above] for above, below in pairwise(full))
-    usual, owner = gaps[len(gaps) // 4], 0
+    usual, owner = gaps[len(gaps) // 4] if gaps else math.inf, 0
     for number, height in enumerate(heights):
         nearest, size = (
             min(full, key=lambda other: abs(heights[other] - height)),
             rows[number][0].size,
         )
-        if abs(heights[nearest] - height) < min(0.9 * size, 0.6 * usual):
+        if abs(heights[nearest] - height) < min(_HALF_A_LINE * size, 0.6 * usual):
             owner = nearest  # itself; or the other cells stand in the middle of its height
-        elif not number or height - heights[number - 1] > min(0.75 * usual, 1.6 * size):
-            owner = number
+        elif not number or height - heights[number - 1] > min(0.75 * usual, _LINE_SPACING * size):
+            is_its_top = number in wrapped and 0 < heights[nearest] - height < _LINE_SPACING * size
+            owner = nearest if is_its_top else number
         yield owner
 
 

@@ -5,6 +5,7 @@ import re
 import statistics
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from dureader.documents.parsing.grid import Grid, GridCell
 from dureader.documents.parsing.plain import gap_between
 
 _STRAY_SPACE = re.compile(f"(?<=[{WIDE}]) (?=[{WIDE}0-9])|(?<=[0-9%]) (?=[{WIDE}])")
+_NARROW_GAP = 0.7  # in sizes of the text; the columns of a tight table are this far apart
 _PADDING = 12.5  # points, of a cell's two sides
 # A telephone number, a date or an amount.
 _WHOLE_VALUE = re.compile(r"1[3-9]\d{9}|0\d{2,3}-\d{7,8}|\d{4}[-./]\d\d?[-./]\d\d?|-?[\d,]+\.\d\d")
@@ -45,6 +47,7 @@ class Line:
     edges: list[float] = field(default_factory=list)  # of a table's columns
     is_scanned: bool = False
     doubts: str = ""  # the characters that OCR was unsure of
+    parts: list["Line"] = field(default_factory=list)  # if narrower gaps divide it
 
     def pieces(self, number: int) -> list[Piece]:
         pieces = cleaned(self.text, number, page=self.page)
@@ -98,9 +101,10 @@ def _line(run: list[Character], page: int) -> Line:
     written = [character for character in run if not character.text.isspace()]
     size = Counter(round(character.size, 1) for character in written).most_common(1)[0][0]
     baseline = statistics.median_high(character.baseline for character in written)
-    text, before = "", written[0]
-    for character in run:
+    text, before, cuts = "", written[0], [0]
+    for number, character in enumerate(run):
         if not character.text.isspace():
+            cuts += [number] if character.left - before.right > _NARROW_GAP * size else []
             is_raised = (
                 character.size < 0.85 * before.size
                 and before.baseline - character.baseline > 0.15 * before.size
@@ -114,7 +118,8 @@ def _line(run: list[Character], page: int) -> Line:
                 text += " "
             before = character
         text += character.text
-    return Line(tidy(text), written[0].left, written[-1].right, baseline, size, page)
+    parts = [_line(run[a:b], page) for a, b in pairwise([*cuts, len(run)])] if cuts[1:] else []
+    return Line(tidy(text), written[0].left, written[-1].right, baseline, size, page, parts=parts)
 
 
 def tidy(text: str) -> str:
@@ -152,5 +157,6 @@ def _is_one_number(line: Line, after: str, width: float) -> bool:
         return not re.fullmatch(r".*\.\d\d", line.text)
     is_full = width - (line.right - line.left) < 0.6 * line.size + _PADDING
     are_whole = _WHOLE_VALUE.fullmatch(line.text) and _WHOLE_VALUE.fullmatch(after)
-    is_broken = re.search(r"[A-Za-z\d.,-]{5}$", line.text) and re.search(r"\d", line.text[-2:])
-    return is_full and bool(is_broken and re.match(r"[.,-]?\d", after) and not are_whole)
+    end = re.search(r"[A-Za-z\d.,-]{5,}$", line.text)
+    is_broken = end and re.search(r"\d", end[0]) and re.match(r"[.,-]?[A-Z]*\d", after)
+    return is_full and bool(is_broken and not are_whole)
