@@ -42,6 +42,18 @@ def test_word_shows_its_numbers_and_marks():
 
 
 @pytest.mark.parametrize(
+    ("look", "text", "shown"),
+    [('w:position w:val="8"', "3", "10^3"), ('w:rFonts w:hAnsi="Symbol"', "\uf0b12", "10±2")],
+)
+def test_a_run_of_word_reads_as_it_looks(look, text, shown):
+    document = docx.Document()
+    run = f"<w:r {W}><w:rPr><{look}/></w:rPr><w:t>{text}</w:t></w:r>"
+    document.add_paragraph("10")._p.append(docx.oxml.parse_xml(run))
+    document.save("a.docx")
+    assert section_texts("a.docx", Path("a.docx").read_bytes()) == [shown]
+
+
+@pytest.mark.parametrize(
     ("number", "style", "text"),
     [
         (105, "chineseCounting", "一百零五"),

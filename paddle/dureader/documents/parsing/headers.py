@@ -19,6 +19,7 @@ _ASIDE = re.compile(r"[（(][^（()）]*[）)]|[\s%*]+(?![A-Za-z])")  # a unit, 
 _AMOUNT = re.compile(
     r"[-−+±≥≤≧≦<>约¥￥$€(]{0,2}\s?\d[\d,.:/~\s-]*\D{0,5}|\d[\d年月日时分秒\s:/.-]+"
 )
+_CODE = re.compile(r"(?=.*\d)[A-Z][\w./-]*", re.ASCII)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _PERIOD = re.compile(r"(?:19|20)\d\d\s?年.*|\d{1,2}\s?(?:月份?|季度)")
 _DATE = re.compile(r"(?:\d{2,4}[-/.年])?\d\d?[-/月]\d\d?日?|\d{4}[-/.]\d\d?(?:\.\d\d?)?|\d\d?日")
@@ -63,11 +64,8 @@ def form_fields(grid: Grid, number: int) -> list[tuple[GridCell | None, GridCell
     for before, after in ((1, 0), (0, 1)) if len(cells) % 2 else ((0, 0),):
         pairs = cells[before : len(cells) - after]
         labels, values = pairs[::2], pairs[1::2]
-        if (
-            before > names_a_group
-            or not labels
-            or not all(map(is_name, labels + cells[len(cells) - after :]))
-        ):
+        are_names = all(map(is_name, labels + cells[len(cells) - after :]))
+        if before > names_a_group or not labels or not (are_names or _are_codes(labels, values)):
             continue
         if any(cell.is_marked for cell in values):
             break
@@ -75,7 +73,8 @@ def form_fields(grid: Grid, number: int) -> list[tuple[GridCell | None, GridCell
         below = [cell for row in grid[number + 1 : number + 4] for cell in distinct(row)[::2]]
         has_names_below = len(below) > 1 and sum(map(is_name, below)) >= 0.8 * len(below)
         looks_like_a_header = after or names_amounts(grid, number)
-        if looks_like_a_header and not has_names_below and not any(map(_is_amount, values)):
+        has_values = any(map(_is_amount, values)) or _are_codes(labels, values)
+        if looks_like_a_header and not has_names_below and not has_values:
             break
         has_no_blank = max(grid[number]) - first < len(grid[number])
         by_chance = (
@@ -85,6 +84,12 @@ def form_fields(grid: Grid, number: int) -> list[tuple[GridCell | None, GridCell
             alone = [(None, cell) for cell in cells if cell not in pairs]
             return [*alone[:before], *zip(labels, values, strict=True), *alone[before:]]
     return []
+
+
+def _are_codes(labels: list[GridCell], values: list[GridCell]) -> bool:
+    """Codes show a form, even if one of its names is unusual: `文件编号 | QA-07 | 版次 | B1`."""
+    codes = [cell for cell in [*labels, *values] if _CODE.fullmatch(cell.text)]
+    return len(labels) > 1 and is_name(labels[0]) and codes == values
 
 
 def header_height(grid: Grid, number: int, is_at_a_start: bool) -> int:

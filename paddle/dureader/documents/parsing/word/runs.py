@@ -53,7 +53,7 @@ class Runs:
                 self.notes += ["hidden text is not read"] if text.strip() else []
             elif not (is_on(setting(look, "strike")) or is_on(setting(look, "dstrike"))):
                 drawings += [part for part in run if name_of(part) in _DRAWINGS]
-                runs += [(setting(look, "vertAlign") == "superscript", text)] if text else []
+                runs += [(_is_raised(text, look), text)] if text else []
                 is_bold = is_bold and (not text.strip() or is_on(setting(look, "b")))
         groups = itertools.groupby(runs, key=lambda run: run[0])
         texts = [(is_raised, "".join(text for _, text in group)) for is_raised, group in groups]
@@ -69,7 +69,9 @@ class Runs:
                 if self.fields[-1] is not None:
                     self.fields[-1] += part.text or ""
             elif name == "t":
-                yield in_font(part.text or "", attribute(look.get("rFonts"), "ascii"), self.notes)
+                latin, other = (attribute(look.get("rFonts"), kind) for kind in ("ascii", "hAnsi"))
+                text = in_font(part.text or "", latin, self.notes)
+                yield in_font(text, other, self.notes, only_private=True)
             elif name == "sym":
                 code, font = attribute(part, "char") or "20", attribute(part, "font") or ""
                 yield symbol(int(code, 16), font, self.notes)
@@ -96,6 +98,13 @@ class Runs:
             return base[1]
         self.notes.append("an equation in a field cannot be read")
         return UNKNOWN
+
+
+def _is_raised(text: str, look: Settings) -> bool:
+    """People also lift an exponent by hand. The position is in half points."""
+    position = setting(look, "position") or ""
+    is_lifted = position.isdecimal() and int(position) >= 4 and len(text) <= 3
+    return is_lifted or setting(look, "vertAlign") == "superscript"
 
 
 def _control(data: Any) -> str:
