@@ -4,6 +4,7 @@
 
 The PDFs are joined into one file. The workbook is compared with a CSV file of the same cells.
 With --ocr, the PDFs' pages are turned into scans instead, and compared with RapidOCR alone.
+revisions.py compares each format with another checkout.
 """
 
 import argparse

@@ -1,5 +1,6 @@
 """Which of the question's tokens a candidate accounts for, and in what part of its file."""
 
+import re
 from dataclasses import dataclass
 
 from dureader.documents.answering.asked import Asked, Places
@@ -9,6 +10,7 @@ from dureader.documents.answering.scope import Scope, scope_of
 from dureader.documents.answering.units import unit_of
 from dureader.documents.answering.wording import BREAK, wording_of
 
+_ASIDE = re.compile(r"[（(].*?[）)]")  # such as a unit after a column's name
 _ANCHOR = 6  # tokens beside the question word
 _FADING = 0.7  # from one of them to the next
 
@@ -32,6 +34,8 @@ class Account:
     in_own_words: Places
     in_own_inner_words: Places
     in_inner_words_of_rivals: Places
+    share_of_the_column: float  # that the question has of its name
+    names_the_column_by_synonym: bool
     # From 0 to 1. An answer often stands where the question word does, between the same words.
     anchor_before: float
     anchor_after: float
@@ -46,6 +50,10 @@ class Account:
     @property
     def units(self) -> set[str]:
         return set(map(unit_of, self.quantities))
+
+    @property
+    def contradicts(self) -> bool:
+        return self.in_another_tier or self.is_opposite
 
     def agrees_with(self, other: "Account") -> bool:
         """They are equal; or one lies in the other, and has all its quantities."""
@@ -79,24 +87,31 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
     in_sentence = in_scope | asked.matched(scope.sentence)
     said = "。".join([statement, *scope.keys, scope.column, *above])
     left, right = scope.before[-3 * _ANCHOR :] + inner[: 3 * _ANCHOR], text[-3 * _ANCHOR :]
+    own, own_inner, of_rivals = _among_values(asked, scope)
+    column = _ASIDE.sub("", scope.column)
+    named_keys = [key for key in scope.keys if key in asked.text]
     return Account(
-        candidate,
-        text,
-        wording_of(text).replace(BREAK, ""),
-        QUANTITY.findall(text),
-        scope,
-        said,
-        in_keys,
-        in_statement - outside,
-        in_scope - outside,
-        in_sentence - outside,
-        in_sentence if hit.section.cells else in_sentence | asked.matched(hit.text),
-        asked.by_synonym(said) | asked.by_synonym(hit.context),
-        *_among_values(asked, scope),
-        _anchor(asked.before, asked.matched(left)),
-        _anchor(asked.after, asked.matched(right + scope.after[: 2 * _ANCHOR])),
-        bool(outside),
-        asked.opposes(said),
+        candidate=candidate,
+        text=text,
+        value=wording_of(text).replace(BREAK, ""),
+        quantities=QUANTITY.findall(text),
+        scope=scope,
+        said=said,
+        in_keys=in_keys,
+        in_statement=in_statement - outside,
+        in_scope=in_scope - outside,
+        in_sentence=in_sentence - outside,
+        in_section=in_sentence if hit.section.cells else in_sentence | asked.matched(hit.text),
+        by_synonym=asked.by_synonym(f"{said}。{text[-1]}") | asked.by_synonym(hit.context),
+        in_own_words=own,
+        in_own_inner_words=own_inner,
+        in_inner_words_of_rivals=of_rivals,
+        share_of_the_column=asked.share_of(column),
+        names_the_column_by_synonym=asked.names_by_synonym(column, in_keys),
+        anchor_before=_anchor(asked.before, asked.matched(left)),
+        anchor_after=_anchor(asked.after, asked.matched(right + scope.after[: 2 * _ANCHOR])),
+        in_another_tier=bool(outside),
+        is_opposite=asked.opposes(said) or asked.is_the_other_way(named_keys),
     )
 
 

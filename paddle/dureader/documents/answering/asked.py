@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import combinations
 
 from dureader.baseline.segmentation import segment
 from dureader.documents.answering.tiers import amounts_in, is_the_tier, ranges_in
@@ -29,6 +30,12 @@ _NAME_NOTHING = frozenset(
     "从 对 且 并 来 需 的话".split()
 )
 _VAGUE = ("金额", "数量", "名称", "内容")  # 借方金额 asks for 借方, and not for 金额
+# Too common to search for, but enough for a value or a column to answer these words.
+_OF_MONEY = {
+    "多少钱": ["元", "价"],
+    "价格": ["单价", "售价"],
+    "价钱": ["单价", "售价"],
+}
 _LINK = re.compile("([是为在有到要由和与])")
 _NUMBER = re.compile(r"⟨[\d.]+⟩")
 _YEAR = re.compile(r"⟨(?:19|20)\d\d⟩")
@@ -66,7 +73,7 @@ class Asked:
         self.subject = next((n for n in self.before if n not in self.vague), None)
         self.synonyms = [
             (self._covering(*found.span()) - self.keys, list(map(wording_of, formal)))
-            for word, formal in retrieval.synonyms.items()
+            for word, formal in [*retrieval.synonyms.items(), *_OF_MONEY.items()]
             for found in re.finditer(re.escape(word), text)
         ]
         self.points = [
@@ -110,6 +117,19 @@ class Asked:
         wording = wording_of(text) if self.synonyms else ""
         found = (places for places, formal in self.synonyms if any(f in wording for f in formal))
         return frozenset[int]().union(*found)
+
+    def names_by_synonym(self, column: str, in_keys: Places) -> bool:
+        """A question word may do so, as 哪天 does for 日期."""
+        wording = wording_of(column)
+        return any(
+            not (places and places <= in_keys) and any(word in wording for word in formal)
+            for places, formal in self.synonyms
+        )
+
+    def is_the_other_way(self, keys: Sequence[str]) -> bool:
+        """Whether it asks from 乙 to 甲, of a row that has 甲 before 乙."""
+        ways = (f"{last}{to}{first}" for first, last in combinations(keys, 2) for to in "到至去往")
+        return any(way in self.text for way in ways)
 
     def in_tier(self, text: str, around: Sequence[str]) -> tuple[Places, Places]:
         """Its numbers that lie in the text's ranges, and those that lie outside them.

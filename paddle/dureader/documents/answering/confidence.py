@@ -28,6 +28,7 @@ CONFLICTS = (
     "lacks_a_difference",
     "lacks_words_of_its_own",
     "lacks_a_neighbour",
+    "lacks_its_ending",
     "lacks_arithmetic",
     "lacks_a_check",
 )

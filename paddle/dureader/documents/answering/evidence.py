@@ -6,12 +6,12 @@ All else can only speak for it. To change what a name means, drop stored fits in
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from dureader.documents.answering.account import Account
 from dureader.documents.answering.asked import Asked, Places
 from dureader.documents.answering.extent import ARTICLE, LONGEST_ANSWER
-from dureader.documents.answering.scope import CLAUSE
+from dureader.documents.answering.rivals import SLIGHT, Rivals
 from dureader.documents.answering.units import fit_of_unit
 from dureader.documents.answering.wording import BREAK, NOT, tokens_in, wording_of
 from dureader.documents.retrieval.search import Hit, Retrieval
@@ -20,9 +20,7 @@ from dureader.extensions.language.question_words import without_asking
 Evidence = dict[str, float]
 
 _LEAST = 1e-3  # of a reader's confidence
-_SLIGHT = 0.4  # about the weight of one character
 _NEAREST_WORD = 0.3  # what it adds to an anchor
-_ASIDE = re.compile(r"[（(].*?[）)]")  # such as a unit after a column's name
 _ARITHMETIC = re.compile("一共|总共|加起来|总和|平均|相差|共有|[比较].{1,12}[多少高低]多少")
 _LINKS = "是为在由于的即叫指"
 _TOTAL = re.compile("[合总共小累]计|总|平均|全年")
@@ -30,24 +28,11 @@ _TOTAL = re.compile("[合总共小累]计|总|平均|全年")
 
 class Check:
     def __init__(self, retrieval: Retrieval, asked: Asked, accounts: list[Account]) -> None:
-        self.retrieval, self.asked, self.accounts = retrieval, asked, accounts
+        self.retrieval, self.asked = retrieval, asked
         self.surest = max(_logit(account.candidate.chance) for account in accounts)
-        # What all clauses share tells none of them apart.
-        clauses = [
-            asked.matched(clause) | asked.matched(hit.context)
-            for hit in retrieval.hits
-            for clause in ([hit.text] if hit.section.cells else CLAUSE.findall(hit.text))
-        ]
-        holders = Counter(place for places in clauses for place in places)
-        telling = [
-            weight * math.log((len(clauses) + 1.5) / (holders[n] + 1))
-            for n, weight in enumerate(asked.weights)
-        ]
-        total = sum(telling) or 1.0
-        self.telling = {a: sum(telling[n] for n in a.in_scope) / total for a in accounts}
-        self.anywhere = frozenset(holders).union(*(account.in_section for account in accounts))
+        self.rivals = Rivals(retrieval.hits, asked, accounts)
+        self.anywhere = self.rivals.in_any_clause.union(*(a.in_section for a in accounts))
         self.in_places = _in_each_place(asked, [*retrieval.hits, *retrieval.further])
-        self.columns = {a: asked.share_of(_ASIDE.sub("", a.scope.column)) for a in accounts}
 
     def evidence_of(self, account: Account) -> Evidence:
         lacking = self._needed_of(account) - account.in_sentence
@@ -56,18 +41,10 @@ class Check:
             "bias": 1.0,
             **self._of_the_match(account),
             **self._of_what_lacks(account, lacking),
-            **self._of_the_rivals(account),
+            **self.rivals.evidence_of(account),
             **self._of_the_type(account),
             **(self._of_a_cell(account, lacking) if is_cell else self._of_prose(account)),
         }
-
-    def twins_of(self, account: Account) -> list[Account]:
-        """Rivals of the same kind that fit the question as well, so that nothing chooses."""
-        return [
-            other
-            for other in self._rivals_of(account)
-            if other.in_scope >= account.in_scope and self._stands_alike(account, other)
-        ]
 
     def _needed_of(self, account: Account) -> Places:
         """A vague word is not needed beside the one that says what is asked for."""
@@ -82,32 +59,6 @@ class Check:
             if place[0] == account.place[0] and place != account.place
         )
         return frozenset[int]().union(*elsewhere)
-
-    def _stands_alike(self, account: Account, other: Account) -> bool:
-        if account.candidate.form == "prose" and self.asked.wanted not in ("value", "name"):
-            return other.candidate.hit is not account.candidate.hit and self.asked.wanted != "yesno"
-        return (
-            self._are_alike(account, other)
-            and other.anchor_before >= account.anchor_before
-            and other.anchor_after >= account.anchor_after
-            and self.columns[other] >= self.columns[account]
-            and bool(account.anchor_before or self.columns[account])
-        )
-
-    def _rivals_of(self, account: Account) -> list[Account]:
-        """Those with another value, that the question does not rule out."""
-        return [
-            other
-            for other in self.accounts
-            if other.value != account.value
-            and not (other.in_another_tier or other.is_opposite)
-            and not other.candidate.overlaps(account.candidate)
-        ]
-
-    def _are_alike(self, account: Account, other: Account) -> bool:
-        if "cell" in (forms := {account.candidate.form, other.candidate.form}):
-            return len(forms) == 1
-        return self.asked.wanted in ("value", "name") and account.units == other.units
 
     def _is_open(self, account: Account) -> bool:
         """Running text answers how, why or which ones. Nothing in the question can check it,
@@ -141,7 +92,6 @@ class Check:
             "all_in_section": all_in_section and not is_open,
             "all_in_file": all_in_file and not is_open,
             "lacks_a_check": is_unchecked or account.candidate.is_doubtful,
-            "telling": self.telling[account],
         }
 
     def _of_what_lacks(self, account: Account, lacking: Places) -> Evidence:
@@ -157,7 +107,14 @@ class Check:
             "lacks_a_modifier": self._has_another_modifier(account, lacking),
             "lacks_the_tier": account.in_another_tier,
             "lacks_the_polarity": account.is_opposite or self._is_denied(account),
+            "lacks_its_ending": self._has_another_ending(account),
         }
+
+    def _has_another_ending(self, account: Account) -> bool:
+        """What follows the question word is only in an earlier tier; this one ends otherwise."""
+        inherited = (account.in_sentence - account.in_scope) & frozenset(self.asked.after)
+        goes_on = account.scope.after[:2].isalpha() and len(account.scope.after) > 1
+        return goes_on and self.asked.wanted == "value" and self.asked.weight(inherited) > SLIGHT
 
     def _is_denied(self, account: Account) -> bool:
         """A name stands after a negation that the question lacks: 不对受让方征收."""
@@ -191,21 +148,6 @@ class Check:
         return any(
             wording.count(words) > (BREAK + wording).count(BREAK + words) for words in shared
         )
-
-    def _of_the_rivals(self, account: Account) -> Evidence:
-        asked, rivals = self.asked, self._rivals_of(account)
-        lead = self.telling[account] - max(map(self.telling.__getitem__, rivals), default=0.0)
-        alike = [r for r in rivals if r.place == account.place and self._are_alike(account, r)]
-        theirs = frozenset[int]().union(*(r.in_statement for r in alike)) - account.in_scope
-        return {
-            "lead": min(max(lead, 0), 0.3) / 0.3,
-            "lacks_what_tells_apart": asked.weight(
-                theirs - account.in_sentence - account.by_synonym
-            )
-            > _SLIGHT,
-            "lacks_what_is_asked_of": asked.subject in theirs and not account.in_own_inner_words,
-            "lacks_a_difference": bool(self.twins_of(account)),
-        }
 
     def _of_the_type(self, account: Account) -> Evidence:
         if self.asked.wanted != "value":
@@ -267,17 +209,17 @@ class Check:
     def _of_a_cell(self, account: Account, lacking: Places) -> Evidence:
         asked, scope = self.asked, account.scope
         named = asked.matched(scope.column) - account.in_keys
-        by_synonym = asked.by_synonym(scope.column) - account.in_keys
+        by_synonym = account.names_the_column_by_synonym
         shares = list(map(asked.share_of, scope.keys))
         by_a_character = asked.anywhere_in(scope.column) - account.in_keys
         is_the_only_other = bool(shares) and min(shares) >= 0.5
         needs_arithmetic = _ARITHMETIC.search(asked.text) and not _TOTAL.search(account.said)
         return {
             "bias_of_a_cell": 1.0,
-            "column": self.columns[account] * bool(named),
-            "column_whole": self.columns[account] == 1 and bool(named),
+            "column": account.share_of_the_column * bool(named),
+            "column_whole": account.share_of_the_column == 1 and bool(named),
             "column_is_asked_of": asked.subject in named,
-            "column_by_synonym": bool(by_synonym) and not named,
+            "column_by_synonym": by_synonym and not named,
             "column_by_a_character": bool(by_a_character) and not named,
             "is_the_only_other": is_the_only_other,
             "lacks_a_column": not (

@@ -67,7 +67,8 @@ def in_rows(asked: Asked, rows: list[Hit]) -> list[Candidate]:
             value = text[cell.start : cell.end]
             if _says_something_new(asked, value):
                 named = asked.anywhere_in(cell.name) | asked.by_synonym(cell.name)
-                scored.append((of_the_row + asked.weight(named), hit, cell))
+                weight = asked.weight(named) or asked.names_by_synonym(cell.name, frozenset()) / 4
+                scored.append((of_the_row + weight, hit, cell))
     scored.sort(key=lambda triple: -triple[0])
     candidates = []
     for _, hit, cell in scored[:_CELLS]:

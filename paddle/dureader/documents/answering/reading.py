@@ -16,6 +16,7 @@ from dureader.documents.answering.confidence import (
 from dureader.documents.answering.evidence import Check
 from dureader.documents.answering.extent import ASKS_FOR_AN_ARTICLE
 from dureader.documents.answering.reasons import reason_of
+from dureader.documents.answering.rivals import without_the_contradicting
 from dureader.documents.parsing.forms import for_reading
 from dureader.documents.retrieval.search import SECTIONS_READ, Hit, Retrieval
 from dureader.readers.protocol import Answerer, Excerpt
@@ -68,7 +69,7 @@ class SectionReader:
         of_all_versions = [
             account_of(asked, c, siblings[c.hit.file, c.hit.context]) for c in distinct
         ]
-        accounts = versions.current(of_all_versions)
+        accounts = without_the_contradicting(versions.current(of_all_versions))
         if not accounts:
             return Choice(retrieval.hits, [], calibration.threshold, reason_of(retrieval, asked))
         check = Check(retrieval, asked, accounts)
@@ -77,7 +78,7 @@ class SectionReader:
             account.candidate.agreeing = [a.candidate for a in accounts if account.agrees_with(a)]
         ordered = with_confidence([account.candidate for account in accounts], calibration)
         best = next(account for account in accounts if account.candidate is ordered[0])
-        twins = check.twins_of(best)
+        twins = check.rivals.twins_of(best)
         best.candidate.versions = [a.candidate for a in versions.others(best, of_all_versions)]
         return Choice(
             retrieval.hits,

@@ -1,0 +1,102 @@
+"""How a candidate stands against those with another value."""
+
+import math
+from collections import Counter
+
+from dureader.documents.answering.account import Account
+from dureader.documents.answering.asked import Asked
+from dureader.documents.answering.scope import CLAUSE
+from dureader.documents.retrieval.search import Hit
+
+SLIGHT = 0.4  # about the weight of one character
+_BY_SYNONYM = 0.01  # less than any share of a column's own name
+
+
+def without_the_contradicting(accounts: list[Account]) -> list[Account]:
+    """However sure a reader is of it, the other tier or the opposite list goes where one of its
+    kind, in the same place, has as much of the question."""
+    fitting = [account for account in accounts if not account.contradicts]
+    return [
+        account
+        for account in accounts
+        if not account.contradicts
+        or not any(
+            (other.place, other.candidate.form) == (account.place, account.candidate.form)
+            and other.units == account.units
+            and other.in_scope >= account.in_scope
+            for other in fitting
+        )
+    ]
+
+
+class Rivals:
+    def __init__(self, hits: list[Hit], asked: Asked, accounts: list[Account]) -> None:
+        self.asked, self.accounts = asked, accounts
+        # What all clauses share tells none of them apart.
+        clauses = [
+            asked.matched(clause) | asked.matched(hit.context)
+            for hit in hits
+            for clause in ([hit.text] if hit.section.cells else CLAUSE.findall(hit.text))
+        ]
+        holders = Counter(place for places in clauses for place in places)
+        telling = [
+            weight * math.log((len(clauses) + 1.5) / (holders[n] + 1))
+            for n, weight in enumerate(asked.weights)
+        ]
+        total = sum(telling) or 1.0
+        self.telling = {a: sum(telling[n] for n in a.in_scope) / total for a in accounts}
+        self.in_any_clause = frozenset(holders)
+
+    def evidence_of(self, account: Account) -> dict[str, float]:
+        asked, rivals = self.asked, self._rivals_of(account)
+        lead = self.telling[account] - max(map(self.telling.__getitem__, rivals), default=0.0)
+        alike = [r for r in rivals if r.place == account.place and self._are_alike(account, r)]
+        theirs = frozenset[int]().union(*(r.in_statement for r in alike)) - account.in_scope
+        return {
+            "telling": self.telling[account],
+            "lead": min(max(lead, 0), 0.3) / 0.3,
+            "lacks_what_tells_apart": asked.weight(
+                theirs - account.in_sentence - account.by_synonym
+            )
+            > SLIGHT,
+            "lacks_what_is_asked_of": asked.subject in theirs and not account.in_own_inner_words,
+            "lacks_a_difference": bool(self.twins_of(account)),
+        }
+
+    def twins_of(self, account: Account) -> list[Account]:
+        """Rivals of the same kind that fit the question as well, so that nothing chooses."""
+        return [
+            other
+            for other in self._rivals_of(account)
+            if other.in_scope >= account.in_scope and self._stands_alike(account, other)
+        ]
+
+    def _stands_alike(self, account: Account, other: Account) -> bool:
+        if account.candidate.form == "prose" and self.asked.wanted not in ("value", "name"):
+            return other.candidate.hit is not account.candidate.hit and self.asked.wanted != "yesno"
+        return (
+            self._are_alike(account, other)
+            and other.anchor_before >= account.anchor_before
+            and other.anchor_after >= account.anchor_after
+            and _how_named(other) >= _how_named(account)
+            and bool(account.anchor_before or _how_named(account))
+        )
+
+    def _rivals_of(self, account: Account) -> list[Account]:
+        """Those with another value, that the question does not rule out."""
+        return [
+            other
+            for other in self.accounts
+            if other.value != account.value
+            and not other.contradicts
+            and not other.candidate.overlaps(account.candidate)
+        ]
+
+    def _are_alike(self, account: Account, other: Account) -> bool:
+        if "cell" in (forms := {account.candidate.form, other.candidate.form}):
+            return len(forms) == 1
+        return self.asked.wanted in ("value", "name") and account.units == other.units
+
+
+def _how_named(account: Account) -> float:
+    return account.share_of_the_column or _BY_SYNONYM * account.names_the_column_by_synonym
