@@ -180,3 +180,8 @@ def test_a_question_and_its_answer_on_one_line_are_parted_but_an_address_is_not(
         (["快递多久能送到？"], "四十八小时内。"),
         ([], "报名请打开 https://a.org/b?id=7"),
     ]
+
+
+def test_a_line_that_opens_with_a_label_is_not_the_rest_of_the_one_above():
+    text = "甲方（出租人）：周海生，电话13900001111\n乙方（承租人）：马小芸，电话13700002222"
+    assert section_texts("a.txt", text) == [text]

@@ -27,6 +27,7 @@ CONFLICTS = (
     "lacks_what_tells_apart",
     "lacks_a_difference",
     "lacks_words_of_its_own",
+    "lacks_a_modifier",
     "lacks_a_neighbour",
     "lacks_its_ending",
     "lacks_arithmetic",

@@ -36,7 +36,7 @@ def scope_of(section: Section, text: str, span: Range) -> Scope:
     rivals = rivals_in(text, span, (low, high))
     left, right = statement_of(text, span, rivals, (low, high))
     sentence = re.split("[。！？\n]", text[first:left])[-1] + text[left:right]
-    ending = text[rivals[-1][1] : high] if rivals and rivals[-1] > span else ""
+    ending = text[rivals[-1][1] : high].split("，")[0] if rivals and rivals[-1] > span else ""
     # In 甲于3日内、乙于5日内退还, the first value has no ending but the last one's.
     scope = Scope(text[left:start], text[end:right] or ending, f"{sentence}，{ending}")
     if rivals:

@@ -7,10 +7,12 @@ from dureader.documents.answering.extent import QUANTITY
 
 Fit = Literal["same", "akin", "other", "unknown"]
 
+_IS_WHAT = r"(?:最[高低])?[是为有]?多少(?!\w)"
 # What asks for a kind of quantity, and the units of that kind.
 _KINDS = [
-    ("多少钱|(?:多少|几)[万亿]?[元块]", "元|块|[¥￥$€]|免费"),
-    ("百分之(?:几|多少)|几成|几折", "%|％|‰|分之|折|成"),
+    (f"多少钱|(?:多少|几)[万亿]?[元块]|(?:价格|[单售总票]价){_IS_WHAT}", "元|块|[¥￥$€]|免费"),
+    (f"百分之(?:几|多少)|几成|几折|[利税格成席用勤]率{_IS_WHAT}", "%|％|‰|分之|折|成"),
+    (f"(?:温度|[水气室体]温){_IS_WHAT}|(?:多少|几)(?:摄氏)?度", "℃|°|度"),
     (
         "(?:什么|啥)时[候间]|何时|哪一?[年天月日]|几[点号月]",
         r"[年月日号天时点周期纪]|\d[-/.:：]\d|分钟",
