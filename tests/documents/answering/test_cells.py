@@ -58,3 +58,27 @@ def test_the_shared_cases_of_office_files(shared, reader):
         )
 
     assert [case["question"] for case in cases if not is_right(case)] == []
+
+
+STAFF = """工号,姓名,部门,工位,基本工资
+A017,韩梅,市场部,B区,6500
+B017,李雷,研发部,C区,8800
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("工号为A017的员工的基本工资是多少？", "6500"),
+        ("工号为B017的人在哪个部门？", "研发部"),
+        ("员工李雷的基本工资具体是多少元？", "8800"),
+        ("请问表中韩梅对应的工号是什么？", "A017"),
+        ("帮我查一下李雷的部门", "研发部"),
+        ("谁的工号是B017？", "李雷"),
+        ("工号为A017的员工的妻子的基本工资是多少？", ""),
+        ("A区的基本工资是多少？", ""),
+    ],
+)
+def test_words_that_name_nothing_do_not_withhold_a_cell(reader, question, answer):
+    Path("a.csv").write_text(STAFF, "utf-8")
+    assert Collection("a.csv", reader).ask(question).text == answer

@@ -25,6 +25,7 @@ class Account:
     said: str  # its statement, with all that introduces it
     # Each set of places holds the one before it.
     in_keys: Places  # the other cells of its row
+    in_labels: Places  # or the names of those cells
     in_statement: Places  # or in the row, with the column's name
     in_scope: Places  # also in the lead, the headings, and the file's title and name
     in_sentence: Places
@@ -82,6 +83,8 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
     in_statement = (
         inside | in_keys | in_labels | _unit(asked, f"{text}{scope.after[:2]}{scope.column}")
     )
+    if candidate.form == "cell" and asked.wanted == "value" and text[-1].isdigit():
+        in_statement |= asked.unit  # a table often leaves it out
     in_statement |= asked.matched(statement) | asked.matched(scope.column)
     in_scope = in_statement | asked.matched(scope.lead) | asked.matched(hit.context)
     in_sentence = in_scope | asked.matched(scope.sentence)
@@ -98,6 +101,7 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
         scope=scope,
         said=said,
         in_keys=in_keys,
+        in_labels=in_keys | in_labels,
         in_statement=in_statement - outside,
         in_scope=in_scope - outside,
         in_sentence=in_sentence - outside,

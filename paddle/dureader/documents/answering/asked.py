@@ -19,19 +19,27 @@ from dureader.documents.answering.wording import (
 from dureader.documents.parsing.forms import for_matching
 from dureader.documents.retrieval.search import Retrieval
 from dureader.extensions.language import lexicon
-from dureader.extensions.language.question_words import wanted_by, without_asking
+from dureader.extensions.language.question_words import (
+    POLITE,
+    question_words,
+    wanted_by,
+    without_asking,
+)
 
 Places = frozenset[int]  # of tokens in the question
 
 # They join words, or speak of the document and not of its subject.
 _NAME_NOTHING = frozenset(
-    "为 是 在 有 里 中 了 和 与 及 或 到 时 后 按 由 要 能 会 可 应 须 我 给 就 才 都 还 得 个 "
-    "可以 需要 应当 应该 必须 规定 根据 按照 写 着 说 现在 目前 最新 记录 版 年版 "
-    "从 对 且 并 来 需 的话".split()
+    "为 是 在 有 里 中 了 和 与 及 或 到 时 后 按 由 从 对 且 并 来 的话 所在 属于 对应 具体 "
+    "要 能 会 可 应 须 需 可以 需要 应当 应该 必须 我 给 就 才 都 还 得 个 着 请 一下 该 这个 这份 "
+    "规定 约定 根据 按照 写 说 现在 目前 最新 记录 版 年版 表中 表里 表格 表格中".split()
 )
 _VAGUE = ("金额", "数量", "名称", "内容")  # 借方金额 asks for 借方, and not for 金额
+# They only say what a named thing is, as in 员工李雷 and 工号为A017的员工.
+_CLASSES = "人 人员 员工 职工 学生 客户 公司 单位 产品 商品 物品 设备 项目 订单 发票".split()
 # Too common to search for, but enough for a value or a column to answer these words.
-_OF_MONEY = {
+_IN_OTHER_WORDS = {
+    "谁": ["姓名"],
     "多少钱": ["元", "价"],
     "价格": ["单价", "售价"],
     "价钱": ["单价", "售价"],
@@ -65,15 +73,18 @@ class Asked:
         self.latin = self._where(lambda n: self.tokens[n][1:2].isalpha()) - self.keys
         self.nouns = frozenset(n for n in han if lexicon.may_name(self.words[n]))
         self.vague = self._where(self._is_vague)
-        asks_at = sum(token.end <= min(gaps, default=len(text)) for token in self.found)
+        starts = (found.start for found in question_words(text) if found.entry is not POLITE)
+        asking = min((start for start in starts if start in gaps), default=len(text))
+        asks_at = sum(token.end <= asking for token in self.found)
         # The tokens on either side of the question word, the nearest first.
         self.before = sorted((n for n in self.all if n < asks_at), reverse=True)
         self.after = sorted(n for n in self.all if n >= asks_at)
+        self.unit = frozenset(self.after if len(self.after) == 1 else ())  # the 元 of 多少元
         # The last word before the question word says what is asked for.
         self.subject = next((n for n in self.before if n not in self.vague), None)
         self.synonyms = [
             (self._covering(*found.span()) - self.keys, list(map(wording_of, formal)))
-            for word, formal in [*retrieval.synonyms.items(), *_OF_MONEY.items()]
+            for word, formal in [*retrieval.synonyms.items(), *_IN_OTHER_WORDS.items()]
             for found in re.finditer(re.escape(word), text)
         ]
         self.points = [
@@ -186,8 +197,12 @@ class Asked:
         return any(map(str.isdigit, token.text)) and not is_an_article
 
     def _is_vague(self, n: int) -> bool:
-        """So is the end of 平均值 and 默认值."""
+        """The end of 平均值 and 默认值 is vague too."""
         word = self.words[n]
+        if word in _CLASSES:
+            following = next((other for other in self.words[n:] if other != word), "？")
+            is_named_by = re.search(f"[为是][^，的]+的{word}", self.text)
+            return bool(is_named_by) or lexicon.is_a_name(following)
         return word in _VAGUE or (len(word) > 2 and word[-1] == self.tokens[n] == "值")
 
     def _where(self, test: Callable[[int], bool]) -> Places:

@@ -10,7 +10,7 @@ from collections import defaultdict
 
 from dureader.documents.answering.account import Account
 from dureader.documents.answering.asked import Asked, Places
-from dureader.documents.answering.extent import ARTICLE, LONGEST_ANSWER
+from dureader.documents.answering.extent import ARTICLE, LONGEST_ANSWER, QUANTITY
 from dureader.documents.answering.rivals import SLIGHT, Rivals
 from dureader.documents.answering.units import fit_of_unit
 from dureader.documents.answering.wording import BREAK, NOT, tokens_in, wording_of
@@ -49,6 +49,7 @@ class Check:
     def _needed_of(self, account: Account) -> Places:
         """A vague word is not needed beside the one that says what is asked for."""
         is_named = self.asked.subject in account.in_statement - account.in_keys
+        is_named |= account.share_of_the_column == 1
         return self.asked.all - account.by_synonym - (self.asked.vague if is_named else set())
 
     def _in_its_file(self, account: Account) -> Places:
@@ -151,7 +152,8 @@ class Check:
 
     def _of_the_type(self, account: Account) -> Evidence:
         if self.asked.wanted != "value":
-            return {}
+            is_a_number = "谁" in self.asked.text and QUANTITY.fullmatch(account.text)
+            return {"lacks_the_unit": bool(is_a_number)}
         question, text = self.asked.text, account.text
         values = [v for v in account.quantities + ARTICLE.findall(text) if v not in question]
         unit = fit_of_unit(question, text, account.scope.column)
@@ -211,7 +213,7 @@ class Check:
         named = asked.matched(scope.column) - account.in_keys
         by_synonym = account.names_the_column_by_synonym
         shares = list(map(asked.share_of, scope.keys))
-        by_a_character = asked.anywhere_in(scope.column) - account.in_keys
+        by_a_character = asked.anywhere_in(scope.column) - account.in_labels
         is_the_only_other = bool(shares) and min(shares) >= 0.5
         needs_arithmetic = _ARITHMETIC.search(asked.text) and not _TOTAL.search(account.said)
         return {

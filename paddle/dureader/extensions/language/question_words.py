@@ -21,6 +21,11 @@ class Entry(NamedTuple):
 
 
 _END = r"(?=(?:是什么|是啥)?[?？\s]*$)"
+POLITE = Entry(
+    "phrase", "请问|^(?:请|麻烦|能)?(?:帮我|告诉我|我想)(?:知道|[查看问]+(?:一?下)?)?|^[查问]一?下"
+)
+# Only in an English question. In a Chinese one they name something, as in A座 and ON档.
+_ENGLISH_LINKS = Entry("phrase", "is|are|was|were|the|an?|of|in|on|to|do|does|did")
 # Of the entries that a question has, the first decides what it wants.
 TABLE = [
     Entry("list", "哪些|哪[几两三四五六七八九十\\d]|(?:什么|啥)(?=条件|材料|步骤|手续)"),
@@ -39,11 +44,13 @@ TABLE = [
     Entry("prose", f"(?:办法|政策|规定|要求|意见|建议|内容){_END}", is_a_topic=True),
     Entry("value", f"(?:时间|日期|期限|有效期|价格|费用|电话|端口){_END}", is_a_topic=True),
     Entry("prose", "how|why"),
-    Entry("phrase", "什么样?|有何|啥|哪一?|第几|请问|[呢吧呀]"),
-    Entry("phrase", "what|which|is|are|was|were|the|an?|of|in|on|to|do|does|did"),
+    Entry("phrase", "什么样?|有何|啥|哪一?|第几|[呢吧呀]"),
+    POLITE,
+    Entry("phrase", "what|which"),
+    _ENGLISH_LINKS,
 ]
 _PATTERNS = [
-    re.compile(f"(?<![a-z])(?:{e.pattern})(?![a-z])" if e.pattern.isascii() else e.pattern)
+    re.compile(f"(?<![a-z0-9-])(?:{e.pattern})(?![a-z0-9-])" if e.pattern.isascii() else e.pattern)
     for e in TABLE
 ]
 # A longer word may hold one that asks if it is a pronoun, a number or a set phrase: 几天, 多少钱.
@@ -62,10 +69,11 @@ class Found(NamedTuple):
 def question_words(question: str) -> list[Found]:
     """In the table's order."""
     text = question.replace("İ", "I").lower()
-    words = _words(text)
+    words, is_chinese = _words(text), re.search("[\u4e00-\u9fff]", text)
     return [
         Found(entry, *match.span())
         for entry, pattern in zip(TABLE, _PATTERNS, strict=True)
+        if not (is_chinese and entry is _ENGLISH_LINKS)
         for match in pattern.finditer(text)
         if not any(
             (start < match.start() < end or start < match.end() < end)
