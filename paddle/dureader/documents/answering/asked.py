@@ -44,6 +44,7 @@ _IN_OTHER_WORDS = {
     "价格": ["单价", "售价"],
     "价钱": ["单价", "售价"],
 }
+_ENDS_IN_A_UNIT = re.compile(r"(?:多少|几)(?!个)\w\W*$")  # 多少元, 几天
 _LINK = re.compile("([是为在有到要由和与])")
 _NUMBER = re.compile(r"⟨[\d.]+⟩")
 _YEAR = re.compile(r"⟨(?:19|20)\d\d⟩")
@@ -79,7 +80,7 @@ class Asked:
         # The tokens on either side of the question word, the nearest first.
         self.before = sorted((n for n in self.all if n < asks_at), reverse=True)
         self.after = sorted(n for n in self.all if n >= asks_at)
-        self.unit = frozenset(self.after if len(self.after) == 1 else ())  # the 元 of 多少元
+        self.unit = frozenset(self.after[-1:] if _ENDS_IN_A_UNIT.search(text) else ())
         # The last word before the question word says what is asked for.
         self.subject = next((n for n in self.before if n not in self.vague), None)
         self.synonyms = [

@@ -10,7 +10,7 @@ from collections import defaultdict
 
 from dureader.documents.answering.account import Account
 from dureader.documents.answering.asked import Asked, Places
-from dureader.documents.answering.extent import ARTICLE, LONGEST_ANSWER, QUANTITY
+from dureader.documents.answering.extent import ARTICLE, LONGEST_ANSWER
 from dureader.documents.answering.rivals import SLIGHT, Rivals
 from dureader.documents.answering.units import fit_of_unit
 from dureader.documents.answering.wording import BREAK, NOT, tokens_in, wording_of
@@ -152,8 +152,8 @@ class Check:
 
     def _of_the_type(self, account: Account) -> Evidence:
         if self.asked.wanted != "value":
-            is_a_number = "谁" in self.asked.text and QUANTITY.fullmatch(account.text)
-            return {"lacks_the_unit": bool(is_a_number)}
+            is_a_number = account.quantities == [account.text]
+            return {"lacks_the_unit": is_a_number and "谁" in self.asked.text}
         question, text = self.asked.text, account.text
         values = [v for v in account.quantities + ARTICLE.findall(text) if v not in question]
         unit = fit_of_unit(question, text, account.scope.column)
