@@ -163,6 +163,7 @@ def test_an_archive_that_the_user_put_there_stays(mirror):
     assert len(list(Path("数据 here").iterdir())) == 2 and not mirror.requests
 
 
+@pytest.mark.slow
 def test_preprocess_prints_a_training_command_that_works():
     printed = shell(
         "sh", ROOT / "paddle/run.sh", "--para_extraction", SAMPLE, "a b's", "--max_p_len", 60

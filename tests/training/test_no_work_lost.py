@@ -179,7 +179,8 @@ pathlib.Path.{killed_at} = dying
 with whole_folder(pathlib.Path("out/a")):
     pass
 """
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    command = [sys.executable, "-c", script]
+    assert subprocess.run(command, env=os.environ | ENVIRONMENT).returncode == 9
     assert [path.suffix for path in Path("out").glob(".*")] == [".lock"]
     is_there = put("out/.notes.lock")
     remove_leftovers(Path("out"))
