@@ -19,6 +19,7 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", READMES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_the_examples_of_the_readme_run(page):
     """`serve` and the scripts that it names have tests of their own."""
     Path("data").mkdir()

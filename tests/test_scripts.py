@@ -175,6 +175,7 @@ def test_preprocess_prints_a_training_command_that_works():
     assert "warning" not in log and Path("run/best").exists()
 
 
+@pytest.mark.slow
 def test_ablate_prints_paired_differences(sample, capsys):
     variants = "lead200", "small --pass_num 3 --yesno_head"
     ablate.main(["--trainset", str(sample / "search.train.json"), "--folds", "2", "--", *variants])
