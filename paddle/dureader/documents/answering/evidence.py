@@ -35,11 +35,12 @@ class Check:
         self.in_places = _in_each_place(asked, [*retrieval.hits, *retrieval.further])
 
     def evidence_of(self, account: Account) -> Evidence:
-        lacking = self._needed_of(account) - account.in_sentence
+        needed = self._needed_of(account)
+        lacking = needed - account.in_sentence
         is_cell = account.candidate.form == "cell"
         return {
             "bias": 1.0,
-            **self._of_the_match(account),
+            **self._of_the_match(account, needed),
             **self._of_what_lacks(account, lacking),
             **self.rivals.evidence_of(account),
             **self._of_the_type(account),
@@ -64,15 +65,16 @@ class Check:
     def _is_open(self, account: Account) -> bool:
         """Running text answers how, why or which ones. Nothing in the question can check it,
         unless it names several things where the question word stands."""
-        asked, (head, mark, _) = self.asked, account.text.partition("、")
+        asked = self.asked
+        if asked.wanted not in ("prose", "list") or account.candidate.form != "prose":
+            return False
+        head, mark, _ = account.text.partition("、")
         follows = asked.matched(f"{account.scope.before[-8:]}{head}") >= set(asked.before[:4])
-        enumerates = asked.wanted == "list" and mark and follows and asked.all <= account.in_scope
-        is_running = asked.wanted in ("prose", "list") and account.candidate.form == "prose"
-        return is_running and not enumerates
+        return not (asked.wanted == "list" and mark and follows and asked.all <= account.in_scope)
 
-    def _of_the_match(self, account: Account) -> Evidence:
+    def _of_the_match(self, account: Account, needed: Places) -> Evidence:
         asked, hit, hits = self.asked, account.candidate.hit, self.retrieval.hits
-        needed, is_open = self._needed_of(account), self._is_open(account)
+        is_open = self._is_open(account)
         all_in_scope, all_in_section = needed <= account.in_scope, needed <= account.in_section
         all_in_file = needed <= account.in_section | self._in_its_file(account)
         is_introduced = asked.wanted == "list" and all_in_scope

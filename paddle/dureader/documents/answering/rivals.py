@@ -60,18 +60,16 @@ class Rivals:
             )
             > SLIGHT,
             "lacks_what_is_asked_of": asked.subject in theirs and not account.in_own_inner_words,
-            "lacks_a_difference": bool(self.twins_of(account)),
+            "lacks_a_difference": any(self._is_a_twin(account, other) for other in rivals),
         }
 
     def twins_of(self, account: Account) -> list[Account]:
         """Rivals of the same kind that fit the question as well, so that nothing chooses."""
-        return [
-            other
-            for other in self._rivals_of(account)
-            if other.in_scope >= account.in_scope and self._stands_alike(account, other)
-        ]
+        return [other for other in self._rivals_of(account) if self._is_a_twin(account, other)]
 
-    def _stands_alike(self, account: Account, other: Account) -> bool:
+    def _is_a_twin(self, account: Account, other: Account) -> bool:
+        if not other.in_scope >= account.in_scope:
+            return False
         if account.candidate.form == "prose" and self.asked.wanted not in ("value", "name"):
             return other.candidate.hit is not account.candidate.hit and self.asked.wanted != "yesno"
         return (

@@ -27,7 +27,6 @@ from dureader.documents.retrieval.index import FAULTS, Entry, Index, is_damage
 from dureader.errors import DuReaderError, Unreadable, UsageError
 from dureader.files import progress
 from dureader.files.parallel import hold_while_forking
-from dureader.files.progress import bar_if
 from dureader.files.stored import remove_unused, user_cache
 from dureader.files.streams import STDIN
 
@@ -171,7 +170,7 @@ class IndexedFiles:
         for gone in entries.keys() - set(found):
             index.remove(gone)
         stale = [path for path in found if self._is_stale(path, entries.get(path))]
-        with bar_if(self.show_progress, "indexing", None, unit="sections") as bar:
+        with progress.bar_if(self.show_progress, "indexing", None, unit="sections") as bar:
             for number, path in enumerate(stale, 1):
                 under_way[0] = f"indexing file {number} of {len(stale)}"
                 bar.set_postfix_str(f"file {number} of {len(stale)}", refresh=False)
