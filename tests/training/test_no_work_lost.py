@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from dureader.files.writing import remove_leftovers
+from dureader.files.writing import remove_leftovers, whole_folder
 from dureader.training import run
 from helpers import (
     COMMAND,
@@ -199,3 +199,22 @@ def test_the_demo_keeps_a_folder_that_it_did_not_write(tmp_path):
     places = {"DUREADER_VENV": tmp_path / "env", "DUREADER_DEMO_DIR": tmp_path / "demo"}
     assert "->" in shell("bash", ROOT / "scripts/demo.sh", "data", code=1, **places).err
     assert is_there()
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_folder_survives_a_stop_just_before_its_replacement_is_in_place(monkeypatch, is_killed):
+    put("out/a/notes.txt")
+    rename = Path.rename
+
+    def stop_at_the_replacement(source, target):
+        if source.suffix == ".partial":
+            shutil.copytree("out", "killed")
+            raise KeyboardInterrupt
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", stop_at_the_replacement)
+    with pytest.raises(KeyboardInterrupt), whole_folder(Path("out/a")) as new:
+        put(new / "new.txt")
+    folder = Path("killed" if is_killed else "out")
+    remove_leftovers(folder)
+    assert os.listdir(folder) == ["a"] and os.listdir(folder / "a") == ["notes.txt"]

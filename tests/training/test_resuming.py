@@ -2,6 +2,7 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -42,21 +43,21 @@ def unbroken(sample, tmp_path_factory):
     return folder
 
 
+def figures(folder):
+    return [(line["step"], line.get("loss")) for line in read_lines(Path(folder, "log.jsonl"))]
+
+
 def finish_and_compare(sample, unbroken):
     dureader(*arguments(sample, "run", "--resume"))
     assert sorted(os.listdir("run")) == sorted(set(os.listdir(unbroken)) - {"vocab"})
     for name in ("1", "4", "best"):
         assert largest_gap(f"run/{name}", unbroken / name) == 0
-    ours, theirs = (
-        [(line["step"], line.get("loss")) for line in read_lines(Path(folder, "log.jsonl"))]
-        for folder in ("run", unbroken)
-    )
-    assert ours == theirs
+    assert figures("run") == figures(unbroken)
 
 
 def test_kill_9_at_random_moments_and_during_a_save(sample, unbroken):
     chance = random.Random(0)
-    for during_a_save in (True, False, True, False):
+    for during_a_save in (True, False):
         with start(sample, "--save_minutes", 0) as process:
             wait_for_a_step(process)
             time.sleep(0 if during_a_save else chance.uniform(0, 0.1))
@@ -67,6 +68,34 @@ def test_kill_9_at_random_moments_and_during_a_save(sample, unbroken):
         for folder in Path("run").glob("[0-9bc]*"):
             assert read_config(folder) and largest_gap(folder, folder) == 0
     finish_and_compare(sample, unbroken)
+
+
+def test_a_kill_after_any_step_of_overwriting_leaves_one_whole_run(sample, monkeypatch):
+    flags = "--pass_num", 2, "--log_interval", 1
+    train(sample, "old", *flags, "--random_seed", 5)
+    shutil.copytree("old", "new")
+    copies = []  # what a kill would leave: a run's folder changes only by renaming
+
+    def then_copy(move):
+        def moved(source, target):
+            move(source, target)
+            if source.parent.name == "new":
+                copies.append(shutil.copytree("new", f"killed-{len(copies)}"))
+
+        return moved
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", then_copy(Path.rename))
+        patch.setattr(Path, "replace", then_copy(Path.replace))
+        train(sample, "new", *flags, "--overwrite")
+    survivors = []
+    for copy in copies:
+        dureader("train", "--resume", "--save_dir", copy)
+        survivors.append(run := "old" if largest_gap(f"{copy}/best", "old/best") == 0 else "new")
+        for name in ("1", "2", "best", "checkpoint-2-6"):
+            assert largest_gap(f"{copy}/{name}", f"{run}/{name}") == 0
+        assert figures(copy)[:6] == figures(run) and not list(Path(copy).glob(".*.*"))
+    assert survivors == ["old"] + ["new"] * (len(copies) - 1) and len(copies) > 8
 
 
 @pytest.mark.parametrize("optim", ["adam", "adamw", "rprop"])

@@ -57,17 +57,16 @@ def whole_folder(path: Path, replaces: Container[str] = ()) -> Iterator[Path]:
             for entry in target.iterdir():  # someone else's files stay
                 if entry.name not in replaces and not (partial / entry.name).exists():
                     _copy(entry, partial / entry.name)
-            remove_folder(target, replacement=partial)
-        else:
-            partial.rename(target)
+            aside = partial.with_suffix(".replaced")
+            aside.mkdir()
+            target.rename(aside / target.name)
+        partial.rename(target)
 
 
-def remove_folder(path: Path, replacement: Path | None = None) -> None:
+def remove_folder(path: Path) -> None:
     """Renames the folder first, so that a half-deleted one never stands under its name."""
     with _partial_beside(path) as old:
         path.rename(old)
-        if replacement:
-            replacement.rename(path)
 
 
 def remove_leftovers(folder: Path) -> None:
@@ -75,7 +74,7 @@ def remove_leftovers(folder: Path) -> None:
     for lock in folder.glob(".*.lock"):
         if _LOCK.fullmatch(lock.name):
             with suppress(OSError), FileLock(lock, timeout=0):  # a Timeout is an OSError
-                _remove(lock.with_suffix(".partial"))
+                _clear(lock.with_suffix(".partial"))
                 lock.unlink()
 
 
@@ -110,7 +109,7 @@ def _partial_beside(target: Path) -> Iterator[Path]:
             try:
                 yield partial
             finally:
-                _remove(partial)
+                _clear(partial)
                 lock.unlink(missing_ok=True)
     except BrokenPipeError:
         raise
@@ -118,6 +117,16 @@ def _partial_beside(target: Path) -> Iterator[Path]:
         if error.filename and not str(error.filename).startswith(str(partial.with_suffix(""))):
             raise
         raise DuReaderError(f"cannot write {target}: {error.strerror or error}") from None
+
+
+def _clear(partial: Path) -> None:
+    """A folder that was set aside for `partial` goes back, unless `partial` took its place."""
+    aside = partial.with_suffix(".replaced")
+    for folder in aside.glob("*") if partial.exists() else ():
+        if not (place := partial.with_name(folder.name)).exists():
+            folder.rename(place)
+    _remove(partial)
+    _remove(aside)
 
 
 def _copy(source: Path, target: Path) -> None:

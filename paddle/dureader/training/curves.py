@@ -1,8 +1,8 @@
 """A run's figures, as JSON Lines and as TensorBoard events."""
 
-import os
 import time
 import uuid
+import zlib
 from pathlib import Path
 
 from tensorboardX.event_file_writer import EventsWriter
@@ -27,7 +27,7 @@ class Curves:
         self.earlier_bytes = self.log.stat().st_size if is_new else 0
         self.earlier_events = list(self.folder.glob(f"events.*{_MARK}")) if is_new else []
         if not is_new:  # what was logged after the checkpoint is about to be done again
-            os.truncate(self.log, min(state.log_bytes, self.own_bytes()))
+            self._keep_only(self._lines_of(state))
         self.events = EventsWriter(str(self.folder / "events"), f".{uuid.uuid4().hex[:8]}{_MARK}")
         restart = SessionLog(status=SessionLog.START)
         self.events.write_event(
@@ -42,14 +42,25 @@ class Curves:
             self.events.write_event(Event(wall_time=time.time(), step=step, summary=summary))
         self.events.flush()
 
-    def own_bytes(self) -> int:
-        return self.log.stat().st_size - self.earlier_bytes
+    def note_lines_in(self, state: RunState) -> None:
+        """Where this run's lines are, for a checkpoint."""
+        lines = self.log.read_bytes()[self.earlier_bytes :]
+        state.log_start, state.log_bytes = self.earlier_bytes, len(lines)
+        state.log_checksum = zlib.crc32(lines)
 
     def forget_earlier_run(self) -> None:
         if self.earlier_bytes:
-            new_lines = self.log.read_bytes()[self.earlier_bytes :]
-            with whole_file(self.log) as file:
-                file.write(new_lines)
+            self._keep_only(self.log.read_bytes()[self.earlier_bytes :])
         for path in self.earlier_events:
             path.unlink(missing_ok=True)
         self.earlier_bytes, self.earlier_events = 0, []
+
+    def _lines_of(self, state: RunState) -> bytes:
+        """They begin the log, unless the run was killed before it forgot an earlier one."""
+        log = self.log.read_bytes()
+        unmoved = log[state.log_start :][: state.log_bytes]
+        return unmoved if zlib.crc32(unmoved) == state.log_checksum else log[: state.log_bytes]
+
+    def _keep_only(self, lines: bytes) -> None:
+        with whole_file(self.log) as file:
+            file.write(lines)

@@ -122,6 +122,8 @@ class Trainer:
 
     def _finish_pass(self) -> None:
         state, number = self.state, self.state.passes + 1
+        if self.curves and self.curves.earlier_bytes:
+            self._save_checkpoint()  # or the earlier run could be resumed with this one's models
         score = self._evaluate()
         is_best = score is None or state.best_score is None or score > state.best_score
         state.passes, state.questions = number, 0
@@ -195,7 +197,7 @@ class Trainer:
     def _save_checkpoint(self) -> None:
         if self.curves:
             path = self.folder.checkpoint_path(self.state)
-            self.state.log_bytes = self.curves.own_bytes()
+            self.curves.note_lines_in(self.state)
             self._save(path, resumable=True)
             self.folder.remove_checkpoints(keep=path)
             self.curves.forget_earlier_run()

@@ -33,7 +33,9 @@ class RunState(Struct):
     questions: int = 0  # done in the pass under way
     best_score: float | None = None
     best_pass: int = 0
+    log_start: int = 0  # an earlier run's lines may come first
     log_bytes: int = 0
+    log_checksum: int = 0
     options: dict[str, Any] = {}  # those of the run that are no settings of the model
     questions_per_step: int = 0  # 0 if it is not known
     dev_key: str | None = None  # None if it is not known
