@@ -33,7 +33,7 @@ class Environment:
 
     def __init__(self, name, *others):
         self.folder = Path(name).absolute()
-        shell(sys.executable, "-m", "venv", self.folder)
+        shell(sys.executable, "-m", "venv", self.folder, *(["--without-pip"] if others else []))
         [self.packages] = self.folder.glob("lib/*/site-packages")
         (self.packages / "others.pth").write_text("".join(f"{o.packages}\n" for o in others))
 
@@ -45,8 +45,9 @@ class Environment:
 
     def install(self, source, extras):
         """The package itself is always installed here, so that it has its command."""
-        self.run("pip", "install", "--no-deps", "--ignore-installed", source)
-        self.run("pip", "install", "--no-compile", f"dureader[{extras}] @ {source}")
+        pip = "python", "-m", "pip", "install", "--no-compile"
+        self.run(*pip, "--no-deps", "--ignore-installed", source)
+        self.run(*pip, f"dureader[{extras}] @ {source}")
 
 
 def check_documents(environment):
