@@ -128,7 +128,12 @@ def test_files_that_do_not_speak_of_it_give_nothing(shop):
 
 @pytest.mark.parametrize(
     ("older", "newer"),
-    [("细则2021", "细则2023"), ("细则v2", "细则v10"), ("细则（第二版）", "细则（第三版）")],
+    [
+        ("细则2021", "细则2023"),
+        ("细则v2", "细则v10"),
+        ("细则（第二版）", "细则（第三版）"),
+        ("细则（旧版）", "细则（新版）"),
+    ],
 )
 def test_the_newer_version_answers_and_the_other_is_named(reader, older, newer):
     files = {f"{older}.txt": NOTE.format(3000), f"{newer}.txt": NOTE.format(5000)}

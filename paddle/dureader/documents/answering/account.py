@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass
 
 from dureader.documents.answering.asked import Asked, Places
+from dureader.documents.answering.changes import is_of_another_time
 from dureader.documents.answering.choice import Candidate
 from dureader.documents.answering.extent import QUANTITY
-from dureader.documents.answering.scope import Scope, scope_of
+from dureader.documents.answering.namesakes import is_a_namesake
+from dureader.documents.answering.scope import Scope, context_of, scope_of
 from dureader.documents.answering.units import unit_of
 from dureader.documents.answering.wording import BREAK, wording_of
 
@@ -23,6 +25,7 @@ class Account:
     quantities: list[str]
     scope: Scope
     said: str  # its statement, with all that introduces it
+    part: str  # of a short answer's statement, from comma to comma
     # Each set of places holds the one before it.
     in_keys: Places  # the other cells of its row
     in_labels: Places  # or the names of those cells
@@ -42,6 +45,7 @@ class Account:
     anchor_after: float
     in_another_tier: bool
     is_opposite: bool
+    is_a_namesake: bool
 
     @property
     def place(self) -> tuple[str, str]:
@@ -54,7 +58,7 @@ class Account:
 
     @property
     def contradicts(self) -> bool:
-        return self.in_another_tier or self.is_opposite
+        return self.in_another_tier or self.is_opposite or self.is_a_namesake
 
     def agrees_with(self, other: "Account") -> bool:
         """They are equal; or one lies in the other, and has all its quantities."""
@@ -70,29 +74,36 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
     hit = candidate.hit
     text = hit.text[candidate.start : candidate.end]
     scope = scope_of(hit.section, hit.text, (candidate.start, candidate.end))
+    if asked.wanted == "name":
+        scope = scope._replace(before=_not_yet_answered(asked, scope.before))
     # A bare value is what was asked for, so it accounts for nothing. Nor do a list's items.
     inner = "，" if asked.wanted == "value" or candidate.form in ("list", "faq") else text
     statement = f"{scope.before}{inner}{scope.after}"
     above = [scope.lead, *hit.section.path[-1:]]
     inside, outside = frozenset[int](), frozenset[int]()
-    for part in [statement, *scope.keys, *above] if asked.points else ():
-        held, excluded = asked.in_tier(part, siblings)
+    for piece in [statement, *scope.keys, *above] if asked.points else ():
+        held, excluded = asked.in_tier(piece, siblings)
         inside, outside = inside | held, outside | excluded
     outside -= inside
-    in_keys, in_labels = _in_the_row(asked, scope, inside)
+    in_keys, in_labels = _in_the_row(asked, scope, text, inside)
     in_statement = (
         inside | in_keys | in_labels | _unit(asked, f"{text}{scope.after[:2]}{scope.column}")
     )
     if candidate.form == "cell" and asked.wanted == "value" and text[-1].isdigit():
         in_statement |= asked.unit  # a table often leaves it out
     in_statement |= asked.matched(statement) | asked.matched(scope.column)
-    in_scope = in_statement | asked.matched(scope.lead) | asked.matched(hit.context)
+    if asked.wanted == "value":  # in 保质2年，开封后可放4周, the 2年 is not of 开封后
+        in_statement |= asked.matched(scope.later) & frozenset(asked.after)
+    context = context_of(hit)
+    in_scope = in_statement | asked.matched(scope.lead) | asked.matched(context)
     in_sentence = in_scope | asked.matched(scope.sentence)
     said = "。".join([statement, *scope.keys, scope.column, *above])
+    part = f"{scope.before.rpartition('，')[2]}{text}{scope.after}"
     left, right = scope.before[-3 * _ANCHOR :] + inner[: 3 * _ANCHOR], text[-3 * _ANCHOR :]
     own, own_inner, of_rivals = _among_values(asked, scope)
     column = _ASIDE.sub("", scope.column)
     named_keys = [key for key in scope.keys if key in asked.text]
+    is_short = asked.wanted in ("value", "name", "phrase")
     return Account(
         candidate=candidate,
         text=text,
@@ -100,13 +111,14 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
         quantities=QUANTITY.findall(text),
         scope=scope,
         said=said,
+        part=part if is_short else "",
         in_keys=in_keys,
         in_labels=in_keys | in_labels,
         in_statement=in_statement - outside,
         in_scope=in_scope - outside,
         in_sentence=in_sentence - outside,
         in_section=in_sentence if hit.section.cells else in_sentence | asked.matched(hit.text),
-        by_synonym=asked.by_synonym(f"{said}。{text[-1]}") | asked.by_synonym(hit.context),
+        by_synonym=asked.by_synonym(f"{said}。{text[-1]}") | asked.by_synonym(context),
         in_own_words=own,
         in_own_inner_words=own_inner,
         in_inner_words_of_rivals=of_rivals,
@@ -115,22 +127,40 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
         anchor_before=_anchor(asked.before, asked.matched(left)),
         anchor_after=_anchor(asked.after, asked.matched(right + scope.after[: 2 * _ANCHOR])),
         in_another_tier=bool(outside),
-        is_opposite=asked.opposes(said) or asked.is_the_other_way(named_keys),
+        is_opposite=asked.opposes(said)
+        or asked.is_the_other_way(named_keys)
+        or (is_short and is_of_another_time(asked.text, *scope.clause)),
+        is_a_namesake=is_a_namesake(asked.text, f"{said}。{context}"),
     )
 
 
-def _in_the_row(asked: Asked, scope: Scope, in_tier: Places) -> tuple[Places, Places]:
+def _not_yet_answered(asked: Asked, before: str) -> str:
+    """In 地点是东厅，请准时到场, the second part does not go on about 地点."""
+    if not asked.before:
+        return before
+    last_word = re.escape(asked.tokens[asked.before[0]])
+    return re.split(last_word + "[^，]{0,2}[为是由][^，]+，(?!由)", before)[-1]
+
+
+def _in_the_row(asked: Asked, scope: Scope, answer: str, in_tier: Places) -> tuple[Places, Places]:
     """In its other cells, and in their columns' names. A name counts beside its value, as in
-    编号为15; or just before the name of the asked column, as 借方 does in 借方摘要."""
+    编号为15; or just before the whole name of the asked column, as in 联系人电话. But of two
+    numbers, neither belongs to the other: 语文总分 is not the 总分."""
     keys, labels = frozenset[int](), frozenset[int]()
     column = min(asked.matched(scope.column) - asked.vague, default=None)
+    is_whole = asked.share_of(_ASIDE.sub("", scope.column)) == 1
     for label, key in zip(scope.labels, scope.keys, strict=True):
         places = asked.in_cell(label, key) | (in_tier and asked.in_tier(key, [])[0])
         places -= frozenset(asked.after[:1])  # the 元 of 多少元 names no row
         named = asked.matched(label)
-        if places or (named and max(named) + 1 == column and asked.share_of(label) == 1):
+        is_before = is_whole and named and max(named) + 1 == column and asked.share_of(label) == 1
+        if places or (is_before and not (_is_a_number(key) and _is_a_number(answer))):
             keys, labels = keys | places, labels | named
     return keys, labels
+
+
+def _is_a_number(text: str) -> bool:
+    return QUANTITY.findall(text) == [text]  # `fullmatch` tries every split of a long number
 
 
 def _among_values(asked: Asked, scope: Scope) -> tuple[Places, Places, Places]:

@@ -47,6 +47,9 @@ _IN_OTHER_WORDS = {
 _ENDS_IN_A_UNIT = re.compile(r"(?:多少|几)(?!个)\w\W*$")  # 多少元, 几天
 _LINK = re.compile("([是为在有到要由和与])")
 _NUMBER = re.compile(r"⟨[\d.]+⟩")
+_KEY_WORD = re.compile(
+    "[甲乙丙丁][方类级等]|(?<![以线网马])[上下](?:[个一半]?[年月周]|季度)|[去明]年"
+)
 _YEAR = re.compile(r"⟨(?:19|20)\d\d⟩")
 _SHORT_NUMBER = re.compile(r"⟨\d\d?⟩")
 _DENIED = re.compile(f"{NOT}(?!超过|[少低高多大小]于|[满足到]⟨)([^{BREAK}⟨]{{1,2}})")  # no bound
@@ -138,6 +141,11 @@ class Asked:
             for places, formal in self.synonyms
         )
 
+    def wants_another_measure(self, column: str) -> bool:
+        """A vague word may be left out, but 入库金额 is not 入库数量."""
+        ours, theirs = ({word for word in _VAGUE if word in text} for text in (self.text, column))
+        return bool(ours and theirs) and not ours & theirs
+
     def is_the_other_way(self, keys: Sequence[str]) -> bool:
         """Whether it asks from 乙 to 甲, of a row that has 甲 before 乙."""
         ways = (f"{last}{to}{first}" for first, last in combinations(keys, 2) for to in "到至去往")
@@ -192,8 +200,10 @@ class Asked:
         return sum(self.weights[n] for n in places)
 
     def _is_a_key(self, n: int) -> bool:
-        """A number, a date or an id. A lone 一 is mostly an article."""
+        """A number, a date, an id, or a word such as 乙方. A lone 一 is mostly an article."""
         token = self.found[n]
+        if _KEY_WORD.match(self.text, token.start):
+            return True
         is_an_article = self.text[token.start : token.end] == "一" and self.tokens[n - 1] != "第"
         return any(map(str.isdigit, token.text)) and not is_an_article
 
@@ -226,7 +236,7 @@ def _words_of(text: str) -> list[str]:
 
 def _weight(token: Token, word: str) -> float:
     """A rare word counts for more, and a whole number or Latin word as two characters."""
-    if token.text == BREAK or word in _NAME_NOTHING:
+    if token.text in (BREAK, "第") or word in _NAME_NOTHING:
         return 0.0
     if token.text == NOT:
         return 0.5

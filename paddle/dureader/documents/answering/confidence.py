@@ -16,6 +16,7 @@ LEAST_THRESHOLD = 0.5
 # With any of these a candidate is never sure, however much speaks for it.
 CONFLICTS = (
     "lacks_a_key",
+    "lacks_the_nearest_key",
     "lacks_a_part_of_a_key",
     "lacks_the_tier",
     "lacks_the_polarity",

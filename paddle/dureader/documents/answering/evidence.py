@@ -5,15 +5,17 @@ All else can only speak for it. To change what a name means, drop stored fits in
 """
 
 import math
-import re
 from collections import defaultdict
 
+from dureader.documents.answering import contrasts
 from dureader.documents.answering.account import Account
 from dureader.documents.answering.asked import Asked, Places
+from dureader.documents.answering.cell_evidence import CellCheck
+from dureader.documents.answering.denials import is_denied
 from dureader.documents.answering.extent import ARTICLE, LONGEST_ANSWER
-from dureader.documents.answering.rivals import SLIGHT, Rivals
-from dureader.documents.answering.units import fit_of_unit
-from dureader.documents.answering.wording import BREAK, NOT, tokens_in, wording_of
+from dureader.documents.answering.rivals import Rivals
+from dureader.documents.answering.units import fit_of_unit, is_for_another_period
+from dureader.documents.answering.wording import NOT, wording_of
 from dureader.documents.retrieval.search import Hit, Retrieval
 from dureader.extensions.language.question_words import without_asking
 
@@ -21,9 +23,7 @@ Evidence = dict[str, float]
 
 _LEAST = 1e-3  # of a reader's confidence
 _NEAREST_WORD = 0.3  # what it adds to an anchor
-_ARITHMETIC = re.compile("一共|总共|加起来|总和|平均|相差|共有|[比较].{1,12}[多少高低]多少")
 _LINKS = "是为在由于的即叫指"
-_TOTAL = re.compile("[合总共小累]计|总|平均|全年")
 
 
 class Check:
@@ -32,7 +32,9 @@ class Check:
         self.surest = max(_logit(account.candidate.chance) for account in accounts)
         self.rivals = Rivals(retrieval.hits, asked, accounts)
         self.anywhere = self.rivals.in_any_clause.union(*(a.in_section for a in accounts))
-        self.in_places = _in_each_place(asked, [*retrieval.hits, *retrieval.further])
+        found = [*retrieval.hits, *retrieval.further]
+        self.in_places = _in_each_place(asked, found)
+        self.cells = CellCheck(asked, found)
 
     def evidence_of(self, account: Account) -> Evidence:
         needed = self._needed_of(account)
@@ -44,7 +46,7 @@ class Check:
             **self._of_what_lacks(account, lacking),
             **self.rivals.evidence_of(account),
             **self._of_the_type(account),
-            **(self._of_a_cell(account, lacking) if is_cell else self._of_prose(account)),
+            **(self.cells.evidence_of(account, lacking) if is_cell else self._of_prose(account)),
         }
 
     def _needed_of(self, account: Account) -> Places:
@@ -104,53 +106,16 @@ class Check:
             "lacks_words": math.log1p(asked.weight(lacking)),
             "lacks_a_noun": min(asked.weight(lacking & asked.nouns - account.in_section), 2),
             "lacks_a_latin_word": bool(lacking & asked.latin),
-            "lacks_a_key": bool(keys - account.in_scope),
+            "lacks_a_key": bool(keys - account.in_scope) or account.is_a_namesake,
+            "lacks_the_nearest_key": contrasts.has_another_key(asked, account),
             "lacks_what_is_nowhere": math.log1p(asked.weight(lacking - self.anywhere)),
-            "lacks_a_part": self._gap(account, lacking),
-            "lacks_a_modifier": self._has_another_modifier(account, lacking),
+            "lacks_a_part": contrasts.gap_in(asked, account, lacking),
+            "lacks_a_modifier": contrasts.has_another_modifier(asked, account, lacking),
             "lacks_the_tier": account.in_another_tier,
-            "lacks_the_polarity": account.is_opposite or self._is_denied(account),
-            "lacks_its_ending": self._has_another_ending(account),
+            "lacks_the_polarity": account.is_opposite or is_denied(asked, account),
+            "lacks_its_ending": contrasts.has_another_end(asked, account)
+            or contrasts.is_another_field(asked, account),
         }
-
-    def _has_another_ending(self, account: Account) -> bool:
-        """What follows the question word is only in an earlier tier; this one ends otherwise."""
-        inherited = (account.in_sentence - account.in_scope) & frozenset(self.asked.after)
-        goes_on = account.scope.after[:2].isalpha() and len(account.scope.after) > 1
-        return goes_on and self.asked.wanted == "value" and self.asked.weight(inherited) > SLIGHT
-
-    def _is_denied(self, account: Account) -> bool:
-        """A name stands after a negation that the question lacks: 不对受让方征收."""
-        before = account.scope.before.rpartition("，")[2]
-        is_a_name = self.asked.wanted in ("name", "phrase") and account.candidate.form == "prose"
-        return is_a_name and NOT in wording_of(before)[-3:] and NOT not in self.asked.wording
-
-    def _gap(self, account: Account, lacking: Places) -> float:
-        """A short gap in words that otherwise match shows another thing: 数控铣床 and 数控车床."""
-        asked, worst = self.asked, 0.0
-        for first in (n for n in lacking if n - 1 not in lacking):
-            last = first
-            while last + 1 in lacking:
-                last += 1
-            gap = frozenset(range(first, last + 1))
-            if len(gap) <= 3 and gap & (asked.nouns | asked.keys | asked.latin):
-                left = max((n for n in asked.all if first - 3 < n < first), default=None)
-                right = min((n for n in asked.all if last < n < last + 3), default=None)
-                sides = len({left, right} & account.in_scope) / 2
-                worst = max(worst, sides * min(max(asked.weights[n] for n in gap), 1))
-        return worst
-
-    def _has_another_modifier(self, account: Account, lacking: Places) -> bool:
-        """Whether each puts a word of its own before the same one: 紧急故障 and 一般故障."""
-        wording, tokens = wording_of(account.said), self.asked.tokens
-        shared = (
-            "".join(tokens[n + 1 : n + 3])
-            for n in lacking
-            if {n + 1, n + 2} <= account.in_statement
-        )
-        return any(
-            wording.count(words) > (BREAK + wording).count(BREAK + words) for words in shared
-        )
 
     def _of_the_type(self, account: Account) -> Evidence:
         if self.asked.wanted != "value":
@@ -159,9 +124,10 @@ class Check:
         question, text = self.asked.text, account.text
         values = [v for v in account.quantities + ARTICLE.findall(text) if v not in question]
         unit = fit_of_unit(question, text, account.scope.column)
+        is_of_another_period = is_for_another_period(question, account.part + account.scope.column)
         return {
             "has_the_unit": unit == "same",
-            "lacks_the_unit": unit == "other",
+            "lacks_the_unit": unit == "other" or is_of_another_period,
             "lacks_a_value": not values,
             "lacks_one_value": len(values) > 1,
             "own_words": min(self.asked.weight(account.in_own_inner_words), 1),
@@ -208,44 +174,6 @@ class Check:
         return all(
             not side.isalnum() or side.lower() in self.asked.text + _LINKS
             for side in (before, after)
-        )
-
-    def _of_a_cell(self, account: Account, lacking: Places) -> Evidence:
-        asked, scope = self.asked, account.scope
-        named = asked.matched(scope.column) - account.in_keys
-        by_synonym = account.names_the_column_by_synonym
-        shares = list(map(asked.share_of, scope.keys))
-        by_a_character = asked.anywhere_in(scope.column) - account.in_labels
-        is_the_only_other = bool(shares) and min(shares) >= 0.5
-        needs_arithmetic = _ARITHMETIC.search(asked.text) and not _TOTAL.search(account.said)
-        return {
-            "bias_of_a_cell": 1.0,
-            "column": account.share_of_the_column * bool(named),
-            "column_whole": account.share_of_the_column == 1 and bool(named),
-            "column_is_asked_of": asked.subject in named,
-            "column_by_synonym": by_synonym and not named,
-            "column_by_a_character": bool(by_a_character) and not named,
-            "is_the_only_other": is_the_only_other,
-            "lacks_a_column": not (
-                by_a_character or by_synonym or is_the_only_other or account.anchor_before
-            ),
-            "key": max(shares, default=0.0),
-            "lacks_words_of_a_cell": math.log1p(asked.weight(lacking)),
-            "lacks_a_part_of_a_key": any(self._is_another_key(key, lacking) for key in scope.keys),
-            "lacks_news_in_a_cell": asked.share_of(account.text),
-            "lacks_arithmetic": bool(needs_arithmetic),
-        }
-
-    def _is_another_key(self, key: str, lacking: Places) -> bool:
-        """Whether the question goes on otherwise than the key does: 张小明 and 王小明."""
-        asked = self.asked
-        if not lacking or not (matched := asked.matched(key)) or asked.share_of(key) == 1:
-            return False
-        tokens = tokens_in(wording_of(key))
-        return len(tokens) <= 20 and any(
-            n + step in lacking and asked.tokens[n] != end
-            for step, end in ((-1, tokens[0]), (1, tokens[-1]))
-            for n in matched
         )
 
 

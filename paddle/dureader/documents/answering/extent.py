@@ -14,7 +14,9 @@ from dureader.extensions.language.question_words import wanted_by
 LONGEST_ANSWER = 150  # characters, of any but a list
 
 _NUMERAL = "[零〇一二两三四五六七八九十百千万亿半]"
+NUMBERED = "[楼线门馆房厅院库柜机车]"  # 3号楼 is no day of the month
 _UNIT = (
+    f"号{NUMBERED}|"
     "个?(?:工作日|自然日|小时|月|星期)|周[年岁]|世纪|年代|分钟|毫秒|[万亿]?(?:[美欧日港]?元|人次?|吨|户|家)"
     "|(?:平方|立方)?(?:[千厘毫]?米|公里)|[千毫]?[克升瓦]|公[斤顷]|摄氏度|°[CF]?"
     "|[年日号天时点秒周岁倍次名个位件台辆本册张页行条项层楼度折斤亩万亿%‰℃]"
@@ -48,10 +50,12 @@ _NUMBERING = re.compile(
 _BEFORE = re.compile(
     "(?:不[得应能]?(?:超过|[少低小高多大]于)|至少|最[多少高低长]|约|第|[≥≤≧≦<>] ?)$"
 )
-_AFTER = re.compile(
-    r"(?:/(?:[A-Za-z]{1,3}(?![A-Za-z])|小时|[^\W -~]))?(?:[及或]?以[上下内]|之?[内前]|左右)?"
+_AFTER = re.compile(  # the 内 of 4GB内存 is no bound
+    r"(?:/(?:[A-Za-z]{1,3}(?![A-Za-z])|小时|[^\W -~]))?"
+    r"(?:[及或]?以[上下内]|之[内前]|(?<=[年月日号天时点分钟秒周期米里元岁\dhsm])[内前]|左右)?"
 )
 _CLAUSE = re.compile("[^，；。\n]+")
+FIELD = re.compile(r"(?:^|(?<=[\n。；]))([^，。；：:\n]{2,25})(?:：|:(?![\d/])) ?([^，。；\n]+)")
 _RESTATES = 0.4  # the share of a sentence that the question has
 _LONGEST_VALUE = 20  # characters; a longer cell is a sentence
 _EDGE = " \t\n，,。；;：:、"
@@ -67,6 +71,8 @@ def extended(question: str, text: str, start: int, end: int) -> Range:
         numbers = [found for found in _OPENS_A_LINE.finditer(text) if found.start() <= start]
         if spans := [found.span() for found in numbers if found[0].endswith(unit[1])]:
             return spans[-1]
+    if wanted in ("name", "phrase"):
+        start, end = _past_its_label(question, text, start, end)
     if wanted == "value":
         start, end = _value(question, text, start, end)
     elif wanted == "name":
@@ -105,6 +111,16 @@ def share_asked(question: str, text: str) -> float:
     """How much of the text the question has."""
     asked, terms = set(terms_of(question)), set(terms_of(text))
     return len(terms & asked) / (len(terms) or 1)
+
+
+def _past_its_label(question: str, text: str, start: int, end: int) -> Range:
+    """The label of 卖方（乙方）：某公司 does not say who the 乙方 is. Its value does."""
+    for field in FIELD.finditer(text):
+        if field.start(1) <= start < field.end(1):
+            names = re.split("[（()）]|(?:以下)?简称", field[1])
+            if any(share_asked(question, name) > _RESTATES for name in names):
+                return field.start(2), max(end, field.end(2))
+    return start, end
 
 
 def _first_new_noun(question: str, text: str, start: int, end: int) -> int:

@@ -16,6 +16,7 @@ from dureader.documents.retrieval.search import Hit
 from dureader.extensions.language.question_words import is_question
 from dureader.readers.protocol import Pointer
 
+_PART = re.compile(r"[^，。；;！？!?\n]+")  # no name goes on after a comma
 _CLAUSES_OF_A_SECTION, _MOST_VALUES = 2, 8
 _ROWS, _CELLS = 6, 16  # those that match best
 
@@ -26,11 +27,13 @@ def in_prose(asked: Asked, hit: Hit, pointers: list[Pointer]) -> Iterator[Candid
     pointed = [((pointer.start, pointer.end), pointer) for pointer in pointers]
     clauses = _best_clauses(asked, text)
     if asked.wanted in ("value", "name", "phrase"):  # such an answer lies inside one clause
+        unit = _PART if asked.wanted == "name" else CLAUSE
         pointed = [
             (found.span(), answer)
             for place, answer in pointed
-            for found in CLAUSE.finditer(text, *place)
+            for found in unit.finditer(text, *place)
         ]
+        clauses = [found.span() for clause in clauses for found in unit.finditer(text, *clause)]
         clauses += [place for clause in clauses for place in _inside(asked, text, clause)]
     places = [place for place, _ in pointed] + clauses
     lists = _lists(hit.section) if asked.wanted in ("list", "prose") else []

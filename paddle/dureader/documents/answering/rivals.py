@@ -6,6 +6,7 @@ from collections import Counter
 from dureader.documents.answering.account import Account
 from dureader.documents.answering.asked import Asked
 from dureader.documents.answering.scope import CLAUSE
+from dureader.documents.answering.units import fit_of_unit
 from dureader.documents.retrieval.search import Hit
 
 SLIGHT = 0.4  # about the weight of one character
@@ -22,7 +23,7 @@ def without_the_contradicting(accounts: list[Account]) -> list[Account]:
         if not account.contradicts
         or not any(
             (other.place, other.candidate.form) == (account.place, account.candidate.form)
-            and other.units == account.units
+            and bool(other.quantities) == bool(account.quantities)
             and other.in_scope >= account.in_scope
             for other in fitting
         )
@@ -46,26 +47,61 @@ class Rivals:
         total = sum(telling) or 1.0
         self.telling = {a: sum(telling[n] for n in a.in_scope) / total for a in accounts}
         self.in_any_clause = frozenset(holders)
+        self.headings = {(hit.file, heading) for hit in hits for heading in hit.section.headings}
 
     def evidence_of(self, account: Account) -> dict[str, float]:
         asked, rivals = self.asked, self._rivals_of(account)
         lead = self.telling[account] - max(map(self.telling.__getitem__, rivals), default=0.0)
         alike = [r for r in rivals if r.place == account.place and self._are_alike(account, r)]
         theirs = frozenset[int]().union(*(r.in_statement for r in alike)) - account.in_scope
+        is_theirs = asked.subject in theirs or (
+            asked.wanted == "value"
+            and asked.subject not in account.in_scope | account.by_synonym
+            and any(asked.subject in r.in_statement for r in rivals if r.place == account.place)
+        )
+        is_for_all = account.in_own_inner_words and asked.subject in account.in_sentence
+        # A synonym does not make this row the asked one, if another has the word itself.
+        excused = account.by_synonym.difference(*(r.in_keys for r in alike))
         return {
             "telling": self.telling[account],
             "lead": min(max(lead, 0), 0.3) / 0.3,
-            "lacks_what_tells_apart": asked.weight(
-                theirs - account.in_sentence - account.by_synonym
-            )
-            > SLIGHT,
-            "lacks_what_is_asked_of": asked.subject in theirs and not account.in_own_inner_words,
+            "lacks_what_tells_apart": asked.weight(theirs - account.in_sentence - excused) > SLIGHT
+            or self._has_a_better_heading(account),
+            "lacks_what_is_asked_of": (is_theirs and not is_for_all)
+            or any(self._stands_nearer(other, account) for other in rivals),
             "lacks_a_difference": any(self._is_a_twin(account, other) for other in rivals),
         }
 
     def twins_of(self, account: Account) -> list[Account]:
         """Rivals of the same kind that fit the question as well, so that nothing chooses."""
         return [other for other in self._rivals_of(account) if self._is_a_twin(account, other)]
+
+    def _stands_nearer(self, other: Account, account: Account) -> bool:
+        """Where no unit was asked for, 2核CPU和4GB内存 has two values, and one is the 内存."""
+        asked = self.asked
+
+        def has_the_subject(value: Account) -> bool:
+            beside = f"{value.scope.before[-4:]}，{value.scope.after[:3]}"
+            return bool(value.quantities) and asked.subject in asked.matched(beside)
+
+        return (
+            asked.wanted == "value"
+            and other.candidate.hit is account.candidate.hit
+            and other.in_scope >= account.in_scope
+            and has_the_subject(other) > has_the_subject(account)
+            and fit_of_unit(asked.text, account.text) == "unknown"
+        )
+
+    def _has_a_better_heading(self, account: Account) -> bool:
+        """What stands under 工程师 is not of 高级工程师, if that has a heading of its own."""
+        asked, hit = self.asked, account.candidate.hit
+        own = asked.matched("".join(hit.section.headings[-1:]))
+        return bool(own) and any(
+            own < (theirs := asked.matched(heading))
+            and asked.weight(theirs - account.in_section) > SLIGHT
+            for file, heading in self.headings
+            if file == hit.file
+        )
 
     def _is_a_twin(self, account: Account, other: Account) -> bool:
         if not other.in_scope >= account.in_scope:
@@ -92,8 +128,11 @@ class Rivals:
 
     def _are_alike(self, account: Account, other: Account) -> bool:
         if "cell" in (forms := {account.candidate.form, other.candidate.form}):
-            return len(forms) == 1
-        return self.asked.wanted in ("value", "name") and account.units == other.units
+            is_in_its_row = other.candidate.hit is account.candidate.hit
+            is_no_value = self.asked.wanted == "value" and not other.quantities
+            return len(forms) == 1 and not (is_in_its_row and is_no_value)
+        wanted = self.asked.wanted
+        return wanted == "name" or (wanted == "value" and account.units == other.units)
 
 
 def _how_named(account: Account) -> float:

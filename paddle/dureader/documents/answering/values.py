@@ -3,10 +3,12 @@
 import re
 from typing import NamedTuple
 
-from dureader.baseline.segmentation import Range
+from dureader.baseline.segmentation import Range, segment
+from dureader.documents.answering.changes import is_replaced
 from dureader.documents.answering.extent import QUANTITY
 from dureader.documents.answering.tiers import amounts_in
 from dureader.documents.answering.units import unit_of
+from dureader.extensions.language.lexicon import is_a_verb
 
 _COMMA = re.compile("[，,、]")
 
@@ -19,7 +21,8 @@ class Words(NamedTuple):
 
 
 def rivals_in(text: str, span: Range, clause: Range) -> list[Range]:
-    """The other values of the span's unit. Beside a plain value, a range is a condition."""
+    """The other values of the span's unit that still hold. Beside a plain value, a range is a
+    condition."""
     (start, end), (low, high) = span, clause
     units = {unit_of(found[0]) for found in QUANTITY.finditer(text, start, end)}
     if not units:
@@ -35,6 +38,7 @@ def rivals_in(text: str, span: Range, clause: Range) -> list[Range]:
         and unit_of(found[0]) in units
         and found.start() not in conditions
         and not text.startswith("的，", found.end())
+        and not is_replaced(text[low : found.start()], text[found.end() : high])
     ]
 
 
@@ -48,6 +52,17 @@ def statement_of(text: str, span: Range, rivals: list[Range], clause: Range) -> 
         comma = _COMMA.search(text, end, later[0])
         high = comma.start() if comma else high
     return low, high
+
+
+def shared_ending(text: str, span: Range, rivals: list[Range], rest: Range) -> str:
+    """In 甲于3日内、乙于5日内退还, the first value has the last one's ending. It has not in
+    成立于2008年，2019年上市, where it has a verb of its own. `rest` starts at its statement."""
+    if not rivals or rivals[-1] < span:
+        return ""
+    between = text[span[1] : rivals[-1][0]]
+    verbs = filter(is_a_verb, segment(text[rest[0] : span[0]]))
+    has_its_own = any(verb not in between for verb in verbs) and "、" not in between
+    return "" if has_its_own else text[rivals[-1][1] : rest[1]].split("，")[0]
 
 
 def words_of_each(text: str, values: list[Range], clause: Range) -> list[Words]:

@@ -16,7 +16,9 @@ _MARKS = [
     re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-_./年]?(1[0-2]|0?\d)(?:[-_./月]?([0-3]?\d))?)?(?!\d)"),
     re.compile(r"(?:(?<![a-z])(?:v|ver|version|rev)[. ]?|版本)(\d+)(?:\.(\d+))?(?:\.(\d+))?"),
     re.compile(rf"第?(\d+|{IN_WORDS})(?:\.(\d+))?(?:\.(\d+))?(?:版|次修[订正])"),
+    re.compile("(旧|新|最新)版"),
 ]
+_AGES = {"旧": "0", "新": "1", "最新": "2"}
 
 
 def are_copies(first: Hit, second: Hit) -> bool:
@@ -86,7 +88,6 @@ def _names(hit: Hit) -> tuple[str, ...]:
 
 
 def _version(mark: re.Pattern[str], name: str) -> tuple[int, ...]:
-    numbers = (mark.findall(name) or [()])[-1]
-    return tuple(
-        int(digits) for digits in map(in_digits, filter(None, numbers)) if digits.isdigit()
-    )
+    numbers = [(), *(found.groups() for found in mark.finditer(name))][-1]
+    spelled = (_AGES.get(number) or in_digits(number) for number in numbers if number)
+    return tuple(int(digits) for digits in spelled if digits.isdigit())

@@ -28,7 +28,7 @@ _TITLE = re.compile(r"\s*([^\s#。，；：？！?]{4,60})(?<![.!,:])\s+\S")
 _ASKED = re.compile(r"(?:[问問]题?|Q|Ｑ)\s*\d*\s*[：:.、]\s*", re.IGNORECASE)
 _ANSWERED = re.compile(r"(?:答案?|回答|A|Ａ)\s*\d*\s*[：:]\s*", re.IGNORECASE)
 _ASKED_AND_ANSWERED = re.compile(r"[^。，；：“「?？]{4,30}(?:？|(?<![!-~])\?)(?=[^?？”」]{2,80}$)")
-_LABEL = r"(?:\w{2,8}(?:[（(]\w{1,8}[）)])?|注)[：:](?!//|\d\d)"
+_LABEL = r"(?:\w{2,8}(?:[（(]\w{1,8}[）)])?|注)[：:](?!//|(?<=\d.)\d\d)"  # and no 9:30
 _OPENS = re.compile(rf"第{_NUMERAL}[编章节条]\s|{_NUMERAL}、|#{{1,6}}\s|{_LABEL}")
 _CLOSES = re.compile(r"[。！？!?；;：:][”’」）)]?$")
 _IS_WIDE = re.compile(f"[{WIDE}]")

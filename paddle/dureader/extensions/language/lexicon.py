@@ -123,6 +123,15 @@ def is_a_name(word: str) -> bool:
     return describe(word).tag <= _TAGS.index("nt") or describe(word).tag == TAGS - 1
 
 
+def is_a_verb(word: str) -> bool:
+    return describe(word).tag == _TAGS.index("v")
+
+
+def may_be_a_person(word: str) -> bool:
+    """The dictionary lacks most people's names."""
+    return describe(word).tag in (_TAGS.index("nr"), TAGS - 1)
+
+
 def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
 
