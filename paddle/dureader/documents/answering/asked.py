@@ -34,6 +34,7 @@ _NAME_NOTHING = frozenset(
     "要 能 会 可 应 须 需 可以 需要 应当 应该 必须 我 给 就 才 都 还 得 个 着 请 一下 该 这个 这份 "
     "规定 约定 根据 按照 写 说 现在 目前 最新 记录 版 年版 表中 表里 表格 表格中".split()
 )
+_NO_WORDS = (BREAK, "第")
 _VAGUE = ("金额", "数量", "名称", "内容")  # 借方金额 asks for 借方, and not for 金额
 # They only say what a named thing is, as in 员工李雷 and 工号为A017的员工.
 _CLASSES = "人 人员 员工 职工 学生 客户 公司 单位 产品 商品 物品 设备 项目 订单 发票".split()
@@ -111,7 +112,7 @@ class Asked:
 
     def share_of(self, text: str) -> float:
         """How much of the text the question has."""
-        tokens = [token for token in tokens_in(wording_of(text)) if token != BREAK]
+        tokens = [token for token in tokens_in(wording_of(text)) if token not in _NO_WORDS]
         held = {self.tokens[n] for n in self.matched(text)}
         return sum(token in held for token in tokens) / (len(tokens) or 1)
 
@@ -236,7 +237,7 @@ def _words_of(text: str) -> list[str]:
 
 def _weight(token: Token, word: str) -> float:
     """A rare word counts for more, and a whole number or Latin word as two characters."""
-    if token.text in (BREAK, "第") or word in _NAME_NOTHING:
+    if token.text in _NO_WORDS or word in _NAME_NOTHING:
         return 0.0
     if token.text == NOT:
         return 0.5

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 
 from dureader.documents.answering.account import Account
 from dureader.documents.answering.asked import Asked, Places
@@ -50,11 +51,15 @@ class CellCheck:
         }
 
     def _may_ask_for_an_empty_cell(self, account: Account) -> bool:
-        """In this row, as 哪天完成 may for 实际完成; or in a row that the question names whole."""
+        """In this row, as 哪天完成 may for 实际完成; or in a row that the question names whole.
+        Columns that are seldom filled together, such as 借方 and 贷方, stand in for each other."""
         asked, scope, rows = self.asked, account.scope, self.rows.get(account.place, [])
         named = asked.matched(scope.column)
         if named and account.share_of_the_column < 1:
-            empty = {column for row in rows for column in row} - {scope.column, *scope.labels}
+            beside = Counter(column for row in rows if scope.column in row for column in row)
+            apart = Counter(column for row in rows if scope.column not in row for column in row)
+            empty = {column for column in beside if beside[column] >= apart[column]}
+            empty -= {scope.column, *scope.labels}
             if any(asked.matched(column) >= named for column in empty):
                 return True
         return any(
