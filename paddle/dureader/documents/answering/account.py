@@ -8,11 +8,11 @@ from dureader.documents.answering.changes import is_of_another_time
 from dureader.documents.answering.choice import Candidate
 from dureader.documents.answering.extent import QUANTITY
 from dureader.documents.answering.namesakes import is_a_namesake
-from dureader.documents.answering.scope import Scope, context_of, scope_of
+from dureader.documents.answering.scope import Scope, context_without_labels, scope_of
 from dureader.documents.answering.units import unit_of
-from dureader.documents.answering.wording import BREAK, wording_of
+from dureader.documents.answering.wording import ASIDE, BREAK, wording_of
+from dureader.extensions.language.question_words import SHORT
 
-_ASIDE = re.compile(r"[（(].*?[）)]")  # such as a unit after a column's name
 _ANCHOR = 6  # tokens beside the question word
 _FADING = 0.7  # from one of them to the next
 
@@ -85,7 +85,9 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
         held, excluded = asked.in_tier(piece, siblings)
         inside, outside = inside | held, outside | excluded
     outside -= inside
-    in_keys, in_labels = _in_the_row(asked, scope, text, inside)
+    column = ASIDE.sub("", scope.column)
+    share_of_the_column = asked.share_of(column)
+    in_keys, in_labels = _in_the_row(asked, scope, text, inside, share_of_the_column == 1)
     in_statement = (
         inside | in_keys | in_labels | _unit(asked, f"{text}{scope.after[:2]}{scope.column}")
     )
@@ -94,16 +96,15 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
     in_statement |= asked.matched(statement) | asked.matched(scope.column)
     if asked.wanted == "value":  # in 保质2年，开封后可放4周, the 2年 is not of 开封后
         in_statement |= asked.matched(scope.later) & frozenset(asked.after)
-    context = context_of(hit)
+    context = context_without_labels(hit)
     in_scope = in_statement | asked.matched(scope.lead) | asked.matched(context)
     in_sentence = in_scope | asked.matched(scope.sentence)
     said = "。".join([statement, *scope.keys, scope.column, *above])
     part = f"{scope.before.rpartition('，')[2]}{text}{scope.after}"
     left, right = scope.before[-3 * _ANCHOR :] + inner[: 3 * _ANCHOR], text[-3 * _ANCHOR :]
     own, own_inner, of_rivals = _among_values(asked, scope)
-    column = _ASIDE.sub("", scope.column)
     named_keys = [key for key in scope.keys if key in asked.text]
-    is_short = asked.wanted in ("value", "name", "phrase")
+    is_short = asked.wanted in SHORT
     return Account(
         candidate=candidate,
         text=text,
@@ -122,7 +123,7 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
         in_own_words=own,
         in_own_inner_words=own_inner,
         in_inner_words_of_rivals=of_rivals,
-        share_of_the_column=asked.share_of(column),
+        share_of_the_column=share_of_the_column,
         names_the_column_by_synonym=asked.names_by_synonym(column, in_keys),
         anchor_before=_anchor(asked.before, asked.matched(left)),
         anchor_after=_anchor(asked.after, asked.matched(right + scope.after[: 2 * _ANCHOR])),
@@ -142,13 +143,14 @@ def _not_yet_answered(asked: Asked, before: str) -> str:
     return re.split(last_word + "[^，]{0,2}[为是由][^，]+，(?!由)", before)[-1]
 
 
-def _in_the_row(asked: Asked, scope: Scope, answer: str, in_tier: Places) -> tuple[Places, Places]:
+def _in_the_row(
+    asked: Asked, scope: Scope, answer: str, in_tier: Places, is_whole: bool
+) -> tuple[Places, Places]:
     """In its other cells, and in their columns' names. A name counts beside its value, as in
     编号为15; or just before the whole name of the asked column, as in 联系人电话. But of two
     numbers, neither belongs to the other: 语文总分 is not the 总分."""
     keys, labels = frozenset[int](), frozenset[int]()
     column = min(asked.matched(scope.column) - asked.vague, default=None)
-    is_whole = asked.share_of(_ASIDE.sub("", scope.column)) == 1
     for label, key in zip(scope.labels, scope.keys, strict=True):
         places = asked.in_cell(label, key) | (in_tier and asked.in_tier(key, [])[0])
         places -= frozenset(asked.after[:1])  # the 元 of 多少元 names no row

@@ -3,6 +3,7 @@
 import re
 
 from dureader.baseline.segmentation import segment
+from dureader.documents.answering.wording import ASIDE
 
 _CHANGE = (
     "(?:调整|变更|[修更]?改|提[高升前]|降低?|[上下]调|缩[短减]|延[长期]|推迟|增[加长]|减少|涨)"
@@ -53,5 +54,5 @@ def _is_the_new(part: str) -> bool:
 
 def _speaks_of_the_former(text: str) -> bool:
     """By whole words, since 原料 and 原则 do not. What stands in closed brackets is not meant."""
-    text = re.sub("[（(].*?[）)]", "，", text)
-    return bool(re.search("[原旧]|此前|过去", text)) and not _FORMER.isdisjoint(segment(text))
+    text = ASIDE.sub("，", text)
+    return any(word in text for word in _FORMER) and not _FORMER.isdisjoint(segment(text))

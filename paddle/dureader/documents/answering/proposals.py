@@ -13,7 +13,7 @@ from dureader.documents.answering.scope import CLAUSE, cell_at, keys_of
 from dureader.documents.parsing.blocks import Block, Piece
 from dureader.documents.parsing.sections import LONGEST_LIST, Section
 from dureader.documents.retrieval.search import Hit
-from dureader.extensions.language.question_words import is_question
+from dureader.extensions.language.question_words import SHORT, is_question
 from dureader.readers.protocol import Pointer
 
 _PART = re.compile(r"[^，。；;！？!?\n]+")  # no name goes on after a comma
@@ -26,7 +26,7 @@ def in_prose(asked: Asked, hit: Hit, pointers: list[Pointer]) -> Iterator[Candid
     text = hit.text
     pointed = [((pointer.start, pointer.end), pointer) for pointer in pointers]
     clauses = _best_clauses(asked, text)
-    if asked.wanted in ("value", "name", "phrase"):  # such an answer lies inside one clause
+    if asked.wanted in SHORT:
         unit = _PART if asked.wanted == "name" else CLAUSE
         pointed = [
             (found.span(), answer)

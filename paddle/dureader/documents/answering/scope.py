@@ -68,7 +68,7 @@ def scope_of(section: Section, text: str, span: Range) -> Scope:
     return scope._replace(keys=keys, labels=labels, column=cell.name)
 
 
-def context_of(hit: Hit) -> str:
+def context_without_labels(hit: Hit) -> str:
     """A form's first lines say what the file is about, but their labels speak for them alone."""
     opening = hit.section.opening
     values, labels = _LABEL.subn("", opening)

@@ -15,6 +15,7 @@ from dureader.documents.parsing.forms import HAN, for_matching
 from dureader.documents.retrieval.numerals import IN_WORDS, NUMBER, in_digits
 
 NOT, BREAK = "¬", "|"  # the tokens of any negation, and of any punctuation
+ASIDE = re.compile(r"[（(].*?[）)]")  # such as a unit after a column's name
 
 _SMALL = rf"\d\d?|{IN_WORDS}"
 _LETTER = rf"[^\W\d_{HAN}]"

@@ -10,7 +10,7 @@ from dureader.documents.answering import confidence
 from dureader.documents.answering.choice import Candidate, Choice
 from dureader.documents.evaluation.labelled import Labelled
 from dureader.documents.evaluation.rightness import is_right
-from dureader.extensions.language.question_words import wanted_by
+from dureader.extensions.language.question_words import SHORT, wanted_by
 from dureader.models.calibration import SectionCalibration, sigmoid
 from dureader.scoring.results import wilson_interval
 
@@ -37,7 +37,7 @@ class Trial:
 
     def __post_init__(self) -> None:
         question, self.worth = self.question, dict[Candidate, float]()
-        is_short = wanted_by(question.question) in ("value", "name", "phrase")
+        is_short = wanted_by(question.question) in SHORT
         longest = max(map(len, question.answers), default=0) + _SPARE
         for candidate in self.choice.candidates:
             found = candidate.finding()

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 Wanted = Literal["list", "prose", "yesno", "value", "name", "phrase"]
+SHORT: tuple[Wanted, ...] = ("value", "name", "phrase")  # such an answer lies inside one clause
 
 
 class Entry(NamedTuple):
