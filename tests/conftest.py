@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from chat_server import chat_server
+from dureader import Reader
 from dureader.devices.runtime import load_paddle
 from helpers import SAMPLE, SHARED, TINY, dureader
 
@@ -41,6 +42,11 @@ def shared():
     if not SHARED.exists():
         pytest.skip(f"{SHARED} is absent; set DUREADER_SHARED")
     return SHARED
+
+
+@pytest.fixture(scope="module")
+def reader():
+    return Reader.load()
 
 
 @pytest.fixture(scope="session")

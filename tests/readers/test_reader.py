@@ -28,11 +28,6 @@ OTHERS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def reader():
-    return Reader.load()
-
-
 def test_the_public_surface():
     assert (
         dureader.__all__

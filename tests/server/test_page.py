@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from dureader import Collection, Reader
+from dureader import Collection
 from dureader.documents.evaluation.labelled import Labelled, read_questions
 from helpers import HOSTILE, ROOT, SAMPLE, blocks, call, dureader, serving
 from pdf_files import pdf
@@ -26,11 +26,6 @@ FILES = {
     "more/setup.md": "安装打印机的命令如下：\n\n```\nif ready:\n    install()\n```",
     "broken.docx": "x",
 }
-
-
-@pytest.fixture(scope="module")
-def reader():
-    return Reader.load()
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from dureader import Collection, Reader
+from dureader import Collection
 from helpers import read_lines
 
 TABLE = """2023年仓库一览,,,,,
@@ -13,11 +13,6 @@ TABLE = """2023年仓库一览,,,,,
 002,二号仓,6100元,6800元,2021-09-08,只放冷藏品
 003,三号仓,,7000元,2021-10-01,只放冷藏品
 """
-
-
-@pytest.fixture(scope="module")
-def reader():
-    return Reader.load()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dureader import Collection, Reader
+from dureader import Collection
 from dureader.documents.answering.changes import is_of_another_time
 
 NOTICE = """# 关于调整标准的通知
@@ -22,11 +22,6 @@ NOTICE = """# 关于调整标准的通知
 
 原料保质期为18个月。
 """
-
-
-@pytest.fixture(scope="module")
-def reader():
-    return Reader.load()
 
 
 @pytest.mark.parametrize(

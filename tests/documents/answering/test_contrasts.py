@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dureader import Collection, Reader
+from dureader import Collection
 from dureader.documents.answering.namesakes import is_a_namesake
 
 FILES = {
@@ -104,11 +104,6 @@ R54 Pro的内存为1GB。
 
 本办法自2024年7月1日起施行，2019年发布的办法同时废止。
 """
-
-
-@pytest.fixture(scope="module")
-def reader():
-    return Reader.load()
 
 
 @pytest.mark.parametrize(

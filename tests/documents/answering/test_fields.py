@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from dureader import Collection, Reader
+from dureader import Collection
 
 FORM = """工程名称：滨江小学扩建工程
 建设单位（以下简称甲方）：滨江区教育局
@@ -17,11 +17,6 @@ FORM = """工程名称：滨江小学扩建工程
 合同金额：
 预付款：120万元
 """
-
-
-@pytest.fixture(scope="module")
-def reader():
-    return Reader.load()
 
 
 @pytest.mark.parametrize(

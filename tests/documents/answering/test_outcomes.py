@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from dureader import Collection, Reader
+from dureader import Collection
 from helpers import dureader, read_lines
 
 RULES = """# 门店守则
@@ -40,11 +40,6 @@ ROUTES = """起点,终点,票价,班次
 蚌埠,芜湖,96元,BB-21
 """
 NOTE = "备用金由出纳保管，每月盘点一次。\n\n门店的备用金上限为{}元。"
-
-
-@pytest.fixture(scope="module")
-def reader():
-    return Reader.load()
 
 
 def folder_of(reader, **files):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from dureader import Collection, Reader
+from dureader import Collection
 
 TEXT = """# 会员须知
 
@@ -34,11 +34,6 @@ TEXT = """# 会员须知
 
 书库的湿度应保持在45%至60%。
 """
-
-
-@pytest.fixture(scope="module")
-def reader():
-    return Reader.load()
 
 
 @pytest.fixture
