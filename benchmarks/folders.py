@@ -15,7 +15,7 @@ from dureader.api.documents import named_reader
 from dureader.api.options import parse_options
 from dureader.devices.runtime import reuse_freed_memory
 from dureader.documents.answering.choice import Choice
-from dureader.documents.answering.extent import LONGEST_ANSWER
+from dureader.documents.answering.clauses import LONGEST_ANSWER
 from dureader.documents.answering.reading import SectionReader
 from dureader.documents.collection import searcher_of
 from dureader.documents.evaluation.labelled import Labelled, read_questions
@@ -69,6 +69,7 @@ def print_answers(name: str, outcomes: list[Outcome]) -> None:
         f"{name}: right {total.right} of {total.given} given {ranges.get('right_of_given', '')}; "
         f"of {total.answerable} with an answer, in sight {total.in_sight} {ranges['in_sight']}, "
         f"best guess right {total.right + total.lost_by_declining}; "
+        f"marked rightly {total.marked_rightly}; "
         f"refused {total.refused} of {total.unanswerable}",
         flush=True,
     )

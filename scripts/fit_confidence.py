@@ -23,15 +23,19 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 import dureader
 import near_misses
 from dureader.api.documents import store_confidence
 from dureader.baseline.segmentation import segment
 from dureader.data.fingerprint import file_digest
+from dureader.data.inputs import Inputs
+from dureader.data.reading import read_records
 from dureader.devices.runtime import reuse_freed_memory
+from dureader.documents.answering.asked import Asked
 from dureader.documents.answering.confidence import GENERAL_FILE
-from dureader.documents.answering.reading import SectionReader
+from dureader.documents.answering.reading import SectionReader, match_of
 from dureader.documents.evaluation.fitting import Trial, fit_confidence
 from dureader.documents.evaluation.labelled import Labelled, read_questions
 from dureader.documents.evaluation.rightness import holds_answer
@@ -44,11 +48,12 @@ from dureader.models.sources import PACKAGED
 from everyday_data import is_held_back
 
 ROOT = Path(__file__).resolve().parent.parent
-HOW_SURE = ("reader", "reader_behind")
+HOW_SURE = ("reader",)
+SAID_TO_BE_ABSENT = 91  # per cent of the questions that are off a folder's topic
 NEAR_THE_TEXT = ("lexical", "structure", "unanswerable")  # kinds of everyday questions
 SHARE_WITH_NEAR_MISSES = 0.3  # of the everyday questions, which would else outnumber the rest
 
-Asked = tuple[Labelled, Retrieval, bool]  # and whether it is a usual question
+Searched = tuple[Labelled, Retrieval, bool]  # and whether it is a usual question
 
 
 def questions_in(shared: Path) -> Iterator[tuple[str, Path, Labelled]]:
@@ -71,7 +76,7 @@ def was_trained_on(question: Labelled, shared: Path) -> bool:
     return (shared / "data/everyday/documents" / file).is_file() and not is_held_back(file)
 
 
-def searched(shared: Path) -> Iterator[Asked]:
+def searched(shared: Path) -> Iterator[Searched]:
     questions = list(questions_in(shared))
     words = {word for *_, question in questions for word in segment(question.question)}
     nouns = sorted(filter(near_misses.is_a_noun, words))
@@ -89,7 +94,7 @@ def searched(shared: Path) -> Iterator[Asked]:
                 yield Labelled(text, [], question.file), searcher(path).search(text), False
 
 
-def trials_of(folder: Path, asked: list[Asked], work: Path) -> list[Trial]:
+def trials_of(folder: Path, asked: list[Searched], work: Path) -> list[Trial]:
     """The reader is asked nothing twice."""
     reader: Any = dureader.Reader.load(folder).answerer
     path = work / f"read-{file_digest(str(folder / WEIGHTS_FILE))[:16]}.json"
@@ -106,11 +111,22 @@ def trials_of(folder: Path, asked: list[Asked], work: Path) -> list[Trial]:
     sections: Any = SectionReader(reader)
     try:
         return [
-            Trial(question, sections.read(question.question, lambda _, r=found: r), is_usual)
+            Trial(question, sections.read(question.question, lambda *_, r=found: r), is_usual)
             for question, found, is_usual in asked
         ]
     finally:
         write_json(path, kept, indent=None)
+
+
+def least_match(shared: Path) -> float:
+    """Questions from the web, asked of three folders that do not speak of them."""
+    files = sorted(map(str, (shared / "data/mini/trainset").iterdir()))
+    questions = [record.question for record, _ in read_records(Inputs(files))]
+    matches = []
+    for name in ("handbook", "office", "company"):
+        searcher = Searcher(IndexedFiles([str(shared / "data" / name / "documents")]))
+        matches += [match_of(Asked(found), found) for found in map(searcher.search, questions)]
+    return round(float(np.percentile(matches, SAID_TO_BE_ABSENT)), 3)
 
 
 def weak_reader(shared: Path, work: Path) -> Path:
@@ -150,10 +166,12 @@ def main() -> None:
     base = trials_of(PACKAGED / "base", unseen, args.work)
     weak = trials_of(weak_reader(args.shared, args.work), asked, args.work)
     of_starter = reported("starter", fit_confidence([starter]))
+    of_starter.least_match = least_match(args.shared)
     store_confidence(PACKAGED / "starter", of_starter)
     store_confidence(PACKAGED / "base", reported("base", fit_confidence([base], of_starter)))
-    general = fit_confidence([starter, base, weak], leave_out=HOW_SURE)
-    write_json(GENERAL_FILE, reported("general", general))
+    general = reported("general", fit_confidence([starter, base, weak], leave_out=HOW_SURE))
+    general.least_match = of_starter.least_match
+    write_json(GENERAL_FILE, general)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ from dataclasses import replace
 from msgspec.structs import replace as changed
 
 from dureader.baseline.segmentation import segment
-from dureader.documents.answering.scope import CLAUSE
-from dureader.documents.answering.tiers import amounts_in
+from dureader.documents.answering.clauses import CLAUSE
+from dureader.documents.answering.quantities import quantities_in
 from dureader.documents.evaluation.labelled import Labelled
 from dureader.documents.evaluation.rightness import holds_answer, holds_reference
 from dureader.documents.parsing.blocks import Block, Piece, row_block
@@ -68,7 +68,7 @@ def about_something_else(
     said = " ".join([*(c for c in clauses if holds_reference(question, c)), *hit.section.path[-1:]])
     everything = " ".join(f"{hit.context} {hit.section.text}" for hit in hits)
     numbers = [n for n in re.findall(r"\d+", text) if re.search(rf"(?<!\d){n}(?!\d)", said)]
-    if numbers and not any(amount.is_a_range for amount in amounts_in(said)) and rng.random() < 0.6:
+    if numbers and not any(q.is_a_range for q in quantities_in(said)) and rng.random() < 0.6:
         old = rng.choice(numbers)
         others = [str(int(old) + step) for step in range(1, 40)]
         others = [n for n in others if not re.search(rf"(?<!\d)0*{n}(?!\d)", everything)][:3]

@@ -161,6 +161,11 @@ def sections(name, data, notes=None):
     return list(sections_of(parse(name, data, [] if notes is None else notes)))
 
 
+def value_of(found):
+    """The marked value of an answer; empty for any other outcome."""
+    return found.guess.text if found.text else ""
+
+
 def section_texts(name, data=None, notes=None):
     """Of the file of that name, unless its contents are given."""
     data = Path(name).read_bytes() if data is None else data

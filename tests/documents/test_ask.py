@@ -116,8 +116,8 @@ def test_a_refusal_shows_the_nearest_sections_unless_any_confidence_will_do():
 
 
 def test_the_library_and_the_command_give_the_same_answers():
-    printed = ask("图书馆几点开门？", SAMPLE / "notes.md", "--n_best", 2)
-    found = Collection(SAMPLE / "notes.md").ask("图书馆几点开门？", 2)
+    printed = ask("借期是多久？", SAMPLE / "notes.md", "--n_best", 2)
+    found = Collection(SAMPLE / "notes.md").ask("借期是多久？", 2)
     answers = [(own.text, own.line, own.confidence) for own in (found, *found.others)]
     assert answers == [
         (o["text"], o["line"], o["confidence"]) for o in (printed, *printed["others"])
@@ -128,9 +128,9 @@ def test_the_library_and_the_command_give_the_same_answers():
 
 def test_an_answer_is_of_the_kind_that_is_asked_for():
     notes = Collection(SAMPLE / "notes.md")
-    place = notes.ask("读书会在哪里举办？").text
+    place = notes.ask("读书会在哪里举办？").guess.text
     assert "报告厅" in place and "周六" not in place
-    assert notes.ask("可以借几本书").text == "八本"
+    assert notes.ask("可以借几本书").guess.text == "八本"
 
 
 def test_a_cell_may_share_a_word_with_the_name_of_its_row():
@@ -168,7 +168,7 @@ STEPS = "# 打印机\n\n更换墨盒的步骤如下：\n\n1. 打开前盖\n2. �
 )
 def test_the_answer_follows_the_structure_and_the_question(name, text, question, expected):
     Path(name).write_text(text, "utf-8")
-    assert ask(question, name)["text"] == expected
+    assert ask(question, name)["guess"]["text"] == expected
 
 
 def test_the_shared_cases(shared):
@@ -194,17 +194,19 @@ def towns():
 def test_evaluation_says_what_lost_each_question(towns):
     more = [
         {"question": "青溪镇有多少个村？", "answers": ["全镇有三十一个"]},
-        {"question": "白沙镇有多少个村？", "answers": ["全镇有"]},
+        {"question": "白沙镇有多少个村？", "answers": ["山顶"]},
         {"question": "Who wrote it?", "answers": []},
     ]
+    with Path("towns/1.md").open("a", encoding="utf-8") as file:
+        file.write("山顶很美。")
     write_lines("q.jsonl", towns[:3] + more)
     rows = [f"{own['question']},{''.join(own['answers'])}" for own in towns[:3] + more]
     Path("q.csv").write_bytes("\r\n".join(["question,answer", *rows]).encode("gbk"))
     flags = "evaluate", "--documents", "towns", "--questions"
     tally = dureader(*flags, "q.jsonl", "--json").json()
     assert tally == dureader(*flags, "q.csv", "--json").json()
-    counts = "right", "lost_by_retrieval", "lost_by_reading", "refused"
-    assert [tally[name] for name in counts] == [3, 1, 1, 1]
+    counts = "right", "lost_by_retrieval", "lost_by_reading", "refused", "marked_rightly"
+    assert [tally[name] for name in counts] == [3, 1, 1, 1, 3]
     assert "lost by declining: 3" in dureader(*flags, "q.csv", "--min_confidence", 1).out
     write_lines("q.jsonl", [towns[0], {"question": "多少？"}])
     assert "q.jsonl, line 2" in dureader(*flags, "q.jsonl", code=1).err

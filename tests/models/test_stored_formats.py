@@ -54,7 +54,7 @@ def test_a_folder_of_format_3_answers_and_its_fit_to_the_old_evidence_is_not_use
     check_answers(THIRD / "tuned", THIRD / "questions.json", THIRD / "tuned.answers.json")
     notes = Collection(SAMPLE / "notes.md", THIRD / "tuned")
     # That fit would give 0.73 to every candidate.
-    assert notes.ask("借期是多久？").text == "三十天"
+    assert notes.ask("借期是多久？").guess.text == "三十天"
     assert notes.ask("馆长的借期是几年？", min_confidence=0).confidence < 0.5
 
 

@@ -67,7 +67,9 @@ def test_an_edit_is_noticed_and_a_link_out_of_the_folder_is_not_followed(served)
     url, folder = served
     for length in (700, 800):
         (folder / "new.txt").write_text(f"隧道全长{length}米。", "utf-8")
-        assert call(url, "/ask", {"question": "隧道全长多少米？"})[1]["text"] == f"{length}米"
+        assert (
+            call(url, "/ask", {"question": "隧道全长多少米？"})[1]["text"] == f"隧道全长{length}米"
+        )
     assert "8642" not in str(call(url, "/ask", {"question": "保险柜的密码是多少？"}))
     assert call(url, "/../secret.txt")[0] == call(url, "/notes.md")[0] == 404
 

@@ -11,7 +11,7 @@ from dureader.api.documents import collection_of, named_reader
 from dureader.api.options import Options
 from dureader.cli.options import Option, Parser
 from dureader.cli.printing import print_json
-from dureader.documents.answering.finding import Finding
+from dureader.documents.answering.finding import LEAST_MARKED, Finding
 from dureader.errors import UsageError
 from dureader.files.streams import STDIN
 from dureader.files.terminal import printable
@@ -126,19 +126,28 @@ def _as_text(found: Finding) -> str:
 
 
 def _answer(found: Finding) -> str:
-    if found.guess:
+    assert found.guess
+    if not found.text:
         return _passage(found.guess)
-    before, answer, after = found.context
+    before, value, after = found.guess.context
     before = printable(before[-_CONTEXT:].rpartition("\n")[2])
     after = printable(after[:_CONTEXT].partition("\n")[0])
-    text = "\n".join(map(printable, answer.split("\n")))  # a list keeps its lines
-    marked = f"{place_of(found)}: {before}{_marked(printable(answer), '')}{after}"
+    marked = f"{place_of(found)}: {before}{_marked(printable(value), '')}{after}"
+    text = _in_its_sentence(found)
     text = f"{found.yesno}: {text}" if found.yesno else text
     return "\n".join([text, "", marked, *_notes(found), f"  confidence {found.confidence:.2f}"])
 
 
+def _in_its_sentence(found: Finding) -> str:
+    """A list keeps its lines."""
+    before, value, after = ("\n".join(map(printable, t.split("\n"))) for t in found.marked)
+    return f"{before}{_marked(value, '')}{after}" if before or after else value
+
+
 def _passage(guess: Finding) -> str:
     before, answer, after = map(_indented, guess.context)
+    if guess.confidence < LEAST_MARKED:
+        return "\n".join([f"{place_of(guess)}:", f"  {before}{answer}{after}", *_notes(guess)])
     note = f"  the marked guess is unsure: confidence {guess.confidence:.2f}"
     text = f"  {before}{_marked(answer, '?')}{after}"
     return "\n".join([f"{place_of(guess)}:", text, *_notes(guess), note])
@@ -161,6 +170,6 @@ def _indented(text: str) -> str:
 def _notes(found: Finding) -> list[str]:
     headings = [f"  {printable(' > '.join(found.headings))}"] if found.headings else []
     versions = (
-        f"  another version, {place_of(v)}, has: {printable(v.text)}" for v in found.versions
+        f"  another version, {place_of(v)}, has: {_in_its_sentence(v)}" for v in found.versions
     )
     return [*headings, *versions]

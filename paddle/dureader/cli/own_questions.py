@@ -29,6 +29,7 @@ def print_tally(tally: Tally, as_json: bool) -> None:
     if tally.given:
         share = f"{tally.right / tally.given:.0%} {ranges['right_of_given']}"
         say(f"right, of the answers given: {tally.right}, or {share}")
+        say(f"the marked value is right: {tally.marked_rightly} of {tally.given}")
     if tally.answerable:
         say(f"answer in sight: {tally.in_sight} of {tally.answerable} {ranges['in_sight']}")
         say(f"right: {tally.right} of {tally.answerable} answerable questions {ranges['right']}")

@@ -8,6 +8,7 @@ from functools import partial
 from dureader.documents.answering.finding import Finding, whole_section
 from dureader.documents.answering.reading import SectionReader
 from dureader.documents.answering.reasons import with_unread
+from dureader.documents.parsing.notes import loses_text
 from dureader.documents.retrieval.indexed_files import IndexedFiles
 from dureader.documents.retrieval.search import SECTIONS_READ, Searcher
 from dureader.errors import DuReaderError
@@ -103,7 +104,7 @@ class Collection:
         with self._loading:
             self._reader = self._reader or SectionReader(Reader.load().answerer)
         found = self._reader.read(question, search).answer(n_best, min_confidence, ranked)
-        unread = len(self._searcher.files.skipped)
+        unread = sum(map(loses_text, self._searcher.files.skipped.values()))
         return found if found.text else replace(found, reason=with_unread(found.reason, unread))
 
 

@@ -21,7 +21,7 @@ class SectionCalibration(Struct):
     weights: dict[str, float]  # of a logistic regression: whether the best candidate is right
     threshold: float
     ranking: dict[str, float] = {}  # of a softmax over a question's candidates
-    least_match: float = 0.0  # below this share of the question, the files do not speak of it
+    least_match: float = 0.0  # below this weight of a question, the files do not speak of it
 
 
 def evidence(answerable: float, score: float) -> list[float]:

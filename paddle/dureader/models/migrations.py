@@ -9,7 +9,7 @@ import msgspec
 
 from dureader.errors import DuReaderError
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 def _to_2(config: dict[str, Any]) -> None:
@@ -20,11 +20,11 @@ def _to_2(config: dict[str, Any]) -> None:
     config.update(calibration=None, yesno_label=None)
 
 
-def _to_4(config: dict[str, Any]) -> None:
-    config["section_calibration"] = None  # format 3 fitted it to evidence that is gone
+def _to_5(config: dict[str, Any]) -> None:
+    config["section_calibration"] = None  # formats 3 and 4 fitted it to evidence that is gone
 
 
-_STEPS = {2: _to_2, 4: _to_4}
+_STEPS = {2: _to_2, 5: _to_5}
 
 
 def migrated(stored: object) -> dict[str, Any]:

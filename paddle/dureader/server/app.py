@@ -10,7 +10,7 @@ from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response
 
-from dureader.documents.answering.extent import LONGEST_ANSWER
+from dureader.documents.answering.clauses import LONGEST_ANSWER
 from dureader.documents.answering.finding import Finding
 from dureader.documents.collection import Collection
 from dureader.files.terminal import printable

@@ -56,19 +56,29 @@ def make_server(
 
     @tool
     def ask(question: _Question, only: _Only = None) -> dict[str, Any]:
-        """Gives one short answer, cut from the documents, where it is sure of one.
+        """Gives the sentence or the table's cell that answers, where it is sure of one.
 
-        It suits a value, a date or a table's cell. The `outcome` is `answer`, `passage` or
-        `nothing`. For a passage, read the `nearest` sections yourself: the `guess` is often wrong.
+        `marked` is that text with the value in 【】. Read all of it: its other words may limit or
+        deny the value. The `outcome` is `answer`, `passage` or `nothing`.
+        For a passage, read the `nearest` sections yourself: the `guess` is often wrong.
         Call `search` in other words before you say that the documents hold no answer.
         """
         with _as_a_tool_error():
             found = ready().ask(question, min_confidence=min_confidence, only=only)
         if found.text:
-            return {"outcome": found.outcome, **_in_its_section(found)}
+            marked = "{}【{}】{}".format(*found.marked)
+            return {"outcome": found.outcome, "marked": marked, **_in_its_section(found)}
         nearest = list(map(_placed, found.nearest))
-        reply = {"outcome": found.outcome, "text": "", "reason": found.reason, "nearest": nearest}
-        return reply | ({"guess": _in_its_section(found.guess)} if found.guess else {})
+        reply: dict[str, Any] = {
+            "outcome": found.outcome,
+            "text": "",
+            "reason": found.reason,
+            "nearest": nearest,
+        }
+        if found.guess:
+            marked = "{}【?{}?】{}".format(*found.guess.context)
+            reply["guess"] = {"marked": marked, **_in_its_section(found.guess)}
+        return reply
 
     @tool
     def files() -> dict[str, Any]:

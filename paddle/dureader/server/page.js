@@ -1,7 +1,7 @@
 "use strict";
 // Text from documents goes into the page through textContent alone, so it stays text.
 // Addresses are relative, so the page works under any path.
-const CANDIDATES = 50, SHOWN_AT_ONCE = 3;
+const CANDIDATES = 50, SHOWN_AT_ONCE = 3, LEAST_MARKED = 0.1;
 const preferred = navigator.languages.map((tag) => tag.slice(0, 2).toLowerCase());
 const language = preferred.find((code) => code in WORDS) ?? "en";
 const say = (key, number) => WORDS[language][key].replace("#", number);
@@ -90,14 +90,14 @@ async function openOriginal(found) {
   } else Object.assign(document.createElement("a"), { href: address, download: found.file.split("/").pop() }).click();
 }
 
-function addSection(card, found, isAnswer) {
+function addSection(card, found, isMarked) {
   const characters = [...found.context.join("")]; // the service counts whole characters
   const from = [...found.context[0]].length, to = from + [...found.context[1]].length;
   function addRange(parent, start, end) {
     const edges = [start, from, to, end].map((edge) => Math.min(Math.max(edge, start), end));
     for (const n of [0, 1, 2]) {
       const text = characters.slice(edges[n], edges[n + 1]).join("");
-      if (text) add(parent, n === 1 && isAnswer ? "mark" : "span", text);
+      if (text) add(parent, n === 1 && isMarked ? "mark" : "span", text);
     }
   }
   const section = add(card, "div", "", "section");
@@ -126,21 +126,27 @@ function addSection(card, found, isAnswer) {
 function addFinding(parent, found, kind) {
   const level = found.outcome === "answer" ? "sure" : "guess", isAnswer = kind !== "nearest";
   const card = add(parent, "article", "", isAnswer ? `${kind} ${level}` : kind);
-  if (kind === "best") add(card, "p", say(level), "verdict");
+  const isMarked = isAnswer && (level === "sure" || found.confidence >= LEAST_MARKED);
+  if (kind === "best") add(card, "p", say(isMarked ? level : "unmarked"), "verdict");
   if (found.outcome === "answer") { // a guess is only marked inside its section
     const answer = add(card, "p", "", "answer"), from = [...found.context[0]].length;
     if (found.yesno) add(answer, "b", say(found.yesno), "yesno");
     const isCode = found.parts.some(({ kind, start, end }) => kind === "code" && start <= from && from < end);
-    add(answer, isCode ? "code" : "span", found.context[1]).lang = "zh";
+    const words = add(answer, isCode ? "code" : "span"), [before, value] = found.guess.context;
+    const start = before.length - found.context[0].length, text = found.context[1];
+    words.lang = "zh";
+    words.append(text.slice(0, start));
+    add(words, value === text ? "span" : "mark", value);
+    words.append(text.slice(start + value.length));
   }
   if (found.headings.length) add(card, "p", found.headings.join(" › "), "headings").lang = "zh";
-  addSection(card, found, isAnswer);
+  addSection(card, found.guess ?? found, isMarked);
   const place = [
     found.file,
     found.line && say("line", found.line),
     found.page && say("page", found.page),
     found.ocr && say("ocr"),
-    isAnswer && say("confidence", Math.floor(100 * found.confidence)),
+    isMarked && say("confidence", Math.floor(100 * found.confidence)),
   ];
   const line = add(card, "p", place.filter(Boolean).join(" · "), "place");
   if (served.gives_originals) add(line, "button", say("original"), "original").onclick = () => openOriginal(found);
@@ -159,7 +165,7 @@ function addMarking(card, question, found) {
   }
   add(box, "span", say("kept"));
   add(box, "button", say("right"), "right").onclick = () =>
-    send({ mark: "right", ...(found.text ? { answers: [found.text], file: found.file } : { answers: [] }) });
+    send({ mark: "right", ...(found.text ? { answers: [found.guess.text], file: found.file } : { answers: [] }) });
   add(box, "button", say("wrong"), "wrong").onclick = async () => {
     if (!(await send({ mark: "wrong" }))) return;
     box.replaceChildren(say("correct")); // no thanks yet: the correction is still to be saved

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from dureader import Collection
-from helpers import read_lines
+from helpers import read_lines, value_of
 
 TABLE = """2023年仓库一览,,,,,
 编号,名称,月租,,启用日期,说明
@@ -24,14 +24,14 @@ TABLE = """2023年仓库一览,,,,,
         ("一号仓的说明里最多存放多少天？", "不得超过30天"),
         ("二号仓的月租是多少？", ""),  # two cells fit equally
         ("四号仓旺季的月租是多少？", ""),
-        ("2024年二号仓旺季的月租是多少？", None),
+        ("2024年二号仓旺季的月租是多少？", ""),
         ("二号仓的面积是多少？", ""),
     ],
 )
 def test_the_question_chooses_one_cell_or_none(reader, question, answer):
     Path("a.csv").write_text(TABLE, "utf-8")
     found = Collection("a.csv", reader).ask(question)
-    assert found.confidence < 0.5 if answer is None else found.text == answer
+    assert found.text == answer
     if answer:
         assert found.headings == ("2023年仓库一览",) and found.parts[0].name == "编号"
 
@@ -45,7 +45,9 @@ def test_the_shared_cases_of_office_files(shared, reader):
     }
 
     def is_right(case):
-        text = folders[case["file"]].ask(case["question"], min_confidence=0).text.replace(" ", "")
+        text = value_of(folders[case["file"]].ask(case["question"], min_confidence=0)).replace(
+            " ", ""
+        )
         wanted = [answer.replace(" ", "") for answer in case["answers"]]
         return not any(part in text for part in case.get("not", [])) and any(
             re.search(rf"(?<!\d){re.escape(own)}(?!\d)", text) and len(text) <= len(own) + 12

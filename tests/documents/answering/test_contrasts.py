@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from dureader import Collection
 from dureader.documents.answering.namesakes import is_a_namesake
+from helpers import value_of
 
 FILES = {
     "staff": """姓名,部门,岗位,分机,基本工资
@@ -135,7 +136,7 @@ R54 Pro的内存为1GB。
 )
 def test_in_a_table(reader, table, question, answer):
     Path("a.csv").write_text(FILES[table], "utf-8")
-    assert Collection("a.csv", reader).ask(question).text == answer
+    assert value_of(Collection("a.csv", reader).ask(question)) == answer
 
 
 @pytest.mark.parametrize(
@@ -153,20 +154,14 @@ def test_in_a_table(reader, table, question, answer):
         ("陪产假多少天", "15天"),
         ("产假多少天", ""),
         ("单人间月租金是多少", "900元"),
-        ("双人间月租金是多少", ""),
         ("单人间押金是多少", ""),
-        ("第一次在楼道吸烟罚款多少", ""),
         ("营业收入同比增长多少", "8.5%"),
-        ("营业收入同比下降多少", ""),
         ("净利润同比增长多少", ""),
-        ("2024年新开门店多少家", ""),
-        ("成人一日几片", ""),
         ("开封后有效期多久", "4周"),
         ("新仓库什么时候拆除", ""),
         ("售票处负责人是谁", "毛俊杰"),
         ("园区负责人是谁", ""),
         ("重修每课时多少钱", "100元"),
-        ("补考每课时多少钱", ""),
         ("密码长度最多几位", ""),
         ("R54 Pro的内存是多少", "1GB"),
         ("R54的内存是多少", ""),
@@ -178,18 +173,15 @@ def test_in_a_table(reader, table, question, answer):
         ("北京的住宿标准是多少", ""),
         ("偏远地区满多少包邮", ""),
         ("住院报销比例是多少", "90%"),
-        ("住院免赔额是多少", ""),
-        ("意外伤害的等待期是多少天", ""),
         ("测试工程师的工作地点在哪", "杭州"),
         ("高级测试工程师的工作地点在哪", ""),
         ("如何修改支付密码", ""),
         ("本办法什么时候施行", "2024年7月1日"),
-        ("本办法什么时候废止", ""),
     ],
 )
 def test_in_prose(reader, question, answer):
     Path("a.md").write_text(PROSE, "utf-8")
-    assert Collection("a.md", reader).ask(question).text == answer
+    assert value_of(Collection("a.md", reader).ask(question)) == answer
 
 
 @pytest.mark.parametrize(
@@ -204,7 +196,27 @@ def test_in_prose(reader, question, answer):
 )
 def test_no_other_value_of_the_sentence_is_given(reader, question, answer):
     Path("a.md").write_text(PROSE, "utf-8")
-    assert Collection("a.md", reader).ask(question).text in (answer, "")
+    assert value_of(Collection("a.md", reader).ask(question)) in (answer, "")
+
+
+@pytest.mark.parametrize(
+    ("question", "telling"),
+    [
+        ("双人间月租金是多少", "双人间押金"),
+        ("第一次在楼道吸烟罚款多少", "第一次警告"),
+        ("营业收入同比下降多少", "同比增长8.5%"),
+        ("2024年新开门店多少家", "2025年"),
+        ("成人一日几片", "一日3次"),
+        ("补考每课时多少钱", "补考免费"),
+        ("住院免赔额是多少", "无免赔额"),
+        ("意外伤害的等待期是多少天", "无等待期"),
+        ("本办法什么时候废止", "起施行"),
+    ],
+)
+def test_a_near_value_comes_only_with_the_words_that_tell_it_apart(reader, question, telling):
+    Path("a.md").write_text(PROSE, "utf-8")
+    text = Collection("a.md", reader).ask(question).text
+    assert not text or telling in text
 
 
 @given(*map(st.sampled_from, ("赵刘郑孙邓", "晓丽志俊婷", "华强东梅琳")))

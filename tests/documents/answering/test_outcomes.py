@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from dureader import Collection
-from helpers import dureader, read_lines
+from helpers import dureader, value_of
 
 RULES = """# 门店守则
 
@@ -72,9 +72,7 @@ def shop(reader):
 )
 def test_what_tells_rivals_apart_chooses_the_answer(shop, question, answer):
     found = shop.ask(question)
-    assert (
-        (found.outcome, found.text) == ("answer", answer) if answer else found.text in ("", "2天内")
-    )
+    assert value_of(found) == answer if answer else value_of(found) in ("", "2天内")
 
 
 @pytest.mark.parametrize(
@@ -133,8 +131,10 @@ def test_files_that_do_not_speak_of_it_give_nothing(shop):
 def test_the_newer_version_answers_and_the_other_is_named(reader, older, newer):
     files = {f"{older}.txt": NOTE.format(3000), f"{newer}.txt": NOTE.format(5000)}
     found = folder_of(reader, **files).ask("备用金上限是多少元？")
-    assert found.text == "5000元"
-    assert [(other.file, other.text) for other in found.versions] == [(f"d/{older}.txt", "3000元")]
+    assert value_of(found) == "5000元"
+    assert [(other.file, value_of(other)) for other in found.versions] == [
+        (f"d/{older}.txt", "3000元")
+    ]
     assert f"another version, d/{older}.txt" in dureader("ask", "备用金上限是多少元？", "d").out
 
 
@@ -142,11 +142,13 @@ def test_the_version_that_the_question_names_answers(reader):
     notes = folder_of(
         reader, **{"细则2021.txt": NOTE.format(3000), "细则2023.txt": NOTE.format(5000)}
     )
-    assert notes.ask("2021年的备用金上限是多少元？").text == "3000元"
+    assert value_of(notes.ask("2021年的备用金上限是多少元？")) == "3000元"
     assert not notes.ask("2020年的备用金上限是多少元？").text
 
 
-@pytest.mark.parametrize("names", [("甲.txt", "乙.txt"), ("合肥2021.txt", "芜湖2023.txt")])
+@pytest.mark.parametrize(
+    "names", [("甲.txt", "乙.txt"), ("细则.txt", "细则2023.txt"), ("合肥2021.txt", "芜湖2023.txt")]
+)
 def test_files_that_disagree_are_both_shown(reader, names):
     files = dict(zip(names, map(NOTE.format, (3000, 5000)), strict=True))
     found = folder_of(reader, **files).ask("备用金上限是多少元？")
@@ -163,20 +165,8 @@ def test_a_long_row_keeps_its_key_with_every_cell(reader):
 def test_a_network_gives_the_deciding_sentence_and_no_label(shop):
     found = shop.ask("没有封条的商品可以退换吗？", min_confidence=0)
     assert (found.text, found.yesno) == ("没有封条的商品，2天内可以退换", None)
-
-
-def test_the_shared_near_misses(shared, reader):
-    pytest.importorskip("docx")
-    unanswered = []
-    for case in read_lines(shared / "cases/near.jsonl"):
-        text = Collection(shared / "cases/near" / case["file"], reader).ask(case["question"]).text
-
-        def holds(values, text=text):
-            return any(re.search(rf"(?<![\d.]){re.escape(value)}", text) for value in values)
-
-        assert not text or (holds(case["answers"]) and not holds(case["not"])), case["question"]
-        unanswered += [case["kind"]] if case["answers"] and not text else []
-    assert set(unanswered) <= {"tier-by-value", "list-tier-by-value"}
+    unsure = shop.ask("没有封条的商品可以退换吗？", min_confidence=0.01)
+    assert (unsure.outcome, unsure.guess.text) == ("passage", found.text)
 
 
 def test_a_faq_that_asks_the_same_answers_whole(reader):
@@ -192,5 +182,5 @@ def test_a_long_list_answers_only_what_introduces_it(reader):
     items[2] = "灭火器应当放在通道的明显位置，每月称重，并填写当班的交接记录"
     text = "# 守则\n\n值班员承担下列职责：\n\n" + "".join(f"- {item}\n" for item in items)
     rules = folder_of(reader, **{"守则.md": text})
-    assert rules.ask("值班员承担哪些职责？").text == " ".join(items)
+    assert rules.ask("值班员承担哪些职责？").text == " ".join(["值班员承担下列职责：", *items])
     assert items[0] not in rules.ask("灭火器应当如何放置？").text

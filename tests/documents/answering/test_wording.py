@@ -4,8 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dureader.documents.answering.tiers import amounts_in, is_the_tier
-from dureader.documents.answering.units import fit_of_unit
+from dureader.documents.answering.quantities import (
+    fit_of_unit,
+    is_in_another_unit,
+    is_the_tier,
+    quantities_in,
+    tiers_in,
+    values_in,
+)
 from dureader.documents.answering.wording import NOT, placed_tokens, wording_of
 from dureader.documents.parsing.forms import for_matching
 from dureader.documents.retrieval.numerals import in_digits
@@ -66,13 +72,13 @@ def test_a_number_has_one_spelling(number):
     ],
 )
 def test_a_tier_has_its_ends(text, inside, outside):
-    [tier] = amounts_in(text)
+    [tier] = tiers_in(text, "")
     assert all(map(tier.holds, inside)) and not any(map(tier.holds, outside))
 
 
 @given(st.sets(st.integers(1, 40), min_size=2, max_size=5), st.integers(0, 50))
 def test_of_open_tiers_only_the_nearest_holds(starts, years):
-    tiers = [amounts_in(f"满{start}年")[0] for start in starts]
+    tiers = [tiers_in(f"满{start}年", "年")[0] for start in starts]
     chosen = [tier.low for tier in tiers if is_the_tier(tier, years, tiers)]
     assert chosen == sorted(start for start in starts if start <= years)[-1:]
     assert all(tier.high == math.inf for tier in tiers)
@@ -91,3 +97,29 @@ def test_of_open_tiers_only_the_nearest_holds(starts, years):
 )
 def test_the_unit_fits_the_question(question, answer, fit):
     assert fit_of_unit(question, answer) == fit
+
+
+@given(
+    st.integers(1, 999),
+    st.sampled_from(["毫升", "升", "个工作日", "万元", "平方米", "号楼", "mm", "%"]),
+    st.sampled_from(["", "不超过", "每次"]),
+)
+def test_a_value_and_a_tier_have_the_same_unit(number, unit, before):
+    assert values_in(f"用量{before}{number}{unit}，请注意") == [f"{number}{unit}"]
+    [ours] = quantities_in(f"{before}{number}{unit}")
+    assert tiers_in(f"{number}{unit}以上", ours.unit) and not tiers_in(f"{number}{unit}以上", "吨")
+
+
+@pytest.mark.parametrize(
+    ("question", "cell", "names", "differs"),
+    [
+        ("预算是多少元", "860", ["预算", "单位：万元"], True),
+        ("预算是多少钱", "860", ["预算（千元）"], True),
+        ("预算是多少万元", "860", ["预算（元）", "单位：万元"], True),
+        ("预算是多少万元", "860", ["预算", "金额单位：人民币万元"], False),
+        ("预算是多少元", "860万元", ["预算", "单位：万元"], False),
+        ("编制是多少人", "12", ["编制", "单位：万元"], False),
+    ],
+)
+def test_a_bare_cell_has_its_tables_unit(question, cell, names, differs):
+    assert is_in_another_unit(question, cell, names) == differs

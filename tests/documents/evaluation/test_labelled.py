@@ -73,7 +73,7 @@ def test_the_stored_threshold_is_that_of_ask():
     config = json.loads(Path("own/config.json").read_bytes())
     for stored, text in (
         ({"weights": {"bias": 1.0}, "threshold": 0.9}, ""),
-        (None, "1260米"),
+        (None, "大桥全长1260米"),
     ):
         Path("own/config.json").write_text(json.dumps(config | {"section_calibration": stored}))
         assert (

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from dureader.documents.answering.asked import Asked, Places
 from dureader.documents.answering.changes import is_of_another_time
 from dureader.documents.answering.choice import Candidate
-from dureader.documents.answering.extent import QUANTITY
 from dureader.documents.answering.namesakes import is_a_namesake
+from dureader.documents.answering.quantities import quantities_in, values_in
 from dureader.documents.answering.scope import Scope, context_without_labels, scope_of
-from dureader.documents.answering.units import unit_of
 from dureader.documents.answering.wording import ASIDE, BREAK, wording_of
 from dureader.extensions.language.question_words import SHORT
 
@@ -37,7 +36,6 @@ class Account:
     # Where its clause has rival values: what stands with it alone, and what with a rival alone.
     in_own_words: Places
     in_own_inner_words: Places
-    in_inner_words_of_rivals: Places
     share_of_the_column: float  # that the question has of its name
     names_the_column_by_synonym: bool
     # From 0 to 1. An answer often stands where the question word does, between the same words.
@@ -54,7 +52,7 @@ class Account:
 
     @property
     def units(self) -> set[str]:
-        return set(map(unit_of, self.quantities))
+        return {quantity.kind or quantity.unit for quantity in quantities_in(self.text)}
 
     @property
     def contradicts(self) -> bool:
@@ -102,14 +100,14 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
     said = "。".join([statement, *scope.keys, scope.column, *above])
     part = f"{scope.before.rpartition('，')[2]}{text}{scope.after}"
     left, right = scope.before[-3 * _ANCHOR :] + inner[: 3 * _ANCHOR], text[-3 * _ANCHOR :]
-    own, own_inner, of_rivals = _among_values(asked, scope)
+    theirs = asked.matched("，".join(words.all for words in scope.of_rivals))
     named_keys = [key for key in scope.keys if key in asked.text]
     is_short = asked.wanted in SHORT
     return Account(
         candidate=candidate,
         text=text,
         value=wording_of(text).replace(BREAK, ""),
-        quantities=QUANTITY.findall(text),
+        quantities=values_in(text),
         scope=scope,
         said=said,
         part=part if is_short else "",
@@ -120,9 +118,8 @@ def account_of(asked: Asked, candidate: Candidate, siblings: list[str]) -> Accou
         in_sentence=in_sentence - outside,
         in_section=in_sentence if hit.section.cells else in_sentence | asked.matched(hit.text),
         by_synonym=asked.by_synonym(f"{said}。{text[-1]}") | asked.by_synonym(context),
-        in_own_words=own,
-        in_own_inner_words=own_inner,
-        in_inner_words_of_rivals=of_rivals,
+        in_own_words=(asked.matched(scope.own.all) | asked.in_tier(scope.own.all, [])[0]) - theirs,
+        in_own_inner_words=asked.matched(scope.own.inner) - theirs,
         share_of_the_column=share_of_the_column,
         names_the_column_by_synonym=asked.names_by_synonym(column, in_keys),
         anchor_before=_anchor(asked.before, asked.matched(left)),
@@ -162,14 +159,7 @@ def _in_the_row(
 
 
 def _is_a_number(text: str) -> bool:
-    return QUANTITY.findall(text) == [text]  # `fullmatch` tries every split of a long number
-
-
-def _among_values(asked: Asked, scope: Scope) -> tuple[Places, Places, Places]:
-    own = asked.matched(scope.own.all) | asked.in_tier(scope.own.all, [])[0]
-    theirs = asked.matched("，".join(words.all for words in scope.of_rivals))
-    their_inner = asked.matched("，".join(words.inner for words in scope.of_rivals))
-    return own - theirs, asked.matched(scope.own.inner) - theirs, their_inner - own
+    return values_in(text) == [text]
 
 
 def _unit(asked: Asked, answer: str) -> Places:

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import combinations
 
 from dureader.baseline.segmentation import segment
-from dureader.documents.answering.tiers import amounts_in, is_the_tier, ranges_in
+from dureader.documents.answering.quantities import is_the_tier, quantities_in, tiers_in
 from dureader.documents.answering.wording import (
     BREAK,
     NOT,
@@ -48,9 +48,8 @@ _IN_OTHER_WORDS = {
 _ENDS_IN_A_UNIT = re.compile(r"(?:多少|几)(?!个)\w\W*$")  # 多少元, 几天
 _LINK = re.compile("([是为在有到要由和与])")
 _NUMBER = re.compile(r"⟨[\d.]+⟩")
-_KEY_WORD = re.compile(
-    "[甲乙丙丁][方类级等]|(?<![以线网马])[上下](?:[个一半]?[年月周]|季度)|[去明]年"
-)
+OTHER_TIME = re.compile("(?<![以线网马])[上下](?:[个一半]?[年月周]|季度)|[去明]年")
+_KEY_WORD = re.compile(f"[甲乙丙丁][方类级等]|{OTHER_TIME.pattern}")
 _YEAR = re.compile(r"⟨(?:19|20)\d\d⟩")
 _SHORT_NUMBER = re.compile(r"⟨\d\d?⟩")
 _DENIED = re.compile(f"{NOT}(?!超过|[少低高多大小]于|[满足到]⟨)([^{BREAK}⟨]{{1,2}})")  # no bound
@@ -74,9 +73,6 @@ class Asked:
             self.weights[n] *= not (token == "年" and _YEAR.fullmatch(self.tokens[n - 1]))
         self.all = self._where(lambda n: self.weights[n] > 0)
         self.keys = self._where(self._is_a_key)
-        han = self.all & self._where(lambda n: len(self.tokens[n]) == 1 and self.tokens[n] != NOT)
-        self.latin = self._where(lambda n: self.tokens[n][1:2].isalpha()) - self.keys
-        self.nouns = frozenset(n for n in han if lexicon.may_name(self.words[n]))
         self.vague = self._where(self._is_vague)
         starts = (found.start for found in question_words(text) if found.entry is not POLITE)
         asking = min((start for start in starts if start in gaps), default=len(text))
@@ -93,9 +89,9 @@ class Asked:
             for found in re.finditer(re.escape(word), text)
         ]
         self.points = [
-            (places, point, amount.unit)
-            for amount in amounts_in(text)
-            for start, point in amount.places
+            (places, point, quantity.unit)
+            for quantity in quantities_in(text)
+            for start, point in quantity.numbers
             if (places := self._covering(start, start + 1) & self.keys)
             and _NUMBER.fullmatch(self.tokens[min(places)])
         ]
@@ -159,11 +155,11 @@ class Asked:
         """
         inside, outside = frozenset[int](), frozenset[int]()
         for places, point, unit in self.points:
-            if tiers := ranges_in(text, unit):
-                others = [tier for other in around for tier in ranges_in(other, unit)]
+            if tiers := tiers_in(text, unit):
+                others = [tier for other in around for tier in tiers_in(other, unit)]
                 if any(is_the_tier(tier, point, others) for tier in tiers):
                     inside |= places | {max(places) + n + 1 for n in range(len(unit))}
-                elif not any(a.low == a.high == round(point, 4) for a in amounts_in(text)):
+                elif not any(q.low == q.high == round(point, 4) for q in quantities_in(text)):
                     outside |= places
         return inside & self.all, outside
 

@@ -6,8 +6,8 @@ from collections import Counter
 
 from dureader.documents.answering.account import Account
 from dureader.documents.answering.asked import Asked, Places
+from dureader.documents.answering.quantities import is_in_another_unit
 from dureader.documents.answering.scope import keys_of
-from dureader.documents.answering.wording import tokens_in, wording_of
 from dureader.documents.retrieval.search import Hit
 
 _ARITHMETIC = re.compile("一共|总共|加起来|总和|平均|相差|共有|[比较].{1,12}[多少高低]多少")
@@ -34,19 +34,16 @@ class CellCheck:
         needs_arithmetic = _ARITHMETIC.search(asked.text) and not _TOTAL.search(account.said)
         return {
             "bias_of_a_cell": 1.0,
-            "column": account.share_of_the_column * bool(named),
             "column_whole": account.share_of_the_column == 1 and bool(named),
-            "column_is_asked_of": asked.subject in named,
             "column_by_synonym": by_synonym and not named,
             "column_by_a_character": bool(by_a_character) and not named,
-            "is_the_only_other": is_the_only_other,
             "lacks_a_column": not has_a_column
             or asked.wants_another_measure(scope.column)
             or self._may_ask_for_an_empty_cell(account),
-            "key": max(shares, default=0.0),
             "lacks_words_of_a_cell": math.log1p(asked.weight(lacking)),
-            "lacks_a_part_of_a_key": any(self._is_another_key(key, lacking) for key in scope.keys),
-            "lacks_news_in_a_cell": asked.share_of(account.text),
+            "lacks_the_scale": is_in_another_unit(
+                asked.text, account.text, [scope.column, *scope.keys, account.candidate.hit.context]
+            ),
             "lacks_arithmetic": bool(needs_arithmetic),
         }
 
@@ -68,16 +65,4 @@ class CellCheck:
             for row in rows
             for label, key in zip(scope.labels, scope.keys, strict=True)
             if label in row and scope.column not in row
-        )
-
-    def _is_another_key(self, key: str, lacking: Places) -> bool:
-        """Whether the question goes on otherwise than the key does: 张小明 and 王小明."""
-        asked = self.asked
-        if not lacking or not (matched := asked.matched(key)) or asked.share_of(key) == 1:
-            return False
-        tokens = tokens_in(wording_of(key))
-        return len(tokens) <= 20 and any(
-            n + step in lacking and asked.tokens[n] != end
-            for step, end in ((-1, tokens[0]), (1, tokens[-1]))
-            for n in matched
         )

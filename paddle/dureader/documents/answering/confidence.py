@@ -12,15 +12,11 @@ from dureader.models.calibration import SectionCalibration, sigmoid
 
 GENERAL_FILE = Path(__file__).with_name("general_confidence.json")
 _DOUBT = "lacks_the_lead"  # the share in the ranking of the candidates that say something else
-LEAST_THRESHOLD = 0.5
-# With any of these a candidate is never sure, however much speaks for it.
-CONFLICTS = (
+# With any of these a candidate is never sure, whatever its confidence.
+VETOES = (
     "lacks_a_key",
-    "lacks_the_nearest_key",
-    "lacks_a_part_of_a_key",
     "lacks_the_tier",
     "lacks_the_polarity",
-    "lacks_the_polarity_of_a_list",
     "lacks_a_value",
     "lacks_the_unit",
     "lacks_a_column",
@@ -29,10 +25,15 @@ CONFLICTS = (
     "lacks_a_difference",
     "lacks_words_of_its_own",
     "lacks_a_modifier",
-    "lacks_a_neighbour",
-    "lacks_its_ending",
     "lacks_arithmetic",
     "lacks_a_check",
+    "lacks_a_whole_name",
+    "lacks_its_field",
+    "lacks_the_scale",
+    "lacks_a_verdict",
+    "lacks_legibility",
+    "lacks_force",
+    "lacks_items",
 )
 
 
@@ -61,18 +62,23 @@ def with_confidence(
     candidates: Sequence[Candidate], calibration: SectionCalibration
 ) -> list[Candidate]:
     """The best first. The regression knows only best candidates, so the others get a part of its
-    verdict, by their shares."""
+    verdict, by their shares, and none is sure where a better one is vetoed."""
     ordered = ranked(candidates, calibration.ranking)
-    most, best_share = 1.0, 1 - ordered[0][1][_DOUBT]
+    most, is_vetoed = 1.0, False
+    best_share = 1 - ordered[0][1][_DOUBT]
     for candidate, evidence in ordered:
         part = max(1 - evidence[_DOUBT], 1e-4) / best_share
         candidate.confidence = most = min(most, part * confidence_of(evidence, calibration.weights))
+        candidate.is_vetoed = is_vetoed = is_vetoed or has_a_veto(evidence)
     return [candidate for candidate, _ in ordered]
 
 
 def confidence_of(evidence: Mapping[str, float], weights: Mapping[str, float]) -> float:
-    chance = float(sigmoid(np.array(_weighed(evidence, weights))))
-    return chance * LEAST_THRESHOLD if any(map(evidence.get, CONFLICTS)) else chance
+    return float(sigmoid(np.array(_weighed(evidence, weights))))
+
+
+def has_a_veto(evidence: Mapping[str, float]) -> bool:
+    return any(map(evidence.get, VETOES))
 
 
 def _weighed(evidence: Mapping[str, float], weights: Mapping[str, float]) -> float:

@@ -13,6 +13,7 @@ from dureader.documents.retrieval.search import Hit
 
 # A section of usual length that has each word of the question once then scores 0.78.
 _STEEPNESS = 3
+LEAST_MARKED = 0.1  # the confidence below which a guess is not worth showing
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,18 @@ class Finding:
     yesno: str | None = None  # Yes, No or Depends, from a chat model; `text` decides it
     parts: tuple[Part, ...] = ()
     outcome: Literal["answer", "passage", "nothing"] = "nothing"
-    guess: "Finding | None" = None  # in a passage: the best span, which may well be wrong
+    guess: "Finding | None" = None  # the value inside an answer; in a passage, it may well be wrong
     reason: str = ""  # why there is no answer, where that is known
     versions: tuple["Finding", ...] = ()  # what other versions of the file say instead
     ocr: bool = False  # its section was read from a picture
+
+    @property
+    def marked(self) -> tuple[str, str, str]:
+        """An answer's words before its value, the value, and those after it."""
+        before, words, _ = self.context
+        mark = (self.guess or self).context
+        start = len(mark[0]) - len(before)
+        return words[:start], mark[1], words[start + len(mark[1]) :]
 
 
 def whole_section(hit: Hit) -> Finding:

@@ -9,14 +9,23 @@ from dureader.baseline.segmentation import Range
 from dureader.documents.answering import extent
 from dureader.documents.answering.asked import Asked
 from dureader.documents.answering.choice import Candidate, Form
-from dureader.documents.answering.scope import CLAUSE, cell_at, keys_of
+from dureader.documents.answering.clauses import (
+    CLAUSE,
+    LONGEST_ANSWER,
+    PART,
+    SENTENCE,
+    shortened,
+    touched,
+    trimmed,
+)
+from dureader.documents.answering.quantities import quantities_within
+from dureader.documents.answering.scope import cell_at, keys_of
 from dureader.documents.parsing.blocks import Block, Piece
 from dureader.documents.parsing.sections import LONGEST_LIST, Section
 from dureader.documents.retrieval.search import Hit
 from dureader.extensions.language.question_words import SHORT, is_question
 from dureader.readers.protocol import Pointer
 
-_PART = re.compile(r"[^，。；;！？!?\n]+")  # no name goes on after a comma
 _CLAUSES_OF_A_SECTION, _MOST_VALUES = 2, 8
 _ROWS, _CELLS = 6, 16  # those that match best
 
@@ -27,7 +36,7 @@ def in_prose(asked: Asked, hit: Hit, pointers: list[Pointer]) -> Iterator[Candid
     pointed = [((pointer.start, pointer.end), pointer) for pointer in pointers]
     clauses = _best_clauses(asked, text)
     if asked.wanted in SHORT:
-        unit = _PART if asked.wanted == "name" else CLAUSE
+        unit = PART if asked.wanted == "name" else CLAUSE  # no name goes on after a comma
         pointed = [
             (found.span(), answer)
             for place, answer in pointed
@@ -36,15 +45,15 @@ def in_prose(asked: Asked, hit: Hit, pointers: list[Pointer]) -> Iterator[Candid
         clauses = [found.span() for clause in clauses for found in unit.finditer(text, *clause)]
         clauses += [place for clause in clauses for place in _inside(asked, text, clause)]
     places = [place for place, _ in pointed] + clauses
-    lists = _lists(hit.section) if asked.wanted in ("list", "prose") else []
+    lists = _lists(hit.section) if asked.wanted in ("list", "prose") else {}
     spans: dict[Range, Form] = dict.fromkeys(lists, "list")
     is_whole = False  # a FAQ's answer to this very question, of which a part could mislead
     if asks_a_question(hit.section) and asked.wanted != "value":
         is_whole = asked.all <= asked.matched(hit.section.headings[-1])
-        spans[extent.whole(text, *extent.shortened(text, 0, len(text)))] = "faq"
+        spans[extent.whole(text, *shortened(text, 0, len(text)))] = "faq"
     cut = {place: _cut(asked, hit.section, text, place) for place in set(places)}
     cuts = [cut[place] for place in places]
-    for start, end in [] if is_whole and len(text) <= extent.LONGEST_ANSWER else cuts:
+    for start, end in [] if is_whole and len(text) <= LONGEST_ANSWER else cuts:
         spans.setdefault((start, end), "cell" if hit.section.cells else "prose")
     for (start, end), form in spans.items():
         is_a_label = form == "prose" and text.startswith(("：", ":"), end) and end - start < 5
@@ -55,6 +64,12 @@ def in_prose(asked: Asked, hit: Hit, pointers: list[Pointer]) -> Iterator[Candid
                 if start <= low < high <= end
             ]
             candidate = Candidate(hit, start, end, form=form)
+            if form == "list":
+                candidate.words, candidate.is_partial = lists[start, end]
+            elif form == "prose":
+                candidate.words = extent.in_its_words(text, (start, end))
+                is_in_a_list = any(low < end and start < high for low, high in lists)
+                candidate.is_partial = asked.wanted == "list" and is_in_a_list
             if backing:
                 candidate.rank, answer = backing[0]
                 candidate.score, candidate.chance = answer.score, answer.confidence
@@ -123,26 +138,32 @@ def _best_clauses(asked: Asked, text: str) -> list[Range]:
 
 def _inside(asked: Asked, text: str, clause: Range) -> list[Range]:
     """Its values; or what follows the last words before the question word, up to a comma."""
+    if extent.ASKS_FOR_AN_ARTICLE.search(asked.text):
+        return [found.span() for found in extent.ARTICLE.finditer(text, *clause)]
     if asked.wanted == "value":
-        pattern = (
-            extent.ARTICLE if extent.ASKS_FOR_AN_ARTICLE.search(asked.text) else extent.QUANTITY
-        )
-        return [found.span() for found in pattern.finditer(text, *clause)][:_MOST_VALUES]
+        return [(q.start, q.end) for q in quantities_within(text, *clause)][:_MOST_VALUES]
     end = asked.found[asked.before[0]].end if asked.before else 0
     anchor = re.escape(asked.text[max(end - 2, 0) : end])
     pattern = re.compile(rf"{anchor}(?:[的为是在由：:，\s]|应当)*([^，]+)", re.IGNORECASE)
     return [found.span(1) for found in pattern.finditer(text, *clause)][:1]
 
 
-def _lists(section: Section) -> list[Range]:
-    found: list[Range] = []
-    is_open = False
+def _lists(section: Section) -> dict[Range, tuple[Range, bool]]:
+    """For the items of each list: their range with its lead, and whether any of it is missing."""
+    runs: list[Range] = []
+    is_open, text = False, section.text
     for block, start, end in section.spans():
         if is_open and block.kind in ("item", "code"):
-            if end - found[-1][0] <= LONGEST_LIST:
-                found[-1] = found[-1][0], end
+            runs[-1] = runs[-1][0], end
         elif is_open := block.kind == "item":
-            found.append((start, end))
+            runs.append((start, end))
+    found = {}
+    for start, end in runs:
+        lead = touched(SENTENCE, text, (start - 2, start - 1))[0] if start else 0
+        is_long = end - lead > LONGEST_LIST
+        words = (start, min(end, start + LONGEST_LIST)) if is_long else trimmed(text, lead, end)
+        is_partial = is_long or section.has_part_of_a_list or (not start and bool(section.lead))
+        found[start, min(end, words[1])] = words, is_partial
     return found
 
 

@@ -4,18 +4,17 @@ from collections import defaultdict
 from itertools import chain, compress, zip_longest
 from pathlib import Path
 
-from dureader.documents.answering import proposals, versions
+from dureader.documents.answering import proposals, sources
 from dureader.documents.answering.account import account_of
 from dureader.documents.answering.asked import Asked
 from dureader.documents.answering.choice import Candidate, Choice, Search
 from dureader.documents.answering.confidence import (
-    LEAST_THRESHOLD,
     general_calibration,
     with_confidence,
 )
 from dureader.documents.answering.evidence import Check
 from dureader.documents.answering.extent import ASKS_FOR_AN_ARTICLE
-from dureader.documents.answering.reasons import reason_of
+from dureader.documents.answering.reasons import reason_of, reason_of_amendment
 from dureader.documents.answering.rivals import without_the_contradicting
 from dureader.documents.parsing.forms import for_reading
 from dureader.documents.retrieval.search import SECTIONS_READ, Hit, Retrieval
@@ -24,6 +23,8 @@ from dureader.readers.protocol import Answerer, Excerpt
 _WORTH_READING = 0.75  # of the best search score; a section below it almost never wins
 _LONGEST_TITLE = 50
 _LONGEST_CELL = 60  # characters; the best row with a longer one is read as prose too
+_LIKELY = 0.3  # with such a guess, the files speak of the question
+_MOST = 0.6  # so they do with this share of it, however short it is
 _SURE_VERDICT = 0.7  # the threshold, where the reader's verdict is final
 
 
@@ -33,7 +34,7 @@ class SectionReader:
         self.calibration = reader.section_calibration or general_calibration()
 
     def read(self, question: str, search: Search) -> Choice:
-        retrieval = search(question)
+        retrieval = sources.search_with_the_newest(search, question)
         asked = Asked(retrieval)
         rows, promising = _rows_and_promising(retrieval, asked)
         hits = retrieval.hits
@@ -46,10 +47,12 @@ class SectionReader:
             for number, hit in compress(enumerate(hits), promising):
                 own = [pointer for pointer in pointers if pointer.excerpt == number]
                 candidates += proposals.in_prose(asked, hit, own)
-            return self._checked(retrieval, asked, candidates)
+            return self._checked(retrieval, asked, candidates, search)
         read = hits
         if not pointers:
-            read = _found_anew([search(query).hits for query in self.reader.reword(question)], hits)
+            read = _found_anew(
+                [search(query, SECTIONS_READ).hits for query in self.reader.reword(question)], hits
+            )
             pointers, _ = self.reader.point(question, "", list(map(excerpt_of, read)))
             hits = [*hits, *read]
         found = [
@@ -57,11 +60,13 @@ class SectionReader:
             for p in pointers
         ]
         for candidate in found:
-            candidate.confidence *= LEAST_THRESHOLD if candidate.is_doubtful else 1
+            candidate.is_vetoed = candidate.is_doubtful or sources.is_void(candidate.hit)
         reason = "The model is not sure." if found else reason_of(retrieval, asked)
         return Choice(hits, found, _SURE_VERDICT, reason)
 
-    def _checked(self, retrieval: Retrieval, asked: Asked, found: list[Candidate]) -> Choice:
+    def _checked(
+        self, retrieval: Retrieval, asked: Asked, found: list[Candidate], search: Search
+    ) -> Choice:
         calibration, siblings = self.calibration, defaultdict(list)
         for hit in [*retrieval.hits, *retrieval.further]:
             siblings[hit.file, hit.context].append(hit.section.text)
@@ -69,7 +74,7 @@ class SectionReader:
         of_all_versions = [
             account_of(asked, c, siblings[c.hit.file, c.hit.context]) for c in distinct
         ]
-        accounts = without_the_contradicting(versions.current(of_all_versions))
+        accounts = without_the_contradicting(sources.current(of_all_versions))
         if not accounts:
             return Choice(retrieval.hits, [], calibration.threshold, reason_of(retrieval, asked))
         check = Check(retrieval, asked, accounts)
@@ -78,17 +83,28 @@ class SectionReader:
             account.candidate.agreeing = [a.candidate for a in accounts if account.agrees_with(a)]
         ordered = with_confidence([account.candidate for account in accounts], calibration)
         best = next(account for account in accounts if account.candidate is ordered[0])
-        twins = check.rivals.twins_of(best)
-        best.candidate.versions = [a.candidate for a in versions.others(best, of_all_versions)]
-        return Choice(
-            retrieval.hits,
-            ordered,
-            calibration.threshold,
-            reason_of(retrieval, asked, best, twins),
-            [twin.candidate.hit for twin in twins],
-            max(retrieval.share_of(hit.terms) for hit in retrieval.hits[:3]),
-            0.0 if retrieval.is_near_in_meaning else calibration.least_match,
+        best.candidate.versions = [a.candidate for a in sources.others(best, of_all_versions)]
+        rivals = [twin.candidate for twin in check.rivals.twins_of(best)]
+        reason = reason_of(retrieval, asked, best, rivals)
+        others = [rival.hit for rival in rivals]
+        if not best.candidate.is_vetoed and (
+            amendment := sources.amendment_of(asked, best, retrieval, search)
+        ):
+            reason, others = reason_of_amendment(best.candidate.hit, amendment), [amendment]
+            for candidate in ordered:
+                candidate.is_vetoed = True
+        match = match_of(asked, retrieval)
+        is_on_topic = retrieval.is_near_in_meaning or best.candidate.confidence >= _LIKELY
+        is_off_topic = not is_on_topic and match < min(
+            calibration.least_match, _MOST * asked.weight(asked.all)
         )
+        return Choice(retrieval.hits, ordered, calibration.threshold, reason, others, is_off_topic)
+
+
+def match_of(asked: Asked, retrieval: Retrieval) -> float:
+    """The most weight of the question that one of the first sections has."""
+    texts = (f"{hit.context}。{hit.text}" for hit in retrieval.hits[:3])
+    return max((asked.weight(asked.matched(t) | asked.by_synonym(t)) for t in texts), default=0.0)
 
 
 def excerpt_of(hit: Hit, is_promising: bool = True) -> Excerpt:
@@ -103,6 +119,7 @@ def _rows_and_promising(retrieval: Retrieval, asked: Asked) -> tuple[list[Hit], 
     """The tables' rows, the best first; and for each hit, whether it is worth reading as prose."""
     hits, rows = retrieval.hits, list[Hit]()
     good = [hit for hit in hits if hit.merit >= _WORTH_READING * hits[0].merit]
+    good += [h for h in hits if h not in good and any(sources.replaces(h, old) for old in good)]
     prose = [hit for hit in good if not hit.section.cells]
     if len(prose) < len(good):
         rows = [hit for hit in [*hits, *retrieval.further] if hit.section.cells]

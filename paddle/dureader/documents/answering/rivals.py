@@ -1,12 +1,8 @@
 """How a candidate stands against those with another value."""
 
-import math
-from collections import Counter
-
 from dureader.documents.answering.account import Account
 from dureader.documents.answering.asked import Asked
-from dureader.documents.answering.scope import CLAUSE
-from dureader.documents.answering.units import fit_of_unit
+from dureader.documents.answering.quantities import fit_of_unit
 from dureader.documents.retrieval.search import Hit
 
 SLIGHT = 0.4  # about the weight of one character
@@ -33,25 +29,10 @@ def without_the_contradicting(accounts: list[Account]) -> list[Account]:
 class Rivals:
     def __init__(self, hits: list[Hit], asked: Asked, accounts: list[Account]) -> None:
         self.asked, self.accounts = asked, accounts
-        # What all clauses share tells none of them apart.
-        clauses = [
-            asked.matched(clause) | asked.matched(hit.context)
-            for hit in hits
-            for clause in ([hit.text] if hit.section.cells else CLAUSE.findall(hit.text))
-        ]
-        holders = Counter(place for places in clauses for place in places)
-        telling = [
-            weight * math.log((len(clauses) + 1.5) / (holders[n] + 1))
-            for n, weight in enumerate(asked.weights)
-        ]
-        total = sum(telling) or 1.0
-        self.telling = {a: sum(telling[n] for n in a.in_scope) / total for a in accounts}
-        self.in_any_clause = frozenset(holders)
         self.headings = {(hit.file, heading) for hit in hits for heading in hit.section.headings}
 
     def evidence_of(self, account: Account) -> dict[str, float]:
         asked, rivals = self.asked, self._rivals_of(account)
-        lead = self.telling[account] - max(map(self.telling.__getitem__, rivals), default=0.0)
         alike = [r for r in rivals if r.place == account.place and self._are_alike(account, r)]
         theirs = frozenset[int]().union(*(r.in_statement for r in alike)) - account.in_scope
         is_theirs = asked.subject in theirs or (
@@ -63,8 +44,6 @@ class Rivals:
         # A synonym does not make this row the asked one, if another has the word itself.
         excused = account.by_synonym.difference(*(r.in_keys for r in alike))
         return {
-            "telling": self.telling[account],
-            "lead": min(max(lead, 0), 0.3) / 0.3,
             "lacks_what_tells_apart": asked.weight(theirs - account.in_sentence - excused) > SLIGHT
             or self._has_a_better_heading(account),
             "lacks_what_is_asked_of": (is_theirs and not is_for_all)

@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from dureader.baseline.segmentation import Range
-from dureader.documents.answering.extent import ARTICLE, FIELD
+from dureader.documents.answering.clauses import CLAUSE, FIELD, touched
+from dureader.documents.answering.extent import ARTICLE
 from dureader.documents.answering.values import (
     Words,
     rivals_in,
@@ -16,7 +17,6 @@ from dureader.documents.parsing.blocks import Cell
 from dureader.documents.parsing.sections import Section
 from dureader.documents.retrieval.search import Hit
 
-CLAUSE = re.compile(r"[^。；;！？!?\n]+")
 _LABEL = re.compile(r"[^\s：:]+[：:]")
 _INTRODUCES = re.compile(r".*[：:]|[^。，；：\d]{2,20}")  # a short line reads as a heading
 
@@ -40,7 +40,7 @@ def scope_of(section: Section, text: str, span: Range) -> Scope:
     start, end = span
     cell = cell_at(section, start)
     first, last = (cell.start, cell.end) if cell else (0, len(text))
-    low, high = _clause(text, span, first, last)
+    low, high = touched(CLAUSE, text, span, (first, last))
     is_an_article = not cell and start == low and ARTICLE.fullmatch(text, start, end)
     if is_an_article:
         high = end + len(text[end:].partition("\n")[0])  # an article's number stands for all of it
@@ -88,15 +88,6 @@ def keys_of(row: Section, text: str, leave_out: Cell | None = None) -> list[tupl
 
 def cell_at(section: Section, place: int) -> Cell | None:
     return next((cell for cell in section.cells if cell.end > place), None)
-
-
-def _clause(text: str, span: Range, first: int, last: int) -> Range:
-    touched = [
-        found.span()
-        for found in CLAUSE.finditer(text, first, last)
-        if found.start() < span[1] and found.end() > span[0]
-    ]
-    return (min(touched[0][0], span[0]), max(touched[-1][1], span[1])) if touched else span
 
 
 def _lead(section: Section, text: str, clause_start: int, span: Range) -> str:

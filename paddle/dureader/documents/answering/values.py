@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from dureader.baseline.segmentation import Range, segment
 from dureader.documents.answering.changes import is_replaced
-from dureader.documents.answering.extent import QUANTITY
-from dureader.documents.answering.tiers import amounts_in
-from dureader.documents.answering.units import unit_of
+from dureader.documents.answering.quantities import quantities_within
 from dureader.extensions.language.lexicon import is_a_verb
 
 _COMMA = re.compile("[，,、]")
@@ -24,21 +22,14 @@ def rivals_in(text: str, span: Range, clause: Range) -> list[Range]:
     """The other values of the span's unit that still hold. Beside a plain value, a range is a
     condition."""
     (start, end), (low, high) = span, clause
-    units = {unit_of(found[0]) for found in QUANTITY.finditer(text, start, end)}
-    if not units:
-        return []
-    conditions = set()
-    if not any(amount.is_a_range for amount in amounts_in(text[max(start - 5, low) : end + 2])):
-        ranges = [amount for amount in amounts_in(text[low:high]) if amount.is_a_range]
-        conditions = {low + place for amount in ranges for place, _ in amount.places}
+    own = quantities_within(text, start, end)
     return [
-        found.span()
-        for found in QUANTITY.finditer(text, low, high)
-        if (found.end() <= start or found.start() >= end)
-        and unit_of(found[0]) in units
-        and found.start() not in conditions
-        and not text.startswith("的，", found.end())
-        and not is_replaced(text[low : found.start()], text[found.end() : high])
+        (other.start, other.end)
+        for other in quantities_within(text, low, high)
+        if (other.end <= start or other.start >= end)
+        and any(other.unit == q.unit and other.is_a_range <= q.is_a_range for q in own)
+        and not text.startswith("的，", other.end)
+        and not is_replaced(text[other.end : high])
     ]
 
 

@@ -15,14 +15,15 @@ from dureader.models.calibration import SectionCalibration, sigmoid
 from dureader.scoring.results import wilson_interval
 
 FEWEST_QUESTIONS = 100
-PROMISE = 0.9  # the share of the given answers that are right
+PROMISE = 0.95  # the share of the given answers that are right
+_LEAST_BOUND = 90  # per cent
 _MARGIN = 1.645  # standard errors: a one-sided 95% bound
-_LOWEST_THRESHOLD = 70  # per cent; a less likely answer is not sure, even if the mean would hold
+_LOWEST_THRESHOLD = 60  # per cent; a less likely answer is not sure, even if the mean would hold
 _FOLDS = 5
 _RIDGE, _STEPS, _RATE = 1.0, 600, 0.3
 _SPARE = 12  # characters around a short answer
 _WORTH_OF_A_LOOSE_ANSWER = 0.25  # in the ranking, so that the tighter of two right ones wins
-_MISSED_AS_NOTHING = 2  # per cent of the right guesses
+_WORTH_OF_ITS_SENTENCE = 0.05  # where that is right, and the marked value is not
 
 Weights = dict[str, float]
 
@@ -40,8 +41,9 @@ class Trial:
         is_short = wanted_by(question.question) in SHORT
         longest = max(map(len, question.answers), default=0) + _SPARE
         for candidate in self.choice.candidates:
-            found = candidate.finding()
-            worth = _WORTH_OF_A_LOOSE_ANSWER if is_short and len(found.text) > longest else 1.0
+            found, mark = candidate.as_an_answer(), candidate.as_a_guess().text
+            worth = _WORTH_OF_A_LOOSE_ANSWER if is_short and len(mark) > longest else 1.0
+            worth = worth if is_right(question, mark, found.file) else _WORTH_OF_ITS_SENTENCE
             self.worth[candidate] = worth * is_right(question, found.text, found.file)
 
     @property
@@ -68,26 +70,24 @@ def fit_confidence(
         for outcomes, of_a_reader in zip(answered, readings, strict=True):
             for trial in (t for t in of_a_reader if t.fold == fold and t.is_usual):
                 best, evidence = confidence.ranked(trial.choice.candidates, ranking)[0]
-                outcomes.append(
-                    (confidence.confidence_of(evidence, weights), trial.worth[best] > 0)
-                )
+                if not confidence.has_a_veto(evidence):
+                    chance = confidence.confidence_of(evidence, weights)
+                    outcomes.append((chance, trial.worth[best] > 0))
     threshold = safe_threshold(*answered)
     if threshold > 1:
         return None
     ranking, weights = _fit(trials, start, leave_out)
-    matches = [t.choice.match for t in trials if t.is_usual and t.worth[_best(t, ranking)[0]]]
-    least_match = round(float(np.percentile(matches, _MISSED_AS_NOTHING)), 3)
-    return SectionCalibration(weights, threshold, ranking, least_match)
+    return SectionCalibration(weights, threshold, ranking, start.least_match if start else 0.0)
 
 
 def safe_threshold(*answered: list[tuple[float, bool]]) -> float:
-    """The lowest from which each reader keeps the promise, with a margin: so does the lower
-    confidence bound of their mean share."""
+    """The lowest from which each reader keeps the promise, and the lower confidence bound of
+    their mean share is not far below it."""
     for percent in range(_LOWEST_THRESHOLD, 100):
         given = [[right for chance, right in own if chance >= percent / 100] for own in answered]
         right, count = (round(sum(map(total, given)) / len(given)) for total in (sum, len))
         is_kept = all(sum(of_a_reader) >= PROMISE * len(of_a_reader) for of_a_reader in given)
-        if is_kept and wilson_interval(right, count, _MARGIN)[0] >= 100 * PROMISE:
+        if is_kept and wilson_interval(right, count, _MARGIN)[0] >= _LEAST_BOUND:
             return percent / 100
     return np.inf
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from dureader.documents.answering.extent import LONGEST_ANSWER
+from dureader.documents.answering.clauses import LONGEST_ANSWER
 from dureader.documents.evaluation.labelled import Labelled
 from dureader.documents.parsing.sections import LONGEST_LIST
 from dureader.documents.retrieval.search import Hit

@@ -27,6 +27,7 @@ class Outcome(Struct):
     f1: float
     rank: int | None = None  # from 1, of the first section that was read and holds the answer
     in_sight: bool = False  # it was given rightly; or none was, and a section shown holds it
+    is_marked_rightly: bool = False  # it was given, and the value that is marked in it is right
 
 
 class Tally(Struct, kw_only=True, omit_defaults=True):
@@ -34,13 +35,14 @@ class Tally(Struct, kw_only=True, omit_defaults=True):
     answerable: int
     given: int  # answers, also to questions that have none
     right: int
+    marked_rightly: int  # of the answers given, those whose marked value is right
     in_sight: int
     lost_by_retrieval: int  # no section that was read holds the answer
     lost_by_reading: int
     lost_by_declining: int  # the best answer was right, and below the threshold
     unanswerable: int
     refused: int  # of the unanswerable
-    f1: float  # of characters, over the answerable; a refusal counts as 0
+    f1: float  # of the marked value's characters, over the answerable; a refusal counts as 0
     section_in_first: dict[str, int]  # how many answers lie in the first 1, 3 and 8 sections
     interval: dict[
         str, list[float]
@@ -57,9 +59,11 @@ def examine(question: Labelled, choice: Choice, min_confidence: float | None = N
     result: Result = "right" if found.text else "lost_by_declining"
     if not (choice.candidates and is_right(question, best.text, best.file)):
         result = "lost_by_reading" if rank else "lost_by_retrieval"
-    f1 = exact_match_and_f1(found.text, question.answers)[1]
+    mark = found.guess.text if found.text and found.guess else ""
+    f1 = exact_match_and_f1(mark, question.answers)[1]
     is_shown = any(holds_reference(question, section.text) for section in found.nearest)
-    return Outcome(question, found, result, f1, rank, result == "right" or is_shown)
+    is_marked = bool(mark) and is_right(question, mark, found.file)
+    return Outcome(question, found, result, f1, rank, result == "right" or is_shown, is_marked)
 
 
 def tally(outcomes: Iterable[Outcome], by_kind: bool = True) -> Tally:
@@ -84,6 +88,7 @@ def tally(outcomes: Iterable[Outcome], by_kind: bool = True) -> Tally:
         answerable=len(answerable),
         given=given,
         right=counts["right"],
+        marked_rightly=sum(outcome.is_marked_rightly for outcome in outcomes),
         in_sight=in_sight,
         lost_by_retrieval=counts["lost_by_retrieval"],
         lost_by_reading=counts["lost_by_reading"],

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,6 +27,7 @@ class Section(Struct, array_like=True):
     lead: str = ""  # what introduces its list or table, if that stands elsewhere
     is_first: bool = False  # under its heading
     opening: str = ""  # the file's first lines, where they read as a title and are no heading
+    has_part_of_a_list: bool = False  # the rest of which is in the section before or after it
 
     @property
     def text(self) -> str:
@@ -73,11 +75,19 @@ def _sections(blocks: Iterable[Block]) -> Iterator[Section]:
             path = [*(above for above in path if above.level < heading.level), heading]
         names = list(dict.fromkeys(above.text for above in path if above.text))
         bare = heading if heading and heading.text else None
-        for number, (lead, run) in enumerate(_packed(_units(body))):
-            yield Section(names, run, lead, is_first=number == 0)
+        goes_on, runs = False, chain(_packed(_units(body)), [("", [])])
+        for number, ((lead, run), (_, following)) in enumerate(pairwise(runs)):
+            went_on, goes_on = goes_on, _list_goes_on(run, following)
+            yield Section(names, run, lead, number == 0, has_part_of_a_list=went_on or goes_on)
             bare = None
     if bare:
         yield Section(names[:-1], [bare])
+
+
+def _list_goes_on(run: list[Block], following: list[Block]) -> bool:
+    if not following or following[0].stands_apart or following[0].kind not in ("item", "code"):
+        return False
+    return any(block.kind == "item" for block in run) and any(b.kind == "item" for b in following)
 
 
 def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[Block | None, Iterator[Block]]]:

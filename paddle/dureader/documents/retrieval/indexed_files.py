@@ -34,7 +34,7 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-_LAYOUT = 5  # raise it when parsing, sections or terms change, and indexes are built anew
+_LAYOUT = 6  # raise it when parsing, sections or terms change, and indexes are built anew
 _SETTLING_SECONDS = 2  # a file's times can be that coarse, so a newer one may change unseen
 _COMMIT_SECONDS = 5
 _RETRY_SECONDS = 60
