@@ -2,7 +2,8 @@
 
     python scripts/fit_confidence.py [--shared DIR] [--work DIR]
 
-It takes half 1 of four folders, the small cases, everyday questions, and near misses of them.
+It takes half 1 of four folders, the small cases, everyday questions, near misses of them, and web
+questions that are off the folders' topics.
 `base` could remember what it trained on, so it gets only held-back everyday questions, and its fit
 starts from that of `starter`, which is too small to remember any.
 
@@ -118,15 +119,13 @@ def trials_of(folder: Path, asked: list[Searched], work: Path) -> list[Trial]:
         write_json(path, kept, indent=None)
 
 
-def least_match(shared: Path) -> float:
+def off_topic(shared: Path) -> Iterator[Searched]:
     """Questions from the web, asked of three folders that do not speak of them."""
     files = sorted(map(str, (shared / "data/mini/trainset").iterdir()))
     questions = [record.question for record, _ in read_records(Inputs(files))]
-    matches = []
     for name in ("handbook", "office", "company"):
         searcher = Searcher(IndexedFiles([str(shared / "data" / name / "documents")]))
-        matches += [match_of(Asked(found), found) for found in map(searcher.search, questions)]
-    return round(float(np.percentile(matches, SAID_TO_BE_ABSENT)), 3)
+        yield from ((Labelled(text, []), searcher.search(text), False) for text in questions)
 
 
 def weak_reader(shared: Path, work: Path) -> Path:
@@ -160,13 +159,15 @@ def main() -> None:
     logging.disable(logging.WARNING)
     reuse_freed_memory()
     args.work.mkdir(parents=True, exist_ok=True)
-    asked = list(searched(args.shared))
+    unrelated = list(off_topic(args.shared))
+    matches = [match_of(Asked(found), found) for _, found, _ in unrelated]
+    asked = [*searched(args.shared), *unrelated[::4]]
     unseen = [triple for triple in asked if not was_trained_on(triple[0], args.shared)]
     starter = trials_of(PACKAGED / "starter", asked, args.work)
     base = trials_of(PACKAGED / "base", unseen, args.work)
     weak = trials_of(weak_reader(args.shared, args.work), asked, args.work)
     of_starter = reported("starter", fit_confidence([starter]))
-    of_starter.least_match = least_match(args.shared)
+    of_starter.least_match = round(float(np.percentile(matches, SAID_TO_BE_ABSENT)), 3)
     store_confidence(PACKAGED / "starter", of_starter)
     store_confidence(PACKAGED / "base", reported("base", fit_confidence([base], of_starter)))
     general = reported("general", fit_confidence([starter, base, weak], leave_out=HOW_SURE))

@@ -23,6 +23,7 @@ from dureader.extensions.language.question_words import without_asking
 Evidence = dict[str, float]
 
 _LEAST = 1e-3  # of a reader's confidence
+_ENOUGH = 3.0  # the weight of about three words
 _SAME_QUESTION = 0.75  # the share of a FAQ's question that ours has
 _EXCEPTION = re.compile(
     "(?:^|(?<=[，（(]))(?:除[^，。]+?外|[^，。]+除外|不(?:含|包[括含])[^，。）)]+)"
@@ -89,6 +90,7 @@ class Check:
             "search_terms": self.retrieval.share_of(hit.terms),
             "characters": asked.share(asked.anywhere_in(account.said)),
             "in_section": asked.share(account.in_section | account.by_synonym),
+            "weight_in_section": math.log1p(min(asked.weight(account.in_section), _ENOUGH)),
             "all_in_section": all_in_section and not is_open,
             "all_in_file": all_in_file and not is_open,
             "lacks_a_check": is_unchecked,

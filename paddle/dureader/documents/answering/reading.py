@@ -23,8 +23,7 @@ from dureader.readers.protocol import Answerer, Excerpt
 _WORTH_READING = 0.75  # of the best search score; a section below it almost never wins
 _LONGEST_TITLE = 50
 _LONGEST_CELL = 60  # characters; the best row with a longer one is read as prose too
-_LIKELY = 0.3  # with such a guess, the files speak of the question
-_MOST = 0.6  # so they do with this share of it, however short it is
+_MOST = 0.6  # files that have this share of a question speak of it, however short it is
 _SURE_VERDICT = 0.7  # the threshold, where the reader's verdict is final
 
 
@@ -93,11 +92,8 @@ class SectionReader:
             reason, others = reason_of_amendment(best.candidate.hit, amendment), [amendment]
             for candidate in ordered:
                 candidate.is_vetoed = True
-        match = match_of(asked, retrieval)
-        is_on_topic = retrieval.is_near_in_meaning or best.candidate.confidence >= _LIKELY
-        is_off_topic = not is_on_topic and match < min(
-            calibration.least_match, _MOST * asked.weight(asked.all)
-        )
+        least = min(calibration.least_match, _MOST * asked.weight(asked.all))
+        is_off_topic = match_of(asked, retrieval) < least and not retrieval.is_near_in_meaning
         return Choice(retrieval.hits, ordered, calibration.threshold, reason, others, is_off_topic)
 
 

@@ -83,12 +83,9 @@ class Rivals:
         )
 
     def _is_a_twin(self, account: Account, other: Account) -> bool:
-        if not other.in_scope >= account.in_scope:
-            return False
-        if account.candidate.form == "prose" and self.asked.wanted not in ("value", "name"):
-            return other.candidate.hit is not account.candidate.hit and self.asked.wanted != "yesno"
         return (
-            self._are_alike(account, other)
+            other.in_scope >= account.in_scope
+            and self._are_alike(account, other)
             and other.anchor_before >= account.anchor_before
             and other.anchor_after >= account.anchor_after
             and _how_named(other) >= _how_named(account)
