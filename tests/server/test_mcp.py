@@ -29,7 +29,7 @@ def test_the_sdks_client_searches_asks_and_lists():
             answer = (
                 await client.call_tool("ask", {"question": "借期是多久？"})
             ).structured_content
-            assert "三十天" in answer["text"] and answer["line"] == 11
+            assert "借期为【三十天】" in answer["marked"] and answer["line"] == 11
             assert (await client.call_tool("files", {})).structured_content["files"] == ["notes.md"]
             refused = await client.call_tool("search", {"question": "借期", "only": "*.pdf"})
             assert refused.is_error and "no file" in refused.content[0].text

@@ -65,6 +65,12 @@ def test_it_answers_guesses_declines_and_goes_back(url, open_page):
     assert page.locator(".best th").all_inner_texts() == ["型号", "售价"]
     assert page.inner_text(".best td mark") == "2499元" and not page.locator(".marking").count()
     assert page.inner_text(".best .place").startswith("more/prices.csv · line 3")
+    ask_on(page, "水塔的高度是多少", ".answer mark")
+    assert [page.inner_text(part) for part in (".answer", ".answer mark")] == [
+        "水塔的高度是42米",
+        "42米",
+    ]
+    page.go_back()
     ask_on(page, "木星有多少颗卫星的轨道是逆行的？", ".none")
     assert "no answer" in page.inner_text(".verdict") and not page.locator("mark").count()
     page.go_back()

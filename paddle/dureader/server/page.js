@@ -182,8 +182,8 @@ function addMarking(card, question, found) {
 }
 
 function addOthers(results, found) {
-  const keyOf = (entry) => JSON.stringify([entry.file, entry.headings, entry.context]);
-  const seen = new Set([keyOf(found.guess ?? found)]);
+  const keyOf = ({ guess }) => JSON.stringify([guess?.file, guess?.headings, guess?.context]);
+  const seen = new Set([keyOf(found)]);
   const waiting = found.others.filter((entry) => !seen.has(keyOf(entry)) && seen.add(keyOf(entry)));
   if (!waiting.length) return;
   add(results, "h2", say("others"));
@@ -198,7 +198,7 @@ function addOthers(results, found) {
 function show(question, found) {
   const results = byId("results");
   const isNothing = found.outcome === "nothing", nearest = found.nearest.slice(found.guess ? 1 : 0);
-  const card = isNothing ? add(results, "article", "", "none") : addFinding(results, found.guess ?? found, "best");
+  const card = isNothing ? add(results, "article", "", "none") : addFinding(results, found.text ? found : found.guess, "best");
   if (isNothing) add(card, "p", say("none"), "verdict");
   if (found.reason) add(card, "p", reasonOf(found.reason), "reason");
   if (served.takes_marks) addMarking(card, question, found);

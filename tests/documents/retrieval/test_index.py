@@ -33,7 +33,7 @@ def test_changed_added_and_removed_files_are_noticed(monkeypatch):
     collection, before = Collection("d"), os.stat("d/a.txt")
     Path("d/a.txt").write_text("大桥全长1999米。", "utf-8")
     os.utime("d/a.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert collection.ask(QUESTION).text == "1999米"
+    assert collection.ask(QUESTION).guess.text == "1999米"
     Path("d/a.txt").rename("d/b.txt")
     monkeypatch.chdir("d")
     assert collection.ask(QUESTION).file == "d/b.txt"
@@ -53,7 +53,7 @@ def test_a_later_command_parses_nothing_and_only_the_user_can_read_it(monkeypatc
 def test_a_damaged_index_is_rebuilt(kept, filler):
     collection = Collection("d")
     database().write_bytes(database().read_bytes()[:kept] + filler)
-    assert collection.ask(QUESTION).text == "1260米"
+    assert collection.ask(QUESTION).guess.text == "1260米"
 
 
 def test_a_kill_and_two_processes_at_once_lose_nothing():
@@ -76,7 +76,7 @@ def test_a_kill_and_two_processes_at_once_lose_nothing():
 
 def test_it_works_without_a_cache_folder(monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path("d/a.txt").absolute()))
-    assert Collection("d").ask(QUESTION).text == "1260米"
+    assert Collection("d").ask(QUESTION).guess.text == "1260米"
 
 
 def test_a_full_disk_is_named_and_the_index_stays(monkeypatch):

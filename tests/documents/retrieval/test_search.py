@@ -57,7 +57,9 @@ def test_only_some_files_are_looked_in(pattern):
 
 
 def test_only_holds_for_ask_too_and_must_match_a_file():
-    assert dureader("ask", "婚假几天", "d", "--json", "--only", "*.md").json()["text"] == "十天"
+    assert (
+        dureader("ask", "婚假几天", "d", "--json", "--only", "*.md").json()["text"] == "婚假为十天"
+    )
     assert dureader("ask", "婚假几天", "d", "--json", "--only", "*.csv").json()["text"] == ""
     assert "no file" in dureader("search", "婚假", "d", "--only", "*.pdf", code=2).err
 

@@ -86,14 +86,16 @@ class SectionReader:
         rivals = [twin.candidate for twin in check.rivals.twins_of(best)]
         reason = reason_of(retrieval, asked, best, rivals)
         others = [rival.hit for rival in rivals]
-        if not best.candidate.is_vetoed and (
-            amendment := sources.amendment_of(asked, best, retrieval, search)
-        ):
-            reason, others = reason_of_amendment(best.candidate.hit, amendment), [amendment]
-            for candidate in ordered:
-                candidate.is_vetoed = True
         least = min(calibration.least_match, _MOST * asked.weight(asked.all))
-        is_off_topic = match_of(asked, retrieval) < least and not retrieval.is_near_in_meaning
+        match = max(match_of(asked, retrieval), asked.weight(best.in_section))
+        is_off_topic = match < least and not retrieval.is_near_in_meaning
+        amendment = None
+        if not (best.candidate.is_vetoed or is_off_topic):
+            amendment = sources.amendment_of(asked, best, retrieval, search)
+        if amendment:
+            reason, others = reason_of_amendment(best.candidate.hit, amendment), [amendment]
+        for candidate in ordered:
+            candidate.is_vetoed |= is_off_topic or amendment is not None
         return Choice(retrieval.hits, ordered, calibration.threshold, reason, others, is_off_topic)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rapidfuzz.fuzz import ratio
 
+from dureader.baseline.segmentation import segment
 from dureader.documents.answering.account import Account
 from dureader.documents.answering.asked import Asked
 from dureader.documents.answering.changes import CHANGED, ENDED
@@ -18,6 +19,7 @@ from dureader.documents.answering.wording import ASIDE, wording_of
 from dureader.documents.parsing.forms import for_matching
 from dureader.documents.retrieval.numerals import IN_WORDS, in_digits
 from dureader.documents.retrieval.search import SECTIONS_READ, Hit, Retrieval
+from dureader.extensions.language.lexicon import may_name
 
 _ALIKE = 70  # per cent of two texts' characters
 _NAMES_ALIKE = 50
@@ -129,8 +131,12 @@ def amendment_of(asked: Asked, account: Account, found: Retrieval, search: Searc
         if (cited := ARTICLE.findall(sentence, 1)) and article and is_related:
             return wording_of(article) in map(wording_of, cited)
         part = sentence[slice(*touched(PART, sentence, change.span()))].replace(change[0], "，")
-        subject = re.sub(r"[\d.]+\w?", "，", part)
-        if asked.share_of(subject) >= _MOST_OF_IT and asked.weight(asked.matched(subject)) > SLIGHT:
+        subject = re.sub(r"[\d.]+\w?|.*[：:]", "，", part)
+        is_another = any(
+            may_name(w) and w[1:] and w not in asked.text + account.said for w in segment(subject)
+        )
+        is_named = asked.share_of(subject) >= 0.5 and asked.weight(asked.matched(subject)) > SLIGHT
+        if is_named and not is_another:
             return is_related or asked.share(named) >= _MOST_OF_IT / 2
         if other.file != hit.file and title[3:] and title in for_matching(sentence):
             return True

@@ -15,8 +15,7 @@ from dureader.models.calibration import SectionCalibration, sigmoid
 from dureader.scoring.results import wilson_interval
 
 FEWEST_QUESTIONS = 100
-PROMISE = 0.95  # the share of the given answers that are right
-_LEAST_BOUND = 90  # per cent
+PROMISE = 0.9  # the least share of the given answers that are right, for any reader
 _MARGIN = 1.645  # standard errors: a one-sided 95% bound
 _LOWEST_THRESHOLD = 60  # per cent; a less likely answer is not sure, even if the mean would hold
 _FOLDS = 5
@@ -81,13 +80,13 @@ def fit_confidence(
 
 
 def safe_threshold(*answered: list[tuple[float, bool]]) -> float:
-    """The lowest from which each reader keeps the promise, and the lower confidence bound of
-    their mean share is not far below it."""
+    """The lowest from which each reader keeps the promise, with a margin: so does the lower
+    confidence bound of their mean share."""
     for percent in range(_LOWEST_THRESHOLD, 100):
         given = [[right for chance, right in own if chance >= percent / 100] for own in answered]
         right, count = (round(sum(map(total, given)) / len(given)) for total in (sum, len))
         is_kept = all(sum(of_a_reader) >= PROMISE * len(of_a_reader) for of_a_reader in given)
-        if is_kept and wilson_interval(right, count, _MARGIN)[0] >= _LEAST_BOUND:
+        if is_kept and wilson_interval(right, count, _MARGIN)[0] >= 100 * PROMISE:
             return percent / 100
     return np.inf
 
