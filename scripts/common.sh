@@ -3,6 +3,9 @@
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 VENV=${DUREADER_VENV:-$ROOT/.venv}
+# The flags that say where a run reads and writes, which the scripts set themselves.
+# shellcheck disable=SC2034
+PLACES=trainset,devset,testset,vocab_dir,save_dir,load_dir,result_dir,result_name,result_format,overwrite,resume
 
 die() {
   echo "${0##*/}: error: $1" >&2
@@ -32,6 +35,40 @@ dureader() {
   PYTHONPATH="$ROOT/paddle${PYTHONPATH:+:$PYTHONPATH}" "$PYTHON" -m dureader "$@"
 }
 
+# Sets FLAGS to those of the flags that a step uses. scripts/flags.py has the arguments.
+flags_for() {
+  local lines line
+  lines=$(PYTHONPATH="$ROOT/paddle${PYTHONPATH:+:$PYTHONPATH}" "$PYTHON" "$ROOT/scripts/flags.py" "$@") || exit
+  FLAGS=()
+  [ -z "$lines" ] || while IFS= read -r line; do FLAGS+=("$line"); done <<<"$lines"
+}
+
+# Prints the value of the flag $1 among FLAGS, and fails if it is not there.
+value_of() {
+  local n
+  for ((n = 0; n < ${#FLAGS[@]}; n++)); do
+    if [ "${FLAGS[n]}" = "$1" ]; then echo "${FLAGS[n + 1]:-}" && return; fi
+  done
+  return 1
+}
+
+# Prints the end of a folder's name that stands for FLAGS, and for any further words.
+suffix_of() {
+  [ $((${#FLAGS[@]} + $#)) = 0 ] || printf '%s\n' ${FLAGS[@]+"${FLAGS[@]}"} "$@" | cksum | sed 's/^/-/; s/ .*//'
+}
+
+# Stops with the cause unless a card works, or FLAGS have --use_gpu false: a CPU would take days.
+require_card() {
+  [ "$(value_of --use_gpu)" = false ] || PYTHONPATH="$ROOT/paddle${PYTHONPATH:+:$PYTHONPATH}" "$PYTHON" -c '
+import sys
+from dureader.devices.selection import choose_device
+from dureader.errors import DuReaderError
+try:
+    choose_device(True)
+except DuReaderError as error:
+    sys.exit("error: " + str(error).replace("--use_gpu true", "no GPU works"))'
+}
+
 # Installs what is missing into .venv, with the extras that are named, and uses it from then on.
 set_up() {
   PYTHON=${PYTHON:-} bash "$ROOT/scripts/install.sh" "$@"
@@ -43,7 +80,7 @@ find_split() {
   local file
   FILES=()
   for file in "$1/$2set"/*; do
-    if [ -f "$file" ] && grep -qiE '\.(json|jsonl|ndjson|gz|bz2|xz|zip)$' <<<"${file##*/}"; then
+    if [ -f "$file" ] && grep -qiE '\.(json|jsonl|ndjson|gz|bz2|xz|zip|parquet)$' <<<"${file##*/}"; then
       FILES+=("$file")
     elif [ -e "$file" ]; then
       echo "skipping $file: not a JSON, JSON Lines, gzip or zip file" >&2
@@ -72,10 +109,11 @@ use_all_cards() {
 }
 
 # Sets BATCH, of at most $2, and ACCUMULATE, so that all cards together take $1 questions a step.
+# A --batch_size among FLAGS replaces $2.
 split_batch() {
   use_all_cards "$1"
   count_cards
-  BATCH=$2
+  BATCH=$(value_of --batch_size) || BATCH=$2
   while [ $(($1 % (BATCH * CARDS))) != 0 ]; do
     BATCH=$((BATCH - 1))
     [ "$BATCH" -gt 0 ] || die "a total batch of $1 does not divide among $CARDS cards" 2
@@ -111,4 +149,11 @@ step() {
   rm -f "$out/done/$1"
   "${@:2}"
   echo "${*:2}" >"$out/done/$1"
+}
+
+# A step that runs the mode $1 of run.sh, with those of the array `flags` that bear on it.
+# shellcheck disable=SC2154
+mode() {
+  flags_for "$1" -- ${flags[@]+"${flags[@]}"}
+  step "$1" bash "$ROOT/paddle/run.sh" "--$1" ${FLAGS[@]+"${FLAGS[@]}"} "${@:2}"
 }

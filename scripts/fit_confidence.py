@@ -50,7 +50,7 @@ from everyday_data import is_held_back
 
 ROOT = Path(__file__).resolve().parent.parent
 HOW_SURE = ("reader",)
-SAID_TO_BE_ABSENT = 94  # per cent of the questions that are off a folder's topic
+SAID_TO_BE_ABSENT = 93  # per cent of the questions that are off a folder's topic
 NEAR_THE_TEXT = ("lexical", "structure", "unanswerable")  # kinds of everyday questions
 SHARE_WITH_NEAR_MISSES = 0.3  # of the everyday questions, which would else outnumber the rest
 

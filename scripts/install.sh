@@ -42,7 +42,8 @@ if [ -n "$dry_run" ]; then
   lead="first choice:"
   builds | while IFS=$'\t' read -r description arguments; do
     echo "$lead $description" >&2
-    echo "pip install ${arguments//numpy<2/\"numpy<2\"}"
+    arguments=${arguments//numpy<2/\"numpy<2\"}
+    echo "pip install ${arguments//$'\t'/ "&&" pip install }"
     lead="where that cannot be reached:"
   done
   echo "then the project:" >&2
@@ -65,8 +66,8 @@ link_nvidia_libraries() {
 }
 
 install_paddle() {
-  local description arguments words
-  while IFS=$'\t' read -r description arguments; do
+  local description arguments further words
+  while IFS=$'\t' read -r description arguments further; do
     echo "installing $description" >&2
     read -ra words <<<"$arguments"
     words=(--quiet --retries 2 "${words[@]}")
@@ -78,7 +79,8 @@ install_paddle() {
       fi
       pip uninstall --quiet --yes paddlepaddle paddlepaddle-gpu
     fi
-    if pip install "${words[@]}"; then
+    # shellcheck disable=SC2086
+    if pip install "${words[@]}" && { [ -z "$further" ] || pip install --quiet $further; }; then
       rm -f "$borrowed"
       return
     fi

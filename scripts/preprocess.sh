@@ -2,7 +2,7 @@
 # Segments, labels and extracts every file in IN/{train,dev,test}set, then counts the vocabulary
 # and the rank prior.
 #
-#   bash scripts/preprocess.sh [IN [OUT]] [flags of `dureader extract`]
+#   bash scripts/preprocess.sh [IN [OUT]] [flags for training]
 #   bash scripts/preprocess.sh data/raw data/extracted --recipe plus
 #
 # IN is by default the first there is of data/preprocessed, raw, demo and sample. OUT is
@@ -20,6 +20,15 @@ for name in preprocessed raw demo sample; do
 done
 [ -d "$in" ] || die "$in: no such folder"
 
+flags_for extract -- "$@"
+extracting=(${FLAGS[@]+"${FLAGS[@]}"})
+# What is written is UTF-8, so the later steps take no --encoding.
+flags_for train -- "$@"
+later=()
+for ((n = 0; n < ${#FLAGS[@]}; n++)); do
+  if [ "${FLAGS[n]}" = --encoding ]; then n=$((n + 1)); else later+=("${FLAGS[n]}"); fi
+done
+
 trainset=() devset=() written=""
 for split in train dev test; do
   find_split "$in" "$split"
@@ -30,7 +39,7 @@ for split in train dev test; do
     [[ $written != *"|$target|"* ]] || die "two files of $in/${split}set would both become $target"
     written="$written|$target|"
     echo "$file -> $target" >&2
-    dureader extract "$split" "$file" -o "$target" "$@"
+    dureader extract "$split" "$file" -o "$target" ${extracting[@]+"${extracting[@]}"}
     case $split in train) trainset+=("$target") ;; dev) devset+=("$target") ;; esac
   done
 done
@@ -39,9 +48,10 @@ if [ ${#trainset[@]} = 0 ]; then
   echo "$in has no trainset/, so there is no vocabulary to count" >&2
   exit 0
 fi
-dureader prepare --trainset "${trainset[@]}" --vocab_dir "$vocab" "$@"
+flags_for prepare -- ${later[@]+"${later[@]}"}
+dureader prepare --trainset "${trainset[@]}" --vocab_dir "$vocab" ${FLAGS[@]+"${FLAGS[@]}"}
 
 echo "To train:"
 "$PYTHON" -c 'import shlex, sys; print(" ", shlex.join(sys.argv[1:]))' \
   bash "$ROOT/paddle/run.sh" --train --trainset "${trainset[@]}" \
-  ${devset[@]+--devset "${devset[@]}"} --vocab_dir "$vocab" "$@"
+  ${devset[@]+--devset "${devset[@]}"} --vocab_dir "$vocab" ${later[@]+"${later[@]}"}

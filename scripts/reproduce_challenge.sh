@@ -8,6 +8,9 @@ help_if_asked "${@:2}"
 files=$data/$name out=$data/reproduce-$name
 [ -n "${PYTHON:-}" ] || set_up pretrained
 export PYTHON
+flags=("${@:2}")
+flags_for train --not "$PLACES,recipe,scorer" -- ${flags[@]+"${flags[@]}"}
+require_card
 
 # The encoder and one linear layer. That layer's inputs are scaled by 0.1, hence its rate.
 settings=(--recipe pretrained --encoder ernie-1.0 --features false --hidden_size 0
@@ -20,17 +23,22 @@ else
   published=64.08 settings+=(--max_a_len 512 --no_answer)
   split_batch 2 2
 fi
-run=(bash "$ROOT/paddle/run.sh" --scorer "$name" --result_dir "$out/results" --result_format squad)
+settings+=(--batch_size "$BATCH" --accumulate "$ACCUMULATE")
+flags_for check -- "${settings[@]}" ${flags[@]+"${flags[@]}"}
+flags_for identity -- ${flags[@]+"${flags[@]}"}
+out=$out$(suffix_of)
+echo "the work goes to $out" >&2
+flags=("${settings[@]}" --scorer "$name" ${flags[@]+"${flags[@]}"})
+results=(--load_dir "$out/models/best" --result_dir "$out/results" --result_format squad)
 
 bash "$ROOT/data/download.sh" "$name"
-step train "${run[@]}" --train --resume --trainset "$files/train.json" --vocab_dir "$out/vocab" \
-  --save_dir "$out/models" "${settings[@]}" --batch_size "$BATCH" --accumulate "$ACCUMULATE" "${@:2}"
-step evaluate "${run[@]}" --evaluate --load_dir "$out/models/best" --devset "$files/dev.json"
+mode train --resume --trainset "$files/train.json" --vocab_dir "$out/vocab" --save_dir "$out/models"
+mode evaluate "${results[@]}" --devset "$files/dev.json"
 
 score=$(dureader score "$out/results/dev_result.json" "$files/dev.json" --scorer "$name" --json | figure f1)
 echo "dev F1: $score (published: $published)"
 if [ -f "$files/test.json" ]; then
-  step predict "${run[@]}" --predict --load_dir "$out/models/best" --testset "$files/test.json"
+  mode predict "${results[@]}" --testset "$files/test.json"
   echo "submission: $out/results/test_result.json"
 else
   echo "the dev answers, as a submission: $out/results/dev_result.json; for another, add $files/test.json"

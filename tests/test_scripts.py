@@ -17,6 +17,7 @@ import ablate
 from helpers import ROOT, SAMPLE, TINY, read_lines, shell, write_lines
 from tiny_encoder import write_encoder
 
+ON_CPU = "--use_gpu", "false"
 ZIP = "dureader_preprocessed.zip"
 
 
@@ -95,7 +96,7 @@ def test_the_demo_and_the_model_have_no_checksum(mirror):
 @pytest.mark.slow
 def test_reproduce_goes_from_the_download_to_the_submission(shared, mirror, flags, published):
     serve(mirror, shared / "data/mini")
-    command = "bash", ROOT / "scripts/reproduce.sh", *flags, *TINY[:4], "--pass_num", 1
+    command = "bash", ROOT / "scripts/reproduce.sh", *flags, *TINY[:4], "--pass_num", 1, *ON_CPU
     first, again = (shell(*command, **mirror.variables) for _ in range(2))
     assert f"published, on the full dev set: {published}" in first.out
     assert (
@@ -108,11 +109,57 @@ def test_reproduce_goes_from_the_download_to_the_submission(shared, mirror, flag
     assert recipe["training"]["batch_size"] * recipe["training"]["accumulate"] == 128
     assert recipe["text"]["extraction"] == ("single" if flags else "baseline")
     assert "/models/1 " in (out / "done/evaluate").read_text() and "this needs about" in first.err
-    if not flags:
-        assert (
-            "--rank_prior"
-            in shell(*command, "--rank_prior", "none", code=2, **mirror.variables).err
-        )
+
+
+@pytest.mark.slow
+def test_other_settings_reach_every_step_and_get_a_folder_of_their_own(mirror):
+    serve(mirror, SAMPLE)
+    command = "bash", ROOT / "scripts/reproduce.sh", "--pass_num", 1, *ON_CPU
+    shell(*command, *TINY[:4], "--top-k=5", "--max_vocab", 50, "--tidy", **mirror.variables)
+    [first] = Path("数据 here").glob("reproduce*")
+    before = (first / "result.zip").stat().st_mtime_ns
+    shell(*command, "--recipe", "small", "--holdout", 0.2, "--n_best", 2, **mirror.variables)
+    [second] = set(Path("数据 here").glob("reproduce*")) - {first}
+    assert (first / "result.zip").stat().st_mtime_ns == before
+    assert read_lines(first / "extracted/devset/search.dev.json")[0]["extraction"]["top_k"] == 5
+    recipe = json.loads((second / "models/best/config.json").read_text())["recipe"]
+    assert recipe["text"]["extraction"] == "fill" and recipe["training"]["batch_size"] == 8
+    assert (second / "results/test_result.n_best.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "cause"),
+    [
+        ("", 1, "--use_gpu false"),
+        ("robust", 1, "--use_gpu false"),
+        ("--save_dir x", 2, "--save_dir"),
+        ("--before-update --rank_prior 1", 2, "--rank_prior"),
+        ("--recipe small --rank_prior none", 2, "--rank_feature false"),
+    ],
+)
+def test_reproduce_stops_before_it_downloads(mirror, flags, code, cause):
+    variables = mirror.variables | {"CUDA_VISIBLE_DEVICES": ""}
+    error = shell("bash", ROOT / "scripts/reproduce.sh", *flags.split(), code=code, **variables).err
+    assert cause in error and not mirror.requests
+
+
+@pytest.mark.slow
+def test_the_two_updates_are_ablated_and_nothing_is_done_twice(sample):
+    data = sample / "few.json", sample / "search.dev.json"
+    command = (
+        "bash",
+        ROOT / "scripts/ablate_updates.sh",
+        *data,
+        "--recipe",
+        "small",
+        "--pass_num",
+        1,
+    )
+    first, again = (shell(*command, DUREADER_DATA="a, b") for _ in range(2))
+    rows = [line for line in first.out.splitlines() if re.search("one paragraph|extraction", line)]
+    assert len(rows) >= 4 and first.out == again.out and again.err.count("skipping") == 18
+    configs = [json.loads(p.read_text()) for p in Path("a, b").glob("*/*/models/best/config.json")]
+    assert len(configs) == 6 and all(config["apply_prior"] for config in configs)
 
 
 def test_reproduce_refuses_a_small_disk_before_it_downloads(mirror, tmp_path):
@@ -147,9 +194,9 @@ def test_reproduce_a_challenge(mirror, tmp_path, name, archive, folder):
     mirror.files[archive] = buffer.getvalue()
     Path("sums.md5").touch()
     tiny = "--encoder", write_encoder(tmp_path / "e", "ernie"), "--max_q_len", 12
-    outcome = shell("bash", ROOT / "scripts/reproduce.sh", name, *tiny, **mirror.variables)
+    outcome = shell("bash", ROOT / "scripts/reproduce.sh", name, *tiny, *ON_CPU, **mirror.variables)
     assert "dev F1" in outcome.out and ("non-commercial" in outcome.err) == (name == "robust")
-    out = Path("数据 here", f"reproduce-{name}")
+    [out] = Path("数据 here").glob(f"reproduce-{name}*")
     assert len(json.loads((out / "results/dev_result.json").read_bytes())) == 12
     training = json.loads((out / "models/best/config.json").read_text())["recipe"]["training"]
     assert training["batch_size"] * training["accumulate"] == (12 if name == "robust" else 2)

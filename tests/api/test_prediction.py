@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -149,9 +150,45 @@ def test_decoding_options(model):
         {a["text"]: a["score"] for a in predict(model, "in.json", *flags.split())[0]["answers"]}
         for flags in ("", "--tidy", "--max_a_len 1", "--consensus 50")
     )
-    assert any("," in text for text in plain) and not any("茶," in text for text in tidied)
-    assert max(map(len, short)) == 1 < max(map(len, plain))
+    assert any("," in text for text in plain) and not any("," in text for text in tidied)
+    assert max(map(len, short)) == 1 and max(plain.values()) > max(short.values()) * 0.99
     assert max(agreed.values()) > max(plain.values())
+
+
+def test_the_order_of_an_ensemble_does_not_matter(model, sample):
+    source = sample / "search.test.json"
+    shutil.copytree(model.parent / "1", "other")
+    config = json.loads(Path("other/config.json").read_text())
+    config["rank_prior"].reverse()
+    Path("other/config.json").write_text(json.dumps(config))
+    assert predict(model, source, "other") == predict("other", source, model)
+    config["recipe"]["decoding"]["tidy"] = True
+    Path("other/config.json").write_text(json.dumps(config))
+    flags = "predict", "--load_dir", model, "other", "--testset", source
+    assert "--tidy" in dureader(*flags, code=2).err
+    dureader(*flags, "--tidy")
+
+
+@pytest.mark.parametrize("flags", [[], ["--consensus", 30]])
+def test_the_n_best_are_different_answers_after_the_same_first(model, sample, flags):
+    command = "predict", "--load_dir", model, "--testset", sample / "search.test.json", *flags
+    found = []
+    for count in (1, 5):
+        dureader(*command, "--n_best", count)
+        found.append(
+            [line["answers"] for line in read_lines("data/results/test_result.n_best.json")]
+        )
+    for [alone], answers in zip(*found, strict=True):
+        assert answers[0] == alone and len({answer["text"] for answer in answers}) == 5
+        covered = [
+            {
+                (a["document"], s["paragraph"], n)
+                for s in a["spans"]
+                for n in range(s["start"], s["end"])
+            }
+            for a in answers
+        ]
+        assert all(2 * len(a & b) <= min(len(a), len(b)) for a, b in combinations(covered, 2))
 
 
 def test_an_ensemble_averages_its_models(model, sample):

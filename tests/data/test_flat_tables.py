@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from dureader.data.inputs import Inputs
 from dureader.data.reading import read_records
-from helpers import TINY, dureader, write_lines
+from helpers import TINY, dureader, read_lines, write_lines
 
 NAMES = ["question", "context", "answer"]
 ROWS = [["建于哪一年", f'馆名"{n}",\n建于{1980 + n}年。', f"{1980 + n}年"] for n in range(6)]
@@ -66,3 +66,34 @@ def test_a_table_trains_and_scores():
 def test_a_bad_table_is_named(text, cause):
     Path("a.csv").write_text(text)
     assert cause in dureader("preprocess", "a.csv", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        ("answers", """\"{'text': ['9元'], 'answer_start': [7]}\""""),
+        (
+            "answers",
+            """\"{'text': array(['9元'], dtype=object), 'answer_start': array([7])}\"""",
+        ),
+        ("answers", """\"[{'text': '9元', 'answer_start': 7}]\""""),
+        ("answer_text,answer_start", "9元,7"),
+        ("answers.text,answers.answer_start", "['9元'],[7]"),
+    ],
+)
+def test_answers_as_pandas_saves_them(columns, cells):
+    Path("a.csv").write_text(
+        f"passage,question,{columns}\n大杯9元，中杯9元,中杯多少钱,{cells}\n", "utf-8"
+    )
+    [(record, _)] = read_records(Inputs(["a.csv"]))
+    assert record.answers == ["9元"] and record.answer_ranges[0].start == 7
+
+
+def test_the_shared_forms(shared):
+    pytest.importorskip("pyarrow")
+    for case in read_lines(shared / "cases/forms.jsonl"):
+        path = shared / "cases/forms" / case["file"]
+        records = [record for record, _ in read_records(Inputs([str(path)]))]
+        assert [record.answers for record in records] == case["answers"]
+        for record, start in zip(records, case.get("starts", []), strict=False):
+            assert record.answer_ranges[0].start == start

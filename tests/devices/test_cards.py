@@ -84,6 +84,13 @@ def test_the_build_follows_the_card_and_its_driver(cards, rows, builds):
     assert ("because" in outcome.err) == (CPU in builds) and not Path("env").exists()
 
 
+def test_paddle_comes_from_its_own_index_alone_and_its_dependencies_from_any(cards):
+    cards("8.6, 550.54.14")
+    first, second = install("--dry_run").out.splitlines()[0].split(" && ")
+    assert first.endswith("/cu126/ --no-deps") and "extra-index" not in first
+    assert second.startswith("pip install paddlepaddle-gpu") and " -i " not in second
+
+
 def test_only_visible_cards_count(cards):
     cards("6.1, 575.51.03", "12.0, 575.51.03")
     assert "cu129" in install("--dry_run", CUDA_VISIBLE_DEVICES=1).out
@@ -161,7 +168,7 @@ def test_doctor_works_without_paddle(cards):
 def test_a_platform_gets_the_newest_build_that_it_has(monkeypatch, system, machine, version):
     monkeypatch.setattr("platform.system", lambda: system)
     monkeypatch.setattr("platform.machine", lambda: machine)
-    assert builds_for([])[0].arguments == [f"paddlepaddle=={version}"]
+    assert builds_for([])[0].commands == [[f"paddlepaddle=={version}"]]
     where = {"sys_platform": system.lower(), "platform_machine": machine}
     lines = [
         line

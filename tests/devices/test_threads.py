@@ -32,9 +32,9 @@ def test_threads_change_no_answer_and_hold_one_batch(sample, monkeypatch, recipe
     train(sample, "run", "--recipe", recipe)
     answer_batch, sizes = NetworkAnswerer._answer_batch, []
 
-    def counting(self, questions, count):
+    def counting(self, questions, *more, **options):
         sizes.append(len(questions))
-        return answer_batch(self, questions, count)
+        return answer_batch(self, questions, *more, **options)
 
     def predict(count):
         monkeypatch.setattr(threads, "_mkl_threads", lambda: count)

@@ -25,7 +25,8 @@ def module():
 def test_the_pages_network_trains_resumes_and_predicts():
     Path("data").mkdir()
     Path("data/sample").symlink_to(SAMPLE)
-    *_, printed = (dureader(*words[1:]).out for words in commands(PAGE))
+    Path("variants.py").write_text(blocks(PAGE, "python")[1], "utf-8")
+    *_, printed, _ = (dureader(*words[1:]).out for words in commands(PAGE))
     assert float(printed.split("ROUGE-L")[1].split()[0]) > 50 and Path("data/mine/6").exists()
     reader = Reader.load("data/mine/best", network=sys.modules["mynet"].MyNet)
     assert reader.answer("特产是什么", ["青溪镇的特产是绿茶。"])[0].text
@@ -40,7 +41,7 @@ def test_a_folder_runs_no_code_unless_its_network_is_named_again(sample):
         "train --resume --save_dir run",
         "train --load_dir run/1",
     ):
-        data = "--testset", sample / "few.json", "--trainset", sample / "few.json"
+        data = "--testset" if "predict" in command else "--trainset", sample / "few.json"
         assert "--network mynet:MyNet" in dureader(*shlex.split(command), *data, code=2).err
     with pytest.raises(DuReaderError, match="network='mynet:MyNet'"):
         Reader.load("run/1", network="other:MyNet")
@@ -167,3 +168,17 @@ def test_buffers_are_stored_and_a_model_without_them_opens(sample):
     del stored["reader.own.calls"], stored["reader.own.floor"]
     write_arrays(Path("run/best/weights.safetensors"), stored)
     assert calls() == 0
+
+
+@pytest.mark.parametrize("flags", [[], ["--features"]])
+@pytest.mark.parametrize(
+    ("name", "own", "kept"),
+    [("GRUFusion", "fusion", "predictor"), ("LinearPredictor", "predictor", "fusion")],
+)
+def test_the_manuals_variants_of_bidaf(sample, model, flags, name, own, kept):
+    Path("variants.py").write_text(blocks(ROOT / "docs/own-network.md", "python")[1], "utf-8")
+    network = "--network", f"variants:{name}"
+    train(sample, "run", *network, *flags)
+    dureader("predict", "--load_dir", "run/best", "--testset", sample / "few.json", *network)
+    changed = weights("run/best").keys() ^ weights(model).keys()
+    assert any(own in key for key in changed) and not any(kept in key for key in changed)

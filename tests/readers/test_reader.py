@@ -31,8 +31,8 @@ OTHERS = [
 def test_the_public_surface():
     assert (
         dureader.__all__
-        == "Answer Collection DuReaderError Finding NetworkInput NetworkSizes Reader Scores Span "
-        "__version__ compare evaluate predict score train".split()
+        == "Answer BiDAF Collection DuReaderError Finding NetworkInput NetworkSizes Reader Scores "
+        "Span __version__ compare evaluate predict score train".split()
     )
     assert sum(file.stat().st_size for file in STARTER.iterdir()) < 1_000_000
 

@@ -273,7 +273,7 @@ def test_a_model_and_its_file_give_the_same_marks_and_the_same_loss_to_the_docum
     assert [(row["lost"] or [0])[0] for row in of_model] == [
         (row["lost"] or [0])[0] for row in rows
     ]
-    for row, own in zip(rows, documents, strict=True):
+    for row, own in zip(rows, (own["documents"] for own in documents), strict=True):
         marked = [
             text
             for d in own
@@ -326,3 +326,17 @@ def test_a_questions_link_holds_its_id_and_opening_a_row_does_not_move_it(show):
     before = row.bounding_box()
     row.click()
     assert row.bounding_box() == pytest.approx(before, abs=1) and page.url.endswith("open=7&open=5")
+
+
+def test_a_models_report_says_why_an_answer_was_chosen(model, sample, open_page):
+    flags = "--load_dir", model, "--devset", sample / "search.dev.json"
+    dureader("report", *flags, "--rank_prior", 0, 1, 0)
+    page = open_page(Path("report.html").absolute().as_uri())
+    page.click(".row")
+    shares = [
+        re.findall(r"[\d.]+", text) for text in page.locator(".probability").all_inner_texts()
+    ]
+    assert sum(float(before) for before, _ in shares) == pytest.approx(100, abs=0.3)
+    assert [after for _, after in shares[:2]] == ["0.0", "100.0"] and page.locator(
+        ".next"
+    ).count() >= 3

@@ -104,3 +104,21 @@ def test_many_sources_are_given_without_intervals_and_none_reaches_the_terminal(
     assert not {"\x1b", "\x9b"} & set(printed.out + as_json.out)
     groups = as_json.json()["by_source"].values()
     assert [("interval" in group) for group in groups] == [sources == 20] * sources
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"answers": ["甲", "乙"]}, "several answers"),
+        ({"yesno_answers": ["Yes", "No"]}, "too many yes/no labels"),
+        ({"answers": ["甲<splitter>乙"]}, "<splitter>"),
+        ({"answers": [" "]}, "every answer is empty"),
+    ],
+)
+def test_submit_refuses_what_cannot_be_meant(change, cause):
+    question = {"question_id": 1, "question_type": "YES_NO", "question": "是吗", "documents": []}
+    write_lines("test.json", [question | {"answers": ["甲"]}])
+    write_lines("a.json", [{"question_id": 1, "answers": ["甲"], "yesno_answers": ["No"]} | change])
+    assert cause in dureader("submit", "a.json", "--testset", "test.json", code=1).err
+    is_told = "only the first counts" in dureader("score", "a.json", "test.json").err
+    assert is_told == (cause == "several answers")

@@ -65,12 +65,6 @@ def test_it_answers_guesses_declines_and_goes_back(url, open_page):
     assert page.locator(".best th").all_inner_texts() == ["型号", "售价"]
     assert page.inner_text(".best td mark") == "2499元" and not page.locator(".marking").count()
     assert page.inner_text(".best .place").startswith("more/prices.csv · line 3")
-    ask_on(page, "水塔的高度是多少", ".answer mark")
-    assert [page.inner_text(part) for part in (".answer", ".answer mark")] == [
-        "水塔的高度是42米",
-        "42米",
-    ]
-    page.go_back()
     ask_on(page, "木星有多少颗卫星的轨道是逆行的？", ".none")
     assert "no answer" in page.inner_text(".verdict") and not page.locator("mark").count()
     page.go_back()
@@ -79,6 +73,9 @@ def test_it_answers_guesses_declines_and_goes_back(url, open_page):
     ask_on(page, "售价是多少？", ".best.guess")
     assert page.locator(".best .section mark").count() == 1 and not page.locator(".answer").count()
     assert "Several values fit" in page.inner_text(".reason")
+    ask_on(page, "水塔的高度是多少", ".answer mark")
+    assert page.inner_text(".answer") == "水塔的高度是42米"
+    assert page.inner_text(".answer mark") == "42米"
 
 
 def test_other_candidates_are_shown_also_in_one_section_and_code_is_code(url, open_page):

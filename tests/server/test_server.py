@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from dureader import Collection, Reader
-from helpers import COMMAND, ENVIRONMENT, HOSTILE, SAMPLE, call, dureader, serving
+from helpers import COMMAND, ENVIRONMENT, HOSTILE, SAMPLE, call, dureader, read_lines, serving
 
 pytest.importorskip("fastapi")
 
@@ -239,3 +239,12 @@ def test_a_stalled_client_holds_the_end_only_for_the_stated_time(monkeypatch):
         server.stop()
         server.thread.join(60)
         assert not server.thread.is_alive()
+
+
+def test_a_record_gets_the_answer_of_predict(model, sample):
+    dureader("predict", "--load_dir", model, "--testset", sample / "search.dev.json")
+    records = read_lines(sample / "search.dev.json")
+    with serving(None, Reader.load(model)) as url:
+        served = [call(url, "/answer", record)[1]["answers"][0]["text"] for record in records]
+        assert call(url, "/answer", {"question_id": 1, "documents": []})[0] == 422
+    assert served == [line["answers"][0] for line in read_lines("data/results/test_result.json")]

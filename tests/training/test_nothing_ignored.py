@@ -7,8 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from dureader import predict
+from dureader.cli.main import run_modes
 from dureader.data.inputs import Inputs
 from dureader.data.reading import read_records
+from dureader.errors import UsageError
 from dureader.extensions.stale_labels import why_stale
 from dureader.models.recipes import RECIPES
 from dureader.models.stages import run_stages
@@ -111,3 +114,36 @@ def test_too_small_a_disk_is_refused_before_encoding(sample, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
     assert "free some" in train(sample, "run", code=1).err
     assert not any(path.is_dir() for path in Path("data/vocab/cache").glob("encoded-*"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("predict --load_dir starter --testset F --synonyms nofile --resume", "--synonyms"),
+        ("predict --load_dir starter --testset F --requests 2", "--requests"),
+        ("predict --load_dir chat:m --testset F --consensus 9", "--consensus"),
+        ("predict --load_dir starter --testset F --rank_prior none", "--rank_feature false"),
+        ("train --recipe small --trainset F --rank_prior none", "--rank_feature false"),
+        ("train --trainset F --n_best 3", "--n_best"),
+        ("evaluate --load_dir starter --devset F --embeddings default", "--documents"),
+        ("evaluate --documents F --questions F --scorer squad", "--scorer"),
+        ("prepare --trainset F --learning_rate 1", "--learning_rate"),
+        ("report F --devset F --tidy", "--tidy"),
+    ],
+)
+def test_a_flag_that_cannot_take_effect_is_refused(sample, arguments, cause):
+    words = (sample / "few.json" if word == "F" else word for word in arguments.split())
+    assert cause in dureader(*words, code=2).err
+
+
+def test_run_py_takes_the_flags_of_2019_in_every_mode_and_no_others(sample, tmp_path):
+    flags = ["--prepare", "--trainset", str(sample / "few.json"), "--learning_rate", "1"]
+    assert run_modes(flags, tmp_path) == 0 and run_modes([*flags, "--amp"], tmp_path) == 2
+    with pytest.raises(UsageError, match="--resume"):
+        predict("starter", sample / "few.json", resume=True)
+
+
+def test_the_loss_on_the_dev_set_is_logged_and_falls(sample):
+    train(sample, "run", "--devset", sample / "few.json", "--pass_num", 3)
+    losses = [line["loss"] for line in read_lines("run/log.jsonl") if line["kind"] == "dev"]
+    assert len(losses) == 3 and 0 < losses[-1] < losses[0]

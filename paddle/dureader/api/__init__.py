@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from dureader.api import prediction, scores, training
+from dureader.api.modes import refuse, refuse_unused
 from dureader.api.options import parse_options
 from dureader.api.session import session
 from dureader.errors import UsageError
@@ -19,10 +20,13 @@ from dureader.scoring.results import Scores
 if TYPE_CHECKING:
     from dureader.documents.evaluation.tally import Tally
 
+_SCORING = {"devset", "scorer", "encoding", "skip_bad", "workers", "log_path"}
+
 
 def train(trainset: Paths | None = None, **options: Any) -> Path:
     """As `dureader train`. Returns the folder of the best model."""
     with session(parse_options(options | {"trainset": trainset})) as parsed:
+        refuse_unused(parsed, ["train"])
         if not parsed.names_documents():
             return training.train(parsed)
 
@@ -40,6 +44,7 @@ def evaluate(
 def evaluate(load_dir: Paths, devset: Paths | None = None, **options: Any) -> "Scores | Tally":
     """As `dureader evaluate`, which also writes the answers."""
     with session(parse_options(options | {"load_dir": load_dir, "devset": devset})) as parsed:
+        refuse_unused(parsed, ["evaluate"])
         if not parsed.names_documents():
             return prediction.evaluate(parsed)
 
@@ -51,6 +56,7 @@ def evaluate(load_dir: Paths, devset: Paths | None = None, **options: Any) -> "S
 def predict(load_dir: Paths, testset: Paths, **options: Any) -> Path:
     """As `dureader predict`. Returns the file of the answers."""
     with session(parse_options(options | {"load_dir": load_dir, "testset": testset})) as parsed:
+        refuse_unused(parsed, ["predict"])
         return prediction.predict(parsed).path
 
 
@@ -60,6 +66,7 @@ def score(
     """As `dureader score`. With `against`, the result has the paired `difference` from those."""
     ours, theirs = (parse_options({"testset": paths}).testset for paths in (predictions, against))
     with session(parse_options(options | {"devset": references})) as parsed:
+        refuse(parsed, parsed.given.keys() - _SCORING, "in score")
         return scores.score(ours, theirs, parsed)
 
 
@@ -77,4 +84,5 @@ def compare(
         str(name): parse_options({"testset": paths}).testset for name, paths in systems.items()
     }
     with session(parse_options(options | {"devset": devset})) as parsed:
+        refuse(parsed, parsed.given.keys() - _SCORING, "in compare")
         return scores.compare(files, common, against, parsed)

@@ -82,7 +82,7 @@ def loaded_networks(options: Options) -> Iterator["NetworkAnswerer"]:
     """The models of `load_dir`, on their device for as long as this block runs."""
     if not options.load_dir:
         raise UsageError("name a model with --load_dir, such as data/models/best")
-    folders = [locate(name) for name in options.load_dir]
+    folders = sorted(map(locate, options.load_dir))  # a sum of floats depends on their order
     prior = options.prior()
     configs = [answering_config(folder, options.settings, prior) for folder in folders]
     if configs[0].recipe.sees_rank and (prior == GIVEN or len(set(prior or [])) > 1):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from dureader.api.modes import ANSWERING, refuse, refuse_for_its_reader
 from dureader.api.options import Options
 from dureader.api.prediction import loaded
 from dureader.api.scores import warn_of_faults
@@ -14,18 +15,23 @@ from dureader.errors import UsageError
 from dureader.files.writing import refuse_overwriting, whole_file
 from dureader.models.recipes import Recipe
 from dureader.models.vectorizer import Vectorizer
-from dureader.readers.answers import Answer, as_prediction
+from dureader.readers.answers import Reading, as_prediction
 from dureader.readers.failures import Failures
 from dureader.readers.protocol import answer_all
 from dureader.readers.questions import Question, make_question
 from dureader.report.analysis import Case, examine
 from dureader.report.page import Page
 
+_ANSWERS = 4  # the best, and the next best
+
 
 def write_report(predictions: list[str], against: list[str], output: str, options: Options) -> int:
     """Of the `predictions`, or else of the model. Returns the number of questions."""
     if bool(predictions) == bool(options.load_dir):
         raise UsageError("name either a prediction file, or a model with --load_dir")
+    if predictions:
+        refuse(options, ANSWERING, "on a prediction file")
+    refuse_for_its_reader(options)
     options = options.for_its_data()
     inputs = options.data("devset")
     ours = options.inputs(predictions)
@@ -41,8 +47,8 @@ def write_report(predictions: list[str], against: list[str], output: str, option
             page.add(case, given.pop(str(case.reference.question_id), None))
         page.predictions += given.values()  # they are counted as unknown
     else:
-        for case, line, answer in _answered(inputs, options):
-            page.add(case, line, answer)
+        for case, line, reading in _answered(inputs, options):
+            page.add(case, line, reading)
     result, other = page.results()
     if predictions:
         warn_of_faults(str(ours), page.predictions, result)
@@ -63,18 +69,19 @@ def _labels(*systems: list[str]) -> list[str]:
     return [", ".join(Path(*path.parts[-length:]).as_posix() for path in files) for files in paths]
 
 
-def _answered(inputs: Inputs, options: Options) -> Iterator[tuple[Case, Prediction, Answer | None]]:
+def _answered(inputs: Inputs, options: Options) -> Iterator[tuple[Case, Prediction, Reading]]:
     with loaded(options) as answerer:
         threshold = answerer.threshold(options.min_confidence)
         work = partial(_examine, answerer.recipe, answerer.vectorizers)
         failures, answered = Failures(), 0
-        for case, reading in answer_all(answerer, map_records(inputs, work, "answering")):
+        questions = map_records(inputs, work, "answering")
+        for case, reading in answer_all(answerer, questions, _ANSWERS):
             if reading.failure:
                 failures.note(case.reference.question_id, reading.failure)
                 continue
             answered += 1
             line = as_prediction(case.reference, reading.answers, threshold)
-            yield case, line, reading.answers[0] if line.answers[0] else None
+            yield case, line, reading
         failures.sum_up(answered)
 
 

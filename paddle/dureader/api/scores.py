@@ -69,6 +69,8 @@ def warn_of_faults(
 ) -> None:
     if result.missing:
         log.warning("%s lacks %d predictions, which score 0%s", name, result.missing, remedy)
+    if several := sum(len(prediction.answers) > 1 for prediction in predictions):
+        log.warning("%s has several answers to %d questions; only the first counts", name, several)
     given = {str(prediction.question_id): prediction.answers for prediction in predictions}
     answered = [
         wanted

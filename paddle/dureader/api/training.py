@@ -10,7 +10,7 @@ from dureader.devices.selection import on_device
 from dureader.errors import UsageError
 from dureader.extensions.word_vectors import vector_size
 from dureader.models import preparation
-from dureader.models.overrides import continued_recipe, new_recipe
+from dureader.models.overrides import continued_recipe, new_recipe, refuse_no_prior
 from dureader.models.recipes import Recipe
 from dureader.models.sources import locate
 
@@ -62,6 +62,8 @@ def train(options: Options, trust_vocab_dir: bool = True) -> Path:
         },
     )
     job.recipe.check()
+    if job.prior == []:
+        refuse_no_prior(job.recipe)
     with on_device(options.use_gpu):
         from dureader.training.run import train
 

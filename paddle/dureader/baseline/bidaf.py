@@ -4,7 +4,7 @@ import paddle
 from paddle import Tensor, nn
 
 from dureader.baseline.batches import Batch, join
-from dureader.baseline.layers import BiLSTM, WordVectors, masked, masked_softmax
+from dureader.baseline.layers import BiLSTM, WordVectors, grid_log_softmax, masked, masked_softmax
 from dureader.baseline.network import Network, TokenScores
 from dureader.baseline.pointer import JointPredictor
 
@@ -28,14 +28,15 @@ def attention_flow(
 
 
 class BiDAF(Network):
-    def __init__(
-        self, words: WordVectors, hidden: int, dropout: float, passage_size: int = 0
-    ) -> None:
+    """A subclass may replace any of its layers; docs/own-network.md shows how."""
+
+    def __init__(self, words: WordVectors, hidden: int, dropout: float) -> None:
         super().__init__()
-        self.output_size = 2 * hidden
+        self.hidden_size, self.output_size = hidden, 2 * hidden
         self.words = words
-        self.passage_encoder = BiLSTM(passage_size or words.size, hidden)
+        self.passage_encoder = BiLSTM(words.passage_size, hidden)
         self.question_encoder = BiLSTM(words.size, hidden)
+        self.attention = attention_flow
         self.fusion = BiLSTM(8 * hidden, hidden)
         self.predictor = JointPredictor(hidden)
         self.dropout = nn.Dropout(dropout)
@@ -51,8 +52,13 @@ class BiDAF(Network):
             own_question = paddle.gather(question, bucket.owners)
             own_mask = paddle.gather(batch.question_mask, bucket.owners)
             passage = self.dropout(self.passage_encoder(passage, bucket.lengths))
-            flow = self.dropout(attention_flow(passage, bucket.mask, own_question, own_mask))
+            flow = self.dropout(self.attention(passage, bucket.mask, own_question, own_mask))
             fused.append(self.dropout(self.fusion(flow, bucket.lengths)))
         rows = join(fused)  # [rows, 2 * hidden]
         start, end = self.predictor(rows, question, batch)
         return TokenScores(rows, start, end)
+
+    @staticmethod
+    def log_softmax(scores: Tensor, batch: Batch) -> Tensor:
+        """For a predictor: from a score for each row to one distribution for each question."""
+        return grid_log_softmax(batch.to_grid(scores.reshape([-1, 1])).squeeze(-1), batch.mask)

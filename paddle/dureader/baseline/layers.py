@@ -89,7 +89,7 @@ class BiLSTM(nn.Layer):
 class WordVectors(nn.Layer):
     def __init__(self, words: int, size: int) -> None:
         super().__init__()
-        self.size = size
+        self.size = self.passage_size = size  # a passage's tokens may get more, such as features
         self.weight = self.create_parameter(
             [words, size], default_initializer=nn.initializer.Uniform(0.0, 1.0)
         )

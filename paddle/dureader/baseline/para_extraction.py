@@ -7,8 +7,6 @@ from typing import NamedTuple
 from dureader.baseline.overlap import f1_score
 from dureader.data.records import Tokens
 
-SPLITTER = "<splitter>"
-
 TokenSpan = tuple[int, int]  # the end is inclusive
 Paragraphs = dict[int, Tokens]  # by their numbers in the document
 Ranking = Callable[[Tokens, Paragraphs], list[int]]  # for a question

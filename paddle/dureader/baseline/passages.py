@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dureader.baseline.para_extraction import SPLITTER
 from dureader.baseline.segmentation import Range, align
-from dureader.data.records import Origin, Record, Tokens
+from dureader.data.records import SPLITTER, Origin, Record, Tokens
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from dureader.baseline.para_extraction import SPLITTER
+from dureader.data.records import SPLITTER
 from dureader.files.stored import read_json
 from dureader.files.writing import write_json
 

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from dureader.api.documents import collection_of, named_reader
+from dureader.api.modes import refuse_for_its_reader
 from dureader.api.options import Options
 from dureader.cli.options import Option, Parser
 from dureader.cli.printing import print_json
@@ -51,6 +52,7 @@ def declare_ask(parser: Parser) -> None:
 
 
 def ask(args: Namespace, options: Options) -> None:
+    refuse_for_its_reader(options)
     question, paths = args.question, args.files
     if question is not None and os.path.exists(question):
         question, paths = None, [question, *paths]

@@ -18,6 +18,7 @@ EXTRAS = {
     "pretrained": ["paddlenlp"],
     "documents": ["olefile", "openpyxl", "pypdfium2", "xlrd"],
     "ocr": ["rapidocr", "onnxruntime"],
+    "parquet": ["pyarrow"],
     "serve": ["fastapi", "uvicorn"],
     "chat": ["openai"],
     "mcp": ["mcp"],

@@ -5,10 +5,11 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from dureader.api.modes import EXTRACTING, READING
 from dureader.api.options import Options
 from dureader.baseline.labels import label, needs_labels
 from dureader.baseline.segmentation import segment_record
-from dureader.cli.options import EXTRACTING, READING, Parser
+from dureader.cli.options import Parser
 from dureader.cli.printing import print_json
 from dureader.data.inputs import Inputs
 from dureader.data.reading import map_records
@@ -58,7 +59,7 @@ def declare_extract(parser: Parser) -> None:
     parser.positional("inputs", "IN", _INPUTS, nargs="*")
     within_reach = "print the ROUGE-L that the passages leave within reach, instead of the records"
     parser.add_argument("--ceiling", action="store_true", help=within_reach)
-    parser.options(["output", *EXTRACTING, *READING, "json"])
+    parser.options(["output", "recipe", *EXTRACTING, *READING, "json"])
 
 
 def extract(args: Namespace, options: Options) -> None:
@@ -67,6 +68,8 @@ def extract(args: Namespace, options: Options) -> None:
         options.recipe, options.changed(devset=inputs.paths).for_its_data().settings
     )
     if not args.ceiling:
+        if args.json:
+            raise UsageError("--json goes with --ceiling")
         change = partial(run_stages, mode=args.mode, settings=recipe.text)
         _rewrite(inputs, args.output, change, "extracting")
         return

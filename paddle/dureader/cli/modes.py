@@ -5,8 +5,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from dureader.api import prediction, training
+from dureader.api.modes import USED_BY, refuse_unused
 from dureader.api.options import Options
-from dureader.cli.options import ANSWERING, EVERY_MODE, EXTRACTING, READING, Parser
+from dureader.cli.options import Parser
 from dureader.cli.printing import print_summary, say
 from dureader.devices.cluster import Cluster
 from dureader.errors import UsageError
@@ -16,32 +17,13 @@ log = logging.getLogger(__name__)
 
 MODES = ("prepare", "train", "evaluate", "predict")
 _DOWNLOADS = ("demo", "extracted", "preprocessed", "raw")
-_WRITING = ["result_dir", "result_name", "result_format", "n_best"]
-_RESULTS = [*ANSWERING, "buckets", *_WRITING, *READING, "log_path"]
-_NOT_FOR_TRAINING = ["testset", *_WRITING, "min_confidence", "json"]
-_SHOWN = {
-    "prepare": [
-        "trainset",
-        "vocab_dir",
-        *EXTRACTING,
-        "max_p_num",
-        "max_vocab",
-        "holdout",
-        *READING,
-    ],
-    "train": [name for name in EVERY_MODE if name not in _NOT_FOR_TRAINING],
-    "evaluate": [
-        "devset",
-        "documents",
-        "questions",
-        "synonyms",
-        "embeddings",
-        "scorer",
-        "json",
-        *_RESULTS,
-    ],
-    "predict": ["testset", *_RESULTS],
-}
+# The 2019 scripts give these to every mode, so `run.py` takes them in every mode.
+_OF_2019 = (
+    "trainset devset testset vocab_dir save_dir result_dir result_name load_dir log_path "
+    "embed_size hidden_size max_p_num max_p_len max_q_len max_a_len optim learning_rate "
+    "weight_decay drop_rate batch_size pass_num random_seed use_gpu log_interval dev_interval "
+    "save_interval para_print enable_ce doc_num"
+).split()
 
 
 def declare(mode: str | None, parser: Parser) -> None:
@@ -51,12 +33,18 @@ def declare(mode: str | None, parser: Parser) -> None:
             parser.add_argument(f"--{name}", action="store_true", help=f"run `dureader {name}`")
         else:
             parser.set_defaults(**{name: name == mode})
-    parser.options(_SHOWN[mode] if mode else EVERY_MODE, hidden=EVERY_MODE)
+    excused = [] if mode else _OF_2019
+    used = [name for own in MODES if mode in (own, None) for name in USED_BY[own]]
+    parser.options([*used, *excused, *["json"] * (mode in ("evaluate", None))])
+    parser.set_defaults(excused=excused, json=False)
 
 
 def run(args: Namespace, options: Options) -> None:
-    if not any(getattr(args, mode) for mode in MODES):
+    if not (modes := [mode for mode in MODES if getattr(args, mode)]):
         raise UsageError("name at least one of --prepare, --train, --evaluate and --predict")
+    refuse_unused(options, modes, args.excused)
+    if args.json and not args.evaluate:
+        raise UsageError("--json prints the scores of --evaluate")
     if options.names_documents():
         from dureader.cli.own_questions import run_on_documents
 

@@ -67,25 +67,6 @@ OPTIONS["recipe"] |= {"choices": list(RECIPES), "metavar": None}
 OPTIONS["scorer"] |= {"choices": list(SCORERS), "metavar": None}
 OPTIONS["network"] |= {"type": _network}
 
-READING = ["encoding", "skip_bad", "workers"]
-EXTRACTING = ["recipe", "extraction", "max_p_len", "top_k", "splitter", "clean"]
-ANSWERING = [
-    "load_dir",
-    "rank_prior",
-    "max_a_len",
-    "tidy",
-    "consensus",
-    "batch_size",
-    "use_gpu",
-    "precision",
-    "requests",
-    "cache_dir",
-    "min_confidence",
-    "network",
-]
-# The 2019 scripts give every flag to every mode, so every mode takes them all.
-EVERY_MODE = [name for name in OPTIONS if name != "output"]
-
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str, example: str) -> None:
@@ -102,16 +83,12 @@ class Parser(argparse.ArgumentParser):
         self.add_argument(name, metavar=metavar, help=text, **more)
         self.has_positionals = True
 
-    def options(self, names: Iterable[str], hidden: Iterable[str] = (), **changes: Option) -> None:
-        """`hidden` ones are accepted, and left out of the help."""
-        shown = dict.fromkeys(names)
-        for name in {**shown, **dict.fromkeys(hidden)}:
+    def options(self, names: Iterable[str], **changes: Option) -> None:
+        for name in dict.fromkeys(names):
             option = OPTIONS[name] | changes.get(name, {})
             if self.has_positionals and option.get("nargs") == "?":  # it would swallow a file name
                 switch = {"action": "store_const", "const": True, "help": option["help"]}
                 option = option | {"nargs": None, "const": None} if name == "use_gpu" else switch
-            if name not in shown:
-                option["help"] = argparse.SUPPRESS
             self.add_argument(*(["-o"] if name == "output" else []), f"--{name}", **option)
 
     def parse(self, arguments: Sequence[str]) -> argparse.Namespace:

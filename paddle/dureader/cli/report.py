@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
+from dureader.api.modes import ANSWERING, READING
 from dureader.api.options import Options
 from dureader.api.reports import write_report
-from dureader.cli.options import ANSWERING, READING, Parser
+from dureader.cli.options import Parser
 from dureader.cli.printing import say
 from dureader.cli.scores import one_other
 

@@ -5,8 +5,9 @@ import os
 from argparse import Namespace
 
 from dureader.api import scores
+from dureader.api.modes import READING
 from dureader.api.options import Options
-from dureader.cli.options import READING, Parser
+from dureader.cli.options import Parser
 from dureader.cli.printing import print_summary, say
 from dureader.errors import UsageError
 from dureader.scoring.layouts import FORMATS

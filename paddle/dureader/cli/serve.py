@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 
 from dureader import __version__
 from dureader.api.documents import collection_of, named_reader
+from dureader.api.modes import refuse, refuse_for_its_reader
 from dureader.api.options import Options
 from dureader.cli.ask import MODEL
 from dureader.cli.options import Parser
@@ -52,6 +53,9 @@ def serve(args: Namespace, options: Options) -> None:
     except ModuleNotFoundError:
         raise MissingExtra.of("serving", "serve") from None
 
+    refuse_for_its_reader(options)
+    if not args.files:
+        refuse(options, ["synonyms", "embeddings"], "without files to serve")
     token = os.environ.get(TOKEN, "").strip()
     if args.allow_host and not token:
         log.warning("whoever reaches the proxy can read the files; set a token in %s", TOKEN)
@@ -81,15 +85,17 @@ def mcp(args: Namespace, options: Options) -> None:
     except ImportError:
         raise MissingExtra.of("the Model Context Protocol", "mcp") from None
 
+    refuse_for_its_reader(options)
     if STDIN in args.files:
         raise UsageError("standard input carries the protocol, so it cannot hold the text")
     for path in (path for path in args.files if not os.path.exists(path)):
         raise DuReaderError(f"{path}: no such file or folder")
     stack = ExitStack()
+    is_named = options.given.keys() & {"load_dir", "network", "use_gpu", "precision"}
 
     def start() -> Collection:
         # Unless a reader is named, none is loaded before the first `ask`: `search` needs no Paddle.
-        reader = stack.enter_context(named_reader(options)) if options.load_dir else None
+        reader = stack.enter_context(named_reader(options)) if is_named else None
         return collection_of(args.files, options, reader, is_served=True)
 
     with suppress(KeyboardInterrupt), stack:

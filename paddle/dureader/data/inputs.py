@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from dureader.data import flat_tables, squad
+from dureader.data import flat_tables, parquet, squad
 from dureader.data.dureader_form import decode_json, naming_bad_json
 from dureader.data.marco import NEEDS_CONVERTING
 from dureader.data.marco_columns import is_in_columns
@@ -23,7 +23,9 @@ MAX_RECORD_CHARS = LONGEST_LINE
 MAX_WHOLE_FILE_CHARS = 256_000_000
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
-_DATA_FILE = re.compile(r"[^.].*\.(jsonl?(\.\w*\d|\.a[a-z])?|ndjson|gz|bz2|xz|zip)", re.I | re.S)
+_DATA_FILE = re.compile(
+    r"[^.].*\.(jsonl?(\.\w*\d|\.a[a-z])?|ndjson|gz|bz2|xz|zip|parquet)", re.I | re.S
+)
 
 
 class Inputs(Struct, frozen=True):
@@ -71,15 +73,23 @@ class Entry(Struct):
 def read_entries(inputs: Inputs) -> Iterator[Entry]:
     numbers = itertools.count(1)
     for path in inputs.files():
-        for name, lines in read_texts(path, inputs.encoding):
-            split = flat_tables.split_table if flat_tables.SUFFIX.fullmatch(name) else _split
-            for line, text in split(name, lines):
-                if (questions := _squad_questions(text)) is not None:
-                    for item, question in enumerate(questions, 1):
-                        yield Entry(Place(name, line, next(numbers), item), question)
-                    continue
-                fits = len(text) <= MAX_RECORD_CHARS
-                yield Entry(Place(name, line, next(numbers)), text.encode() if fits else None)
+        for name, line, text in _texts(path, inputs.encoding):
+            if (questions := _squad_questions(text)) is not None:
+                for item, question in enumerate(questions, 1):
+                    yield Entry(Place(name, line, next(numbers), item), question)
+                continue
+            fits = len(text) <= MAX_RECORD_CHARS
+            yield Entry(Place(name, line, next(numbers)), text.encode() if fits else None)
+
+
+def _texts(path: str, encoding: str | None) -> Iterator[tuple[str, int, str]]:
+    """The JSON text of each value, with the name of its file and its line."""
+    if parquet.is_parquet(path):
+        yield from ((path, *row) for row in parquet.split_parquet(path))
+        return
+    for name, lines in read_texts(path, encoding):
+        split = flat_tables.split_table if flat_tables.SUFFIX.fullmatch(name) else _split
+        yield from ((name, *value) for value in split(name, lines))
 
 
 def _is_data_file(path: Path) -> bool:

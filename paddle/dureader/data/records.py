@@ -16,6 +16,7 @@ QUESTION_TYPES = ("DESCRIPTION", "ENTITY", "YES_NO")
 YESNO_LABELS = ("Yes", "No", "Depends")
 SOURCES = ("search", "zhidao")
 MARCO = "marco"  # the source of MS MARCO's questions
+SPLITTER = "<splitter>"  # between the paragraphs of an extracted passage
 NO_ANSWER = "no answer"  # as the challenges write it
 
 

@@ -19,6 +19,7 @@ ABSENT = "answers do not occur in their context, and have no position"
 
 Text = str | int | float  # some copies of CMRC hold years as numbers
 _CMRC_NAMES = {"context_text": "context", "query_text": "question", "query_id": "id"}
+OTHER_NAMES = {"passage": "context", "paragraph": "context", "answer_text": "answer"}
 
 
 class _Answer(Struct):
@@ -49,7 +50,9 @@ class _Flat(Struct):
 
 
 def is_flat(value: Any) -> bool:
-    return isinstance(value, Mapping) and "context" in value and "documents" not in value
+    if not isinstance(value, Mapping) or "documents" in value:
+        return False
+    return any(OTHER_NAMES.get(name, name) == "context" for name in value)
 
 
 def is_nested(value: Any) -> bool:
@@ -77,6 +80,7 @@ def flatten(value: Any, title: Any = None) -> Iterator[Any]:
 
 def record_of(value: Any, notes: Counter[str] | None = None) -> Record:
     """A raw record. It is not segmented at the answers, which would give the answers away."""
+    value = {OTHER_NAMES[n]: value[n] for n in OTHER_NAMES if n in value} | dict(value)
     flat, context = convert(value, _Flat), value["context"]
     given = _answers(flat)
     answers = [answer for answer in given if str(answer.text).strip()]
@@ -106,7 +110,7 @@ def record_of(value: Any, notes: Counter[str] | None = None) -> Record:
         answers=[str(answer.text) for answer in answers],
         answer_ranges=ranges or None,
         is_impossible=is_impossible or None,
-        extra=set_aside(value, {*_Flat.__struct_fields__, *Record.__struct_fields__}),
+        extra=set_aside(value, {*_Flat.__struct_fields__, *OTHER_NAMES, *Record.__struct_fields__}),
     )
 
 
@@ -153,9 +157,13 @@ def _answers(flat: _Flat) -> list[_Answer]:
 
 
 def _find(context: str, text: str, given: int | None, notes: Counter[str]) -> int:
-    """`given` if the text stands there, else the occurrence nearest to it, else -1."""
-    if text and given is not None and given >= 0 and context.startswith(text, given):
-        return given
+    """`given` if the text stands there, also in UTF-16 units as JavaScript and Java count; else
+    the occurrence nearest to it; else -1."""
+    if text and given is not None and given >= 0:
+        units = context.encode("utf-16-le", "surrogatepass")[: 2 * given]
+        for start in (given, len(units.decode("utf-16-le", "surrogatepass"))):
+            if context.startswith(text, start):
+                return start
     near = max(given or 0, 0)
     found = {context.rfind(text, 0, near + len(text)), context.find(text, near)} - {-1}
     notes[SEARCHED if found and text else ABSENT] += 1

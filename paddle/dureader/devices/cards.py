@@ -1,7 +1,8 @@
 """The NVIDIA cards of this machine, and the builds of Paddle that can use them.
 
 scripts/install.sh runs this file before anything is installed, so it imports only the standard
-library. It then prints a line to each build: its description, a tab, and pip's arguments.
+library. It then prints a line to each build: its description, and after a tab each the arguments
+of its pip commands.
 """
 
 import os
@@ -47,7 +48,7 @@ class Cuda(NamedTuple):
 
 class Build(NamedTuple):
     description: str
-    arguments: list[str]  # of `pip install`
+    commands: list[list[str]]  # the arguments of each `pip install`
 
 
 CU118 = Cuda("cu118", "450.80.02", "450.80.02", (6, 1), (8, 9))
@@ -60,12 +61,14 @@ OLDER_CPU_BUILDS = {("Linux", "aarch64"): "3.2.2", ("Darwin", "x86_64"): "3.0.0"
 FROM_PYPI = Build(
     "Paddle 2.6.2 from PyPI, with NVIDIA's libraries for CUDA 11.8",
     [
-        "paddlepaddle-gpu==2.6.2",
-        "numpy<2",
-        "nvidia-cudnn-cu11==8.9.6.50",
-        "nvidia-cublas-cu11==11.11.3.6",
-        "nvidia-curand-cu11==10.3.0.86",
-        "nvidia-nccl-cu11==2.19.3",
+        [
+            "paddlepaddle-gpu==2.6.2",
+            "numpy<2",
+            "nvidia-cudnn-cu11==8.9.6.50",
+            "nvidia-cublas-cu11==11.11.3.6",
+            "nvidia-curand-cu11==10.3.0.86",
+            "nvidia-nccl-cu11==2.19.3",
+        ]
     ],
 )
 
@@ -100,9 +103,11 @@ def builds_for(cards: list[Card]) -> list[Build]:
     if cuda is None:
         return [_cpu_because(why_no_build(cards[0]))]
     index = os.environ.get("DUREADER_PADDLE_INDEX", INDEX).rstrip("/")
+    wheel, address = f"paddlepaddle-gpu=={PADDLE}", f"{index}/{cuda.name}/"
     first = Build(
         f"Paddle {PADDLE} for {cuda.name}, which suits {cards[0]}",
-        [f"paddlepaddle-gpu=={PADDLE}", "-i", f"{index}/{cuda.name}/"],
+        # Paddle comes from its own index alone. That may lack some of NVIDIA's packages.
+        [[wheel, "-i", address, "--no-deps"], [wheel, "--extra-index-url", address]],
     )
     if not CU118.runs_on(cards[0]):
         return [first, _cpu_because("PyPI's GPU build has no code for this card")]
@@ -125,7 +130,7 @@ def remedy(cards: list[Card]) -> str:
     """What to do where the installed Paddle cannot use the cards."""
     if cards and (cause := why_no_build(cards[0])):
         return cause
-    install = shlex.join(builds_for(cards)[0].arguments)
+    install = " && pip install ".join(map(shlex.join, builds_for(cards)[0].commands))
     return (
         "run `bash scripts/install.sh --reinstall` in the checkout, or "
         f"`pip uninstall -y paddlepaddle paddlepaddle-gpu && pip install {install}`"
@@ -150,7 +155,7 @@ def _cuda_for(cards: list[Card]) -> Cuda | None:
 def _cpu_because(cause: str) -> Build:
     version = OLDER_CPU_BUILDS.get((platform.system(), platform.machine()), PADDLE)
     return Build(
-        f"the CPU build of Paddle {version}, because {cause}", [f"paddlepaddle=={version}"]
+        f"the CPU build of Paddle {version}, because {cause}", [[f"paddlepaddle=={version}"]]
     )
 
 
@@ -177,4 +182,4 @@ def _version(text: str) -> Version:
 
 if __name__ == "__main__":
     for build in builds_for(find_cards()):
-        print(build.description, " ".join(build.arguments), sep="\t")
+        print(build.description, *map(" ".join, build.commands), sep="\t")

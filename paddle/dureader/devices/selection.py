@@ -62,7 +62,7 @@ def _if_it_works(device: str, is_required: bool = False) -> str:
 
 def _without_a_gpu(cause: str, is_required: bool) -> None:
     if is_required:
-        raise DuReaderError(f"--use_gpu true: {cause}; without that flag, this runs on the CPU")
+        raise DuReaderError(f"--use_gpu true: {cause}; with --use_gpu false, this runs on the CPU")
     log.warning("this runs on the CPU: %s", cause)
 
 

@@ -9,10 +9,9 @@ from msgspec import Struct
 from dureader.baseline.examples import Example, Target, labelled_target
 from dureader.baseline.labels import searched_documents
 from dureader.baseline.overlap import best_span, f1_score
-from dureader.baseline.para_extraction import SPLITTER
 from dureader.baseline.passages import Passage
 from dureader.baseline.segmentation import covering
-from dureader.data.records import AnswerRange, Record
+from dureader.data.records import SPLITTER, AnswerRange, Record
 from dureader.extensions.cleaning import narrow
 from dureader.extensions.language import lexicon
 from dureader.scoring.metrics import rouge_l

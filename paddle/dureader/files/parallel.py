@@ -46,6 +46,18 @@ def chunked(items: Iterable[A], size: int) -> Iterator[list[A]]:
         yield chunk
 
 
+def ahead(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
+    """In order. A thread works on the next two while the caller uses one."""
+    pending: deque[Future[B]] = deque()
+    with ThreadPoolExecutor(1) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 2:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
 def parallel_map(work: Callable[[A], B], items: Iterable[A], workers: int) -> Iterator[B]:
     items = iter(items)
     # The first items are done here: small inputs need no workers, and forked workers inherit

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from dureader.data.dureader_form import convert
-from dureader.devices.runtime import load_paddle
+from dureader.devices.selection import leave_a_broken_card
 from dureader.errors import DuReaderError
 from dureader.extensions.encoders.subwords import Subwords, naming_bad_tokenizer, require_tokenizers
 from dureader.files.stored import read_json
@@ -28,7 +28,7 @@ class Embeddings:
     def __init__(self, name: str, exact: bool = False) -> None:
         require_tokenizers()
         self.model = model = sentence_model(name)
-        load_paddle()
+        leave_a_broken_card()
         from dureader.extensions.encoders.bert import BertSizes
         from dureader.models import int8
 

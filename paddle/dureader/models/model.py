@@ -22,10 +22,11 @@ from dureader.extensions.encoders.transformer import (
     WindowedEncoder,
 )
 from dureader.extensions.features.columns import COLUMNS
-from dureader.extensions.features.networks import FeatureBiDAF, FeatureNetwork, feature_size
+from dureader.extensions.features.networks import FeatureNetwork, feature_bidaf, feature_size
 from dureader.extensions.heads import WithHeads
 from dureader.extensions.match_lstm import MatchLSTM
 from dureader.extensions.own_adapter import OwnNetwork
+from dureader.extensions.own_network import find_class
 from dureader.extensions.sparse_vectors import SparseWordVectors
 from dureader.models import int8
 from dureader.models.config import WEIGHTS_FILE, Config, read_arrays, write_new_model
@@ -174,7 +175,11 @@ def _make_network(
     columns = COLUMNS if encoder is None else COLUMNS + 2  # a subword may start or end its word
     features = feature_size(columns) if recipe.text.features else 0
     span_limit = recipe.decoding.max_a_len if recipe.network.whole_spans else None
-    if recipe.has_own_network and (vectors := words if encoder is None else encoder) is not None:
+    kind = find_class(name) if recipe.has_own_network else BiDAF
+    if recipe.has_own_network and issubclass(kind, BiDAF):
+        if encoder is not None:
+            raise UsageError(f"--network {name}: a BiDAF reads word vectors, and no encoder")
+    elif recipe.has_own_network and (vectors := words if encoder is None else encoder) is not None:
         return OwnNetwork(name, vectors, features, hidden, dropout)
     if encoder is not None:
         return TransformerNetwork(encoder, features, hidden, dropout, span_limit)
@@ -182,11 +187,9 @@ def _make_network(
         return FeatureNetwork(words, features, hidden, dropout, span_limit)
     if name == "match_lstm":
         return MatchLSTM(words, features, hidden, dropout)
-    return (
-        FeatureBiDAF(words, features, hidden, dropout)
-        if features
-        else BiDAF(words, hidden, dropout)
-    )
+    if features:
+        return feature_bidaf(kind, words, features, hidden, dropout)
+    return kind(words, hidden, dropout)
 
 
 def _make_encoder(config: Config, subwords: Subwords) -> WindowedEncoder:

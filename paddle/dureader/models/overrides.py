@@ -52,6 +52,8 @@ def answering_config(folder: Path, settings: dict[str, Any], prior: Prior | None
     config = config_of(folder, settings.get("network"))
     recipe = config.recipe.override(**settings)
     _refuse_changes(folder, config.recipe, recipe, _SHAPING)
+    if prior == [] and not config.decoding_prior:
+        refuse_no_prior(recipe)
     changed = [
         name for name in _CHANGE_THE_SCORE if recipe.flat()[name] != config.recipe.flat()[name]
     ]
@@ -65,6 +67,14 @@ def answering_config(folder: Path, settings: dict[str, Any], prior: Prior | None
         )
         config = replace(config, calibration=None, section_calibration=None)
     return replace(config, recipe=recipe)
+
+
+def refuse_no_prior(recipe: Recipe) -> None:
+    if recipe.sees_rank:
+        raise UsageError(
+            "--rank_prior none changes nothing, since this model sees each document's rank and has "
+            "learnt the prior; to measure the prior, train with --rank_feature false"
+        )
 
 
 def _with(recipe: Recipe, settings: dict[str, Any], resuming: bool = False) -> Recipe:

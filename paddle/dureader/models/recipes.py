@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from dureader.baseline.para_extraction import SPLITTER
+from dureader.data.records import SPLITTER
 from dureader.errors import UsageError
 from dureader.extensions.targets import Supervision
 

@@ -1,7 +1,7 @@
 """What a model gives back."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dureader.baseline.passages import Span
 from dureader.data.records import Prediction, Reference
@@ -31,6 +31,9 @@ class Reading:
     answers: list[Answer]  # the best first; none where there is no text
     answerable: float = 1.0  # the network's own chance that there is an answer
     failure: QuestionFailed | None = None  # then it is neither answered nor declined
+    # Where several answers were asked for: each document's probability before and after the prior.
+    documents: dict[int, tuple[float, float]] = field(default_factory=dict)
+    loss: float | None = None  # where the question has a labelled span
 
 
 def as_prediction(reference: Reference, answers: list[Answer], threshold: float = 0) -> Prediction:

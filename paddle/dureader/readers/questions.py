@@ -1,11 +1,13 @@
 """From a record to what a model is asked. It needs no network, so workers can do it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import Any
 
+from dureader.baseline.examples import NoTarget
 from dureader.baseline.passages import Passage
 from dureader.data.holdout import Holdout, gets_negative
 from dureader.data.inputs import Inputs
@@ -17,7 +19,7 @@ from dureader.extensions.given import document_priors
 from dureader.extensions.language.asking_part import asking_part
 from dureader.extensions.language.matching import documents_by_match
 from dureader.extensions.negatives import without_answer
-from dureader.extensions.targets import ExtendedExample
+from dureader.extensions.targets import ExtendedExample, Supervision
 from dureader.models.stages import check_record, run_stages
 from dureader.models.vectorizer import Vectorizer
 
@@ -77,6 +79,7 @@ class Questions:
     mode: Mode
     holdout: Holdout | None = None
     negatives: float = 0.0
+    supervision: Supervision | None = None  # with it, examples have their targets, for a loss
 
     def read(
         self, vectorizers: Sequence[Vectorizer], cluster: Cluster, title: str | None = "answering"
@@ -96,9 +99,21 @@ class Questions:
             records.append(negative)
         references = [as_reference(record, place) for record in records]
         if place.number % cluster.size == cluster.rank:
-            questions = [make_question(vectorizers, record, self.mode) for record in records]
+            questions = [self._question(vectorizers, record) for record in records]
             return list(zip(references, questions, strict=True))
         check_record(record, self.mode, vectorizers[0].settings)  # all must refuse the same ones
         if vectorizers[0].given_prior:
             document_priors(record)
         return [(reference, None) for reference in references]
+
+    def _question(self, vectorizers: Sequence[Vectorizer], record: Record) -> Question:
+        targets = []
+        if self.supervision and record.answers:
+            if record.has_context:
+                keep_asking_part(record, vectorizers[0])
+            run_stages(record, self.mode, vectorizers[0].settings)
+            with suppress(NoTarget):
+                targets = vectorizers[0].encode_with_labels(record, self.supervision).targets
+        question = make_question(vectorizers, record, self.mode)
+        question.examples[0].targets = targets
+        return question

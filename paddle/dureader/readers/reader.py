@@ -8,6 +8,7 @@ from typing import Any
 
 from dureader.baseline.passages import Span
 from dureader.baseline.segmentation import Range
+from dureader.data.reading import parse_record
 from dureader.devices.runtime import load_paddle, paddle_in_use
 from dureader.devices.selection import leave_a_broken_card
 from dureader.errors import DuReaderError
@@ -18,7 +19,7 @@ from dureader.models.sources import STARTER, config_of, is_chat, locate, runs_in
 from dureader.models.stages import LONGEST_CONTEXT
 from dureader.readers.answers import Answer
 from dureader.readers.protocol import Answerer, answer_all
-from dureader.readers.questions import questions_of
+from dureader.readers.questions import make_question, questions_of
 
 
 class Reader:
@@ -106,6 +107,17 @@ class Reader:
             kept = (answer for answer in reading.answers if answer.confidence >= threshold)
             found.append([replace(answer, document=order[answer.document]) for answer in kept])
         return found
+
+
+def as_predicted(
+    reader: Answerer, fields: Mapping[str, Any], count: int, min_confidence: float | None
+) -> list[Answer]:
+    """The answers that `predict` gives to a record."""
+    [reading] = reader.answer([make_question(reader.vectorizers, parse_record(fields))], count)
+    if reading.failure:
+        raise reading.failure
+    least = reader.threshold(min_confidence)
+    return [answer for answer in reading.answers if answer.confidence >= least]
 
 
 def check_question(question: str) -> None:

@@ -60,8 +60,12 @@ function open(line, row) {
   }
   add(cell, "h3", "References");
   for (const reference of row.references.length ? row.references : ["(none)"]) add(cell, "p", reference);
-  for (const { rank, paragraphs } of JSON.parse(byId(`documents-${row.number}`).textContent)) {
-    add(cell, "h3", `Document ${rank}`);
+  const { documents, others } = JSON.parse(byId(`documents-${row.number}`).textContent);
+  if (others.length) add(cell, "h3", "Next best answers");
+  for (const [text, rank, score] of others) add(add(cell, "p", `${text} `, "next"), "small", `document ${rank}, score ${score.toPrecision(2)}`);
+  for (const { rank, paragraphs, probability } of documents) {
+    const heading = add(cell, "h3", `Document ${rank}`), [before, after] = (probability ?? []).map((share) => `${(100 * share).toFixed(1)}%`);
+    if (probability) add(heading, "small", ` probability ${before} before the prior, ${after} after it`, "probability");
     for (const paragraph of paragraphs) addParagraph(cell, paragraph);
   }
 }

@@ -8,7 +8,7 @@ import msgspec
 from markupsafe import Markup
 
 from dureader.data.records import Prediction, Reference
-from dureader.readers.answers import Answer
+from dureader.readers.answers import Reading
 from dureader.report.analysis import LOSSES, NO_CAUSE_FROM, Case, cause, losses
 from dureader.report.marking import OTHER, PREDICTED, marked_documents
 from dureader.report.placing import placed
@@ -34,10 +34,13 @@ class Page:
     def compare_with(self, name: str, predictions: list[Prediction]) -> None:
         self.against, self.others = name, {str(line.question_id): line for line in predictions}
 
-    def add(self, case: Case, prediction: Prediction | None, answer: Answer | None = None) -> None:
-        """Without `answer`, the prediction's text is sought in the documents."""
+    def add(
+        self, case: Case, prediction: Prediction | None, reading: Reading | None = None
+    ) -> None:
+        """Without a model's `reading`, the prediction's text is sought in the documents."""
         reference, text = case.reference, _text(prediction)
-        answer = answer or placed(case, text)
+        answers = reading.answers if reading else []
+        answer = answers[0] if answers and text else placed(case, text)
         given = text if prediction else None
         shares = losses(case, given, answer.document if answer else None)
         self.predictions += [prediction] if prediction else []
@@ -70,7 +73,12 @@ class Page:
                     row["outcome"] = "missing in the other"
         self.rows.append(row)
         marked = marked_documents(case, {PREDICTED: answer, OTHER: placed(case, other)})
-        self.documents.append(_embedded(marked))
+        for document in marked:
+            document["probability"] = (
+                reading.documents.get(document["rank"] - 1) if reading else None
+            )
+        others = [(a.text, a.document + 1, a.score) for a in answers[bool(text) :]]
+        self.documents.append(_embedded({"documents": marked, "others": others}))
 
     def results(self) -> tuple[Result, Result]:
         """Of the predictions, and of those that they are compared with."""

@@ -9,7 +9,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from dureader.data.marco import NO_ANSWER_PRESENT
-from dureader.data.records import NO_ANSWER, YESNO_LABELS, Prediction, Reference
+from dureader.data.records import NO_ANSWER, SPLITTER, YESNO_LABELS, Prediction, Reference
 from dureader.errors import DuReaderError
 from dureader.files.writing import json_line, whole_file
 from dureader.scoring.scorers import first_answer
@@ -34,9 +34,22 @@ def checked(predictions: Sequence[Prediction], questions: Sequence[Reference]) -
             for label in prediction.yesno_answers
             if label not in YESNO_LABELS
         ],
+        "questions with several answers": [
+            str(p.question_id) for p in predictions if p.answers[1:]
+        ],
+        "questions with too many yes/no labels (a YES_NO answer takes one, and others none)": [
+            str(p.question_id)
+            for p in predictions
+            if len(p.yesno_answers) > _most_labels(p, asked.get(str(p.question_id)))
+        ],
+        f"answers with {SPLITTER} in them": [
+            str(p.question_id) for p in predictions if SPLITTER in first_answer(p)
+        ],
     }
     if found := [_describe(name, cases) for name, cases in faults.items() if cases]:
         raise DuReaderError("the predictions do not fit the test set: " + "; ".join(found))
+    if not any(first_answer(p).strip() or p.no_answer for p in predictions):
+        raise DuReaderError("every answer is empty")
     given = {str(prediction.question_id): prediction for prediction in predictions}
     return [
         Prediction(
@@ -80,6 +93,11 @@ def pack(predictions: Sequence[Prediction], path: str, result_format: str) -> No
             return
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr(MEMBER, text)
+
+
+def _most_labels(prediction: Prediction, question: Reference | None) -> int:
+    kind = question.question_type if question else None
+    return int(bool(prediction.answers) and kind in ("YES_NO", None))
 
 
 def _describe(name: str, cases: list[str]) -> str:

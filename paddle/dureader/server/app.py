@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import Body, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response
 
@@ -14,6 +15,7 @@ from dureader.documents.answering.clauses import LONGEST_ANSWER
 from dureader.documents.answering.finding import Finding
 from dureader.documents.collection import Collection
 from dureader.files.terminal import printable
+from dureader.readers.reader import as_predicted
 from dureader.server import messages
 from dureader.server.service import Service
 
@@ -92,11 +94,15 @@ def _add_answering(app: FastAPI, service: Service) -> None:
         return found
 
     @app.post("/answer", responses=_FAULTS)
-    async def answer(asked: messages.OfDocuments) -> messages.Answers:
-        """Answers from the documents in the request, as `Reader.answer` does."""
+    async def answer(asked: Annotated[messages.ToAnswer, Body()]) -> messages.Answers:
+        """Answers from the documents in the request, as `Reader.answer` does; or, of a record
+        with a `question_id`, as `predict` does."""
         reader, least = service.ready_reader(), service.threshold(asked.min_confidence)
         arguments: dict[str, Any] = asked.model_dump() | {"min_confidence": least}
-        return messages.Answers(await service.in_turn(lambda: reader.answer(**arguments)))
+        work = partial(reader.answer, **arguments)
+        if isinstance(asked, messages.OfRecord):
+            work = partial(as_predicted, reader.answerer, arguments, asked.top_k, least)
+        return messages.Answers(await service.in_turn(work))
 
     @app.post("/mark", responses=_FAULTS)
     async def mark(marked: messages.Mark) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from dureader.documents.answering.finding import Finding
 from dureader.documents.retrieval.search import SECTIONS_READ
@@ -36,6 +36,25 @@ class OfDocuments(Question):
     documents: Annotated[list[str | dict[str, Any]], Field(max_length=100)]
     top_k: _Count = 1
     decline: bool = False
+
+
+class OfRecord(BaseModel):
+    """A DuReader record, whose other fields are checked as in a file."""
+
+    model_config = ConfigDict(extra="allow", strict=True)
+
+    question_id: int | str
+    documents: Annotated[list[dict[str, Any]], Field(max_length=100)]
+    top_k: _Count = 1
+    min_confidence: _Share = None
+
+
+ToAnswer = Annotated[
+    Annotated[OfDocuments, Tag("documents")] | Annotated[OfRecord, Tag("record")],
+    Discriminator(
+        lambda body: "record" if isinstance(body, dict) and "question_id" in body else "documents"
+    ),
+]
 
 
 class Search(_Request):

@@ -93,14 +93,20 @@ class Updater:
             self.precision.scale = arrays["loss_scale"].item()
 
     def _looked_up(self) -> list[Tensor]:
-        """With sparse updates: the word ids of all processes, and the gradient of each."""
+        """With sparse updates: the distinct word ids of all processes, and the gradient of each.
+
+        A card would merge repeated ids by scanning all distinct ones for each row.
+        """
         words = self.model.words
         if not isinstance(words, SparseWordVectors) or not words.lookups:
             return []
         ids = paddle.concat([ids for ids, _ in words.lookups])
         gradients = paddle.concat([vectors.grad for _, vectors in words.lookups])
         words.lookups.clear()
-        return [self.cluster.concat(ids), self.cluster.concat(gradients / self.cluster.size)]
+        ids, places = paddle.unique(self.cluster.concat(ids), return_inverse=True)
+        gradients = self.cluster.concat(gradients / self.cluster.size)
+        merged = paddle.index_add(paddle.zeros([ids.shape[0], words.size]), places, 0, gradients)
+        return [ids, merged]
 
     def _swap(self) -> None:
         with paddle.no_grad():

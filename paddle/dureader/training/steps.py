@@ -1,10 +1,9 @@
 """One step: which questions it takes, its batches, and their gradients."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,14 +17,13 @@ from dureader.devices.cluster import Cluster
 from dureader.extensions.heads import Output
 from dureader.extensions.losses import Labels, make_labels, overlap_loss, risk_loss, selection_loss
 from dureader.extensions.targets import ExtendedExample
-from dureader.files.parallel import chunked
+from dureader.files.parallel import ahead, chunked
 from dureader.models.recipes import Recipe, TrainingSettings
 from dureader.training.example_cache import EncodedSet
 from dureader.training.job import Job
 from dureader.training.optimizer import Updater
 
 CE_BATCHES = 100
-_AHEAD = 2
 
 
 @dataclass
@@ -58,15 +56,9 @@ def make_step(
 
 def steps_of(examples: EncodedSet, order: np.ndarray, job: Job, buckets: int) -> Iterator[Step]:
     """Builds the next steps in the background."""
-    pending: deque[Future[Step]] = deque()
     size = job.recipe.training.batch_size
-    with ThreadPoolExecutor(1) as pool:
-        for numbers in chunked(order.tolist(), job.questions_per_step):
-            pending.append(pool.submit(make_step, examples, numbers, size, job.cluster, buckets))
-            if len(pending) > _AHEAD:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    step_of = partial(make_step, examples, batch_size=size, cluster=job.cluster, buckets=buckets)
+    return ahead(step_of, chunked(order.tolist(), job.questions_per_step))
 
 
 def add_gradients(network: Any, step: Step, updater: Updater, recipe: Recipe) -> Tensor:

@@ -40,7 +40,10 @@ def validate(
         if answers and answers[0].yesno and config.yesno_label:
             answers = [replace(answers[0], yesno=config.yesno_label)]
         lines.append(as_prediction(reference, answers, threshold))
-    return score(lines, [reference for reference, _ in answered], scorer).scores(), config
+    figures = score(lines, [reference for reference, _ in answered], scorer).scores()
+    if losses := [reading.loss for _, reading in answered if reading.loss is not None]:
+        figures["loss"] = sum(losses) / len(losses)  # of the spans that extraction kept
+    return figures, config
 
 
 def _calibrate(answered: Answered, scorer: str) -> Calibration | None:

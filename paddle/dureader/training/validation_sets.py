@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from dureader.data.holdout import Holdout
 from dureader.data.reading import map_records
 from dureader.data.records import Place, Record, Reference
@@ -41,10 +43,12 @@ def validation_sets_of(job: Job) -> dict[str, Questions]:
     """Reads them once now: a fault in the dev set should not wait for the long steps."""
     validation_sets = {}
     negatives = job.recipe.training.negatives  # only for the set that calibrates
+    spans = replace(job.recipe.supervision, texts=False, rewards=False)
     if job.holdout:
-        validation_sets["holdout"] = Questions(job.trainset, "dev", job.holdout, negatives)
+        validation_sets["holdout"] = Questions(job.trainset, "dev", job.holdout, negatives, spans)
     if job.devset:
-        validation_sets["dev"] = Questions(job.devset, "dev", None, 0 if job.holdout else negatives)
+        negatives = 0 if job.holdout else negatives
+        validation_sets["dev"] = Questions(job.devset, "dev", None, negatives, spans)
     for name, questions in validation_sets.items():
         check = partial(_has_answers, job.recipe.text, questions.holdout)
         if not sum(map_records(questions.inputs, check, f"checking {name}")):

@@ -8,9 +8,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from dureader.baseline.para_extraction import SPLITTER
 from dureader.baseline.passages import Passage
-from dureader.data.records import QUESTION_TYPES, Tokens
+from dureader.data.records import QUESTION_TYPES, SPLITTER, Tokens
 from dureader.extensions.language import lexicon
 
 Column = np.ndarray  # [tokens]

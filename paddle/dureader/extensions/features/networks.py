@@ -35,15 +35,21 @@ def with_features(rows: Tensor, projection: nn.Layer, batch: Batch) -> Tensor:
     return paddle.concat([rows, projection(feature_rows(batch)).astype(rows.dtype)], axis=1)
 
 
-class FeatureBiDAF(BiDAF):
-    def __init__(self, words: WordVectors, features: int, hidden: int, dropout: float) -> None:
-        projection = nn.Linear(features, PROJECTION)  # first, so that a seed draws the same weights
-        super().__init__(words, hidden, dropout, passage_size=words.size + PROJECTION)
-        self.features = projection
+def feature_bidaf(
+    kind: type[BiDAF], words: WordVectors, features: int, hidden: int, dropout: float
+) -> BiDAF:
+    """BiDAF, or a user's subclass of it, with features beside each passage token's vector."""
 
-    def embed(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        question, rows = super().embed(batch)
-        return question, with_features(rows, self.features, batch)
+    class FeatureBiDAF(kind):  # type: ignore[valid-type, misc]
+        def embed(self, batch: Batch) -> tuple[Tensor, Tensor]:
+            question, rows = super().embed(batch)
+            return question, with_features(rows, self.features, batch)
+
+    projection = nn.Linear(features, PROJECTION)  # first, so that a seed draws the same weights
+    words.passage_size += PROJECTION
+    network = FeatureBiDAF(words, hidden, dropout)
+    network.features = projection
+    return network
 
 
 class FeatureNetwork(SpanScorer):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dureader.baseline.para_extraction import SPLITTER
 from dureader.baseline.segmentation import jieba_tokenizer
+from dureader.data.records import SPLITTER
 
 _MARKS = [
     SPLITTER,
