@@ -24,7 +24,8 @@ from dureader.baseline.overlap import overlap
 from dureader.cli.options import Parser
 from dureader.data.holdout import Holdout
 from dureader.data.inputs import Inputs
-from dureader.data.reading import read_records, read_references
+from dureader.data.predictions import read_references
+from dureader.data.reading import read_records
 from dureader.data.records import YESNO_LABELS, Prediction, Record, Reference
 from dureader.devices import runtime
 from dureader.devices.cluster import Cluster
@@ -80,7 +81,7 @@ WITHOUT_A_MODEL: dict[str, Callable[[Record], str]] = {
 
 
 def options_of(variant: str) -> Options:
-    parser = Parser("a variant", "", "")
+    parser = Parser("a variant")
     parser.options(["recipe", "load_dir", "rank_prior", *PART_OF])
     return parse_options(vars(parser.parse(["--recipe", *shlex.split(variant)])))
 

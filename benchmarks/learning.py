@@ -1,6 +1,6 @@
 """Does the baseline learn, and what do its two updates gain? About 80 minutes of one core.
 
-    python benchmarks/learning.py CMRC_FOLDER --work data/learning --picture docs/learning.svg
+    python benchmarks/learning.py CMRC_FOLDER --picture docs/baseline/learning.svg
 
 Each question of CMRC 2018 gets the three contexts that BM25 ranks first, with their sentences as
 paragraphs. The `baseline` recipe, at reduced sizes, trains on more and more of them. At the full
@@ -19,6 +19,7 @@ from typing import Any
 
 import dureader
 from dureader.baseline.segmentation import segment
+from dureader.extensions.language.bm25 import Bm25, rarity
 from dureader.files.writing import json_line, whole_file
 from dureader.scoring.comparison import Row
 
@@ -39,24 +40,25 @@ SETTINGS: dict[str, Any] = {
 }
 
 
-class Bm25:
-    def __init__(self, texts: list[str], k1: float = 1.2, b: float = 0.75) -> None:
+class Search:
+    def __init__(self, texts: list[str]) -> None:
         bags = [Counter(segment(text)) for text in texts]
         mean_length = sum(bag.total() for bag in bags) / len(bags)
         self.size = len(bags)
         self.postings: dict[str, list[tuple[int, float]]] = defaultdict(list)
         for number, bag in enumerate(bags):
-            damping = k1 * (1 - b + b * bag.total() / mean_length)
             for word, count in bag.items():
-                self.postings[word].append((number, count / (count + damping)))
+                self.postings[word].append(
+                    (number, Bm25(1.2, 0.75).strength(count, bag.total() / mean_length))
+                )
 
     def best(self, question: str, count: int) -> list[int]:
         scores: dict[int, float] = defaultdict(float)
         for word in sorted(set(segment(question))):
             found = self.postings.get(word, [])
-            rarity = math.log(1 + (self.size - len(found) + 0.5) / (len(found) + 0.5))
+            of_the_word = float(rarity(len(found), self.size))
             for number, weight in found:
-                scores[number] += rarity * weight
+                scores[number] += of_the_word * weight
         return sorted(scores, key=lambda number: -scores[number])[:count]
 
 
@@ -65,7 +67,7 @@ def records_of(path: Path) -> list[dict[str, Any]]:
     articles = json.loads(path.read_text(encoding="utf-8"))["data"]
     contexts = [(a.get("title", ""), part) for a in articles for part in a["paragraphs"]]
     random.Random(0).shuffle(contexts)
-    index = Bm25([f"{title} {part['context']}" for title, part in contexts])
+    index = Search([f"{title} {part['context']}" for title, part in contexts])
     documents = []
     for title, part in contexts:
         sentences = re.findall(r"[^。！？]+[。！？]*", part["context"])

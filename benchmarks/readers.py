@@ -17,12 +17,14 @@ import numpy as np
 
 import dureader
 from dureader.data.inputs import Inputs
-from dureader.data.reading import read_predictions, read_records, read_references
+from dureader.data.predictions import read_predictions, read_references
+from dureader.data.reading import read_records
 from dureader.data.records import Prediction, Reference, to_json_line
 from dureader.devices.runtime import reuse_freed_memory
 from dureader.files.writing import whole_file
 from dureader.models.sources import locate
-from dureader.scoring.results import interval_of_mean, score
+from dureader.scoring.results import score
+from dureader_ask.evaluation.tally import interval_of_mean
 
 SETS = {  # each with the step between the questions that are taken
     "cmrc": ("cmrc2018/trial.json", 3),

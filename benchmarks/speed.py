@@ -30,7 +30,7 @@ from dureader.data.reading import read_records
 from dureader.data.records import to_json_line
 from dureader.devices import runtime
 from dureader.devices.selection import choose_device
-from dureader.extensions.targets import ExtendedExample, Supervision
+from dureader.extensions.examples import ExtendedExample, Supervision
 from dureader.files.parallel import chunked
 from dureader.models.config import Config
 from dureader.models.recipes import RECIPES, TextSettings
@@ -118,7 +118,7 @@ def predict(args: argparse.Namespace) -> Figures:
         output.start[0, 0, :1].numpy()
         began = time.perf_counter()
         spans = decode(self, questions, output, *rest)
-        spans.score.numpy()
+        spans[1].numpy()
         decoding.append(time.perf_counter() - began)
         return spans
 
@@ -131,7 +131,7 @@ def predict(args: argparse.Namespace) -> Figures:
 def buckets(args: argparse.Namespace) -> Figures:
     """Questions a second in training steps alone, and the share of padding, for each number."""
     start_paddle(args)
-    from dureader.baseline.batches import make_batch
+    from dureader.extensions.batches import make_batch
     from dureader.models.model import Model
 
     config = Config(recipe=RECIPES["baseline"], rank_prior=[], apply_prior=False)
@@ -200,7 +200,6 @@ def measure(args: argparse.Namespace) -> dict[str, Figures]:
             if not Path(work, "vocab").exists():
                 timed(
                     "prepare",
-                    "--json",
                     "--trainset",
                     args.data / "trainset",
                     "--vocab_dir",

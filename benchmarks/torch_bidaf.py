@@ -1,4 +1,4 @@
-"""A plain PyTorch network of the baseline's shape, for `benchmark.py` to compare with."""
+"""A plain PyTorch network of the baseline's shape, for `speed.py` to compare with."""
 
 import time
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
-from dureader.baseline.examples import Example
+from dureader.extensions.examples import ExtendedExample as Example
 from dureader.files.parallel import chunked
 
 EMBED, HIDDEN, BATCH, PASSAGES = 300, 150, 32, 5

@@ -11,8 +11,8 @@ import sys
 from typing import Any
 
 from dureader.api.modes import EXTRACTING, READING, USED_BY
-from dureader.api.options import parse_options
-from dureader.cli.options import OPTIONS, Parser
+from dureader.api.options import Options, parse_options
+from dureader.cli.options import Parser, flags_of
 from dureader.errors import DuReaderError
 from dureader.models.overrides import new_recipe, refuse_no_prior
 
@@ -28,7 +28,7 @@ STEPS = USED_BY | {
 
 
 def words_of(name: str, value: Any) -> list[str]:
-    if "const" in OPTIONS[name] and "nargs" not in OPTIONS[name]:
+    if flags_of(Options)[name].get("action") == "store_const":
         return [f"--{name}"]
     values = value if isinstance(value, list) else [value]
     return [f"--{name}", *(str(v).lower() if isinstance(v, bool) else str(v) for v in values)]
@@ -36,7 +36,7 @@ def words_of(name: str, value: Any) -> list[str]:
 
 def main(step: str, *arguments: str) -> None:
     own, flags = arguments[: arguments.index("--")], arguments[arguments.index("--") + 1 :]
-    parser = Parser("this script", "", "")
+    parser = Parser("this script")
     parser.options(_ALL)
     given = {name: v for name, v in sorted(vars(parser.parse(flags)).items()) if v is not None}
     for name in given.keys() & set(own[1].split(",") if own else []):

@@ -4,7 +4,8 @@ import itertools
 import sys
 
 from dureader.data.inputs import Inputs
-from dureader.data.reading import read_predictions, read_records
+from dureader.data.predictions import read_predictions
+from dureader.data.reading import read_records
 from dureader.files.terminal import printable
 
 if __name__ == "__main__":

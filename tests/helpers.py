@@ -18,9 +18,9 @@ from dureader.baseline.vocabulary import Vocabulary
 from dureader.cli.main import main
 from dureader.data.reading import parse_record
 from dureader.devices.cluster import Cluster
-from dureader.documents.parsing.formats import parse
-from dureader.documents.parsing.sections import sections_of
 from dureader.models.config import Config, read_arrays
+from dureader_ask.parsing.formats import parse
+from dureader_ask.parsing.sections import sections_of
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE = ROOT / "data" / "sample"
@@ -183,8 +183,8 @@ def call(url, path, body=None, method=None, **headers):
 @contextlib.contextmanager
 def serving(collection, reader, token="", log=None, threads=1, public_hosts=(), originals=False):
     """The service, in threads of this process. Gives its address."""
-    from dureader.server.listening import Server
-    from dureader.server.service import Service
+    from dureader_ask.server.listening import Server
+    from dureader_ask.server.service import Service
 
     service = Service(None, log, originals)
     service.collection, service.reader = collection, reader

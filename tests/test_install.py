@@ -103,7 +103,7 @@ def test_the_wheel_with_each_extra_and_a_git_url_with_all(chat):
     [wheel] = Path("dist").absolute().iterdir()
     names = zipfile.ZipFile(wheel).namelist()
     assert "dureader/readers/base/weights.safetensors" in names
-    assert "dureader/documents/parsing/office/symbols.json" in names
+    assert "dureader_ask/parsing/office/symbols.json" in names
     assert "dureader/py.typed" in names and all(name.startswith("dureader") for name in names)
 
     bare = Environment("bare")

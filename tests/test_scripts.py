@@ -233,11 +233,11 @@ def test_ablate_prints_paired_differences(sample, capsys):
 
 @pytest.mark.slow
 def test_the_benchmarks_of_ask_and_serve_run():
-    script = ROOT / "benchmarks/ask.py"
+    script = ROOT / "benchmarks/ask/indexing.py"
     out = shell(sys.executable, script, SAMPLE / "devset", "--megabytes", 0.2, "--rounds", 1).out
     assert re.search(r"indexing 0\.2 MB: .* GB\n.* x that `ask`\nretrieval: median", out)
     pytest.importorskip("fastapi")
-    script = ROOT / "benchmarks/serve.py"
+    script = ROOT / "benchmarks/ask/serve.py"
     out = shell(sys.executable, script, SAMPLE / "devset", "--requests", 10).out
     assert "10 requests, 0 failed" in out
 
@@ -248,5 +248,5 @@ def test_the_benchmark_of_folders_scores_each_half():
         Path(f"set/documents/{name}.md").write_text(f"{name}号楼建于1987年。", "utf-8")
     asked = [{"question": f"{n}号楼哪年建的", "answers": ["1987"], "file": f"{n}.md"} for n in "ac"]
     write_lines("set/questions.jsonl", asked)
-    out = shell(sys.executable, ROOT / "benchmarks/folders.py", "set", "--search").out
+    out = shell(sys.executable, ROOT / "benchmarks/ask/folders.py", "set", "--search").out
     assert "half 2, all: 1, 1, 1 of 1" in out and "both, all: 2, 2, 2 of 2" in out

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 from helpers import TINY, shell
 
@@ -7,18 +8,21 @@ import sys
 from pathlib import Path
 from dureader.cli.main import run_modes
 assert run_modes(sys.argv[1:], Path("data")) == 0
-print(*sys.modules)
+print("LOADED", *(m.__file__ for n, m in sys.modules.items() if n.startswith("dureader")))
 """
 
 
-def test_the_baseline_loads_nothing_of_documents_chat_the_report_or_the_service(sample):
+def test_the_baseline_loads_only_what_it_uses(sample):
     data = [
         word
         for split in ("train", "dev", "test")
         for word in (f"--{split}set", sample / "few.json")
     ]
     modes = "--train", "--evaluate", "--predict", "--pass_num", 1
-    loaded = shell(sys.executable, "-c", PROGRAM, *modes, *data, *TINY).out.split()
-    extras = tuple(f"dureader.{name}" for name in ("documents", "readers.chat", "report", "server"))
-    assert "dureader.baseline.bidaf" in loaded
-    assert [name for name in loaded if name.startswith(extras)] == []
+    loaded = shell(sys.executable, "-c", PROGRAM, *modes, *data, *TINY).out
+    files = [Path(name) for name in loaded.split("LOADED")[1].split()]
+    assert any(file.name == "pipeline.py" for file in files)
+    assert not {"dureader_ask", "chat", "report"} & {part for f in files for part in f.parts[-3:]}
+    extensions = {file.stem for file in files if "extensions" in file.parts[-3:]}
+    assert extensions == {"__init__", "batches", "examples", "network"}
+    assert sum(len(file.read_text("utf-8").splitlines()) for file in files) <= 8000

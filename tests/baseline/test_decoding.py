@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from dureader.baseline.decoding import best_spans
 from dureader.baseline.layers import IMPOSSIBLE
-from dureader.extensions.consensus import expected_rouge, sampled_spans
+from dureader.extensions.consensus import sampled_spans
+from dureader.readers.alternatives import expected_rouge
 
 LENGTHS = st.lists(st.lists(st.integers(1, 9), min_size=1, max_size=3), min_size=1, max_size=3)
 

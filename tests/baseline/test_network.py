@@ -4,12 +4,12 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from dureader.baseline.batches import make_batch
 from dureader.baseline.bidaf import attention_flow
 from dureader.baseline.examples import Example, Target
-from dureader.baseline.loss import span_labels, span_loss
+from dureader.baseline.pipeline import loss_of
 from dureader.baseline.vocabulary import RESERVED, Vocabulary
-from dureader.extensions.targets import ExtendedExample
+from dureader.extensions.batches import make_batch
+from dureader.extensions.examples import ExtendedExample
 from dureader.models.importers.fluid import from_fluid
 from dureader.models.model import assign_weights
 from dureader.models.recipes import RECIPES
@@ -29,7 +29,7 @@ def parity_examples(data):
         own, passages = passages[:count], passages[count:]
         places = [(p, i) for p, ids in enumerate(own) for i in range(len(ids))]
         assert places[start][0] == places[end][0]
-        target = Target(*places[start], places[end][1], 1.0)
+        target = Target(*places[start], places[end][1])
         yield ExtendedExample(
             question=question,
             passages=own,
@@ -60,7 +60,7 @@ def test_probabilities_loss_and_gradients_match_the_original(buckets):
     output, mask = network(batch), batch.mask.numpy()
     np.testing.assert_allclose(output.start.exp().numpy()[mask], data["start_probs"], atol=1e-5)
     np.testing.assert_allclose(output.end.exp().numpy()[mask], data["end_probs"], atol=1e-5)
-    loss = span_loss(output.start, output.end, span_labels(batch)).mean()
+    loss = loss_of(output.start, output.end, [e.targets for e in batch.examples]).mean()
     assert loss.item() == pytest.approx(data["loss"], abs=1e-5)
 
     loss.backward()

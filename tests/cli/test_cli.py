@@ -26,7 +26,7 @@ FLAGS_OF_2019 = (
 
 @pytest.mark.parametrize("joint", "_-")
 def test_the_flags_and_defaults_are_the_baselines(joint):
-    parser = Parser("run.py", "", "")
+    parser = Parser("run.py")
     modes.declare(None, parser)
     args = parser.parse(FLAGS_OF_2019.replace("_", joint).split())
     settings = {k: v for k, v in vars(args).items() if k in PART_OF and v is not None}
@@ -41,9 +41,9 @@ def test_the_flags_and_defaults_are_the_baselines(joint):
 def test_help_gives_defaults_and_an_example_that_parses(name):
     text = dureader(name, "--help").out
     assert "default" in text and f"example:\n  dureader {name}" in text
-    parser = Parser(name, "", "")
+    parser = Parser(name)
     declare(name, parser)
-    parser.parse(COMMANDS[name].example.split())
+    parser.parse(text.split(f"example:\n  dureader {name}")[1].split())
 
 
 def test_the_version():
@@ -117,3 +117,11 @@ def test_file_names_that_are_not_utf_8(sample, tmp_path, monkeypatch):
     [answers] = Path("data/results").iterdir()
     scores = dureader("score", answers, data, "--against", answers, "--json").json()
     assert scores["against"] == str(answers) and scores["missing"] == 0
+
+
+def test_piped_references_of_ms_marco_get_its_scorer():
+    references = b'{"query_id": 1, "answers": ["The cat sat on a mat."]}\n'
+    Path("references.json").write_bytes(references)
+    Path("found.json").write_text('{"query_id": 1, "answers": ["The dog sat."]}\n')
+    command = sys.executable, "-m", "dureader", "score", "found.json"
+    assert shell(*command, "-", stdin=references).out == shell(*command, "references.json").out

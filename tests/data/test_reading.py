@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from dureader.data import inputs as files
 from dureader.data.inputs import Inputs
-from dureader.data.reading import parse_record, read_records, read_references
+from dureader.data.predictions import read_references
+from dureader.data.reading import parse_record, read_records
 from dureader.data.records import Document, Record, to_json_line
 from dureader.errors import DuReaderError
 from dureader.models.recipes import TextSettings

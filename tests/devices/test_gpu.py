@@ -132,7 +132,7 @@ def test_nothing_is_copied_to_the_host_and_no_lstm_gets_length_zero(folder, samp
             patch.setattr(paddle.Tensor, name, spy(name, getattr(paddle.Tensor, name)))
         spans = work.run()
         assert copies == []
-        spans.score.numpy()
+        spans[1].numpy()
         assert copies == ["numpy"]
     assert lengths and all(own.min() >= 1 and own.max() == padded for own, padded in lengths)
 

@@ -30,7 +30,7 @@ def test_a_threads_error_reaches_the_caller():
 @pytest.mark.parametrize("recipe", ["baseline", "small"])
 def test_threads_change_no_answer_and_hold_one_batch(sample, monkeypatch, recipe):
     train(sample, "run", "--recipe", recipe)
-    answer_batch, sizes = NetworkAnswerer._answer_batch, []
+    answer_batch, sizes = NetworkAnswerer._run_batch, []
 
     def counting(self, questions, *more, **options):
         sizes.append(len(questions))
@@ -43,7 +43,7 @@ def test_threads_change_no_answer_and_hold_one_batch(sample, monkeypatch, recipe
         dureader("predict", "--load_dir", "run/1", *data, "--use_gpu", "false")
         return read_lines("data/results/test_result.json"), max(sizes)
 
-    monkeypatch.setattr(NetworkAnswerer, "_answer_batch", counting)
+    monkeypatch.setattr(NetworkAnswerer, "_run_batch", counting)
     alone, batch = predict(1)
     assert batch == 4
     assert predict(2) == (alone, 2)

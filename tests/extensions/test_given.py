@@ -35,8 +35,8 @@ def test_scores_that_are_f1_give_the_baselines_passages(record):
         document.extra["paragraph_scores"] = [
             f1_score(p, wanted) for p in document.segmented_paragraphs
         ]
-    run_stages(record, "train", TextSettings("given", 9, 2))
-    run_stages(other, "train", TextSettings("baseline", 9, 2))
+    run_stages(record, "train", TextSettings(9, 2, extraction="given"))
+    run_stages(other, "train", TextSettings(9, 2, extraction="baseline"))
     assert [d.origin for d in record.documents] == [d.origin for d in other.documents]
     assert record.answer_spans == other.answer_spans
 
@@ -45,7 +45,7 @@ def test_scores_that_are_f1_give_the_baselines_passages(record):
 def test_the_best_scored_paragraph_stays(clean):
     record = spaced("甲", ["", "<p>", "甲 甲 甲", "乙 乙 乙"])
     record.documents[0].extra["paragraph_scores"] = [-3, -2, -1.5]
-    run_stages(record, "test", TextSettings("given", 4, 1, clean=clean))
+    run_stages(record, "test", TextSettings(4, 1, extraction="given", clean=clean))
     assert record.documents[0].segmented_paragraphs == [["<splitter>", "乙", "乙", "乙"]]
 
 
@@ -125,7 +125,7 @@ def test_a_field_that_does_not_fit_names_its_record(sample, model, field, value,
 
 
 def test_the_page_runs():
-    page = ROOT / "docs/own-scorer.md"
+    page = ROOT / "docs/baseline/own-scorer.md"
     Path("data").mkdir()
     Path("data/sample").symlink_to(SAMPLE)
     Path("annotate.py").write_text(blocks(page, "python")[0])

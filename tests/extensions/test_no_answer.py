@@ -10,10 +10,11 @@ from dureader import Answer, Reader
 from dureader.data.reading import parse_record
 from dureader.data.records import Reference
 from dureader.extensions.negatives import without_answer
-from dureader.models.calibration import Calibration, best_threshold, evidence, fit_weights
+from dureader.models.calibration import Calibration, evidence
 from dureader.models.config import Config, read_config
 from dureader.models.recipes import RECIPES
 from dureader.readers.answers import Reading
+from dureader.training.declining import best_threshold, fit_weights
 from dureader.training.validation import validate
 from helpers import dureader, read_lines, train, write_lines
 

@@ -12,7 +12,7 @@ from dureader.models.model import Model
 from helpers import ROOT, SAMPLE, blocks, commands, dureader, read_lines, shell, train, weights
 from tiny_encoder import PRETRAINED, write_encoder
 
-PAGE = ROOT / "docs/own-network.md"
+PAGE = ROOT / "docs/baseline/own-network.md"
 
 
 @pytest.fixture(autouse=True)
@@ -117,7 +117,7 @@ def test_the_question_and_the_passage_get_their_own_vectors():
 def test_the_page_from_the_baseline_to_a_table_runs():
     Path("data").mkdir()
     Path("data/sample").symlink_to(SAMPLE)
-    printed = [dureader(*words[1:]).out for words in commands(ROOT / "docs/paper.md")[:-1]]
+    printed = [dureader(*words[1:]).out for words in commands(ROOT / "docs/baseline/paper.md")[:-1]]
     assert printed[-1].startswith(r"\begin{tabular}") and printed[-1].count("MyNet &") == 3
     assert printed[-1].count(r"$\pm$") == 12  # two figures in each of six rows
 
@@ -133,7 +133,7 @@ def test_the_pages_command_for_an_encoder_runs(tmp_path):
         "--max_p_len",
         40,
     )
-    dureader(*commands(ROOT / "docs/paper.md")[-1][1:], *tiny, "--pass_num", 1)
+    dureader(*commands(ROOT / "docs/baseline/paper.md")[-1][1:], *tiny, "--pass_num", 1)
     assert "reader.own.scores.weight" in weights("data/paper/bert/best")
 
 
@@ -176,7 +176,9 @@ def test_buffers_are_stored_and_a_model_without_them_opens(sample):
     [("GRUFusion", "fusion", "predictor"), ("LinearPredictor", "predictor", "fusion")],
 )
 def test_the_manuals_variants_of_bidaf(sample, model, flags, name, own, kept):
-    Path("variants.py").write_text(blocks(ROOT / "docs/own-network.md", "python")[1], "utf-8")
+    Path("variants.py").write_text(
+        blocks(ROOT / "docs/baseline/own-network.md", "python")[1], "utf-8"
+    )
     network = "--network", f"variants:{name}"
     train(sample, "run", *network, *flags)
     dureader("predict", "--load_dir", "run/best", "--testset", sample / "few.json", *network)

@@ -21,7 +21,7 @@ from dureader.extensions.encoders import transformer
 from dureader.extensions.encoders.bert import BertInput, BertSizes
 from dureader.extensions.encoders.subwords import Subwords
 from dureader.extensions.encoders.transformer import WindowedEncoder, windows
-from dureader.extensions.targets import Supervision
+from dureader.extensions.examples import Supervision
 from dureader.models.importers.downloads import download_encoder
 from dureader.models.importers.encoders import fetch_encoder
 from dureader.models.model import Model, assign_weights

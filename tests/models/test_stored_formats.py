@@ -7,10 +7,13 @@ from pathlib import Path
 import pytest
 
 from dureader import Collection
-from dureader.documents.evaluation.labelled import Labelled, read_questions
+from dureader.models.config import read_config
+from dureader_ask.evaluation.labelled import Labelled, read_questions
 from helpers import ROOT, SAMPLE, dureader, largest_gap, read_lines
 
-STORED, SECOND, THIRD = (ROOT / f"tests/fixtures/format-{number}" for number in (1, 2, 3))
+STORED, SECOND, THIRD, FOURTH = (
+    ROOT / f"tests/fixtures/format-{number}" for number in (1, 2, 3, 4)
+)
 CHECKPOINT = "run/checkpoint-1-3"
 
 
@@ -56,6 +59,21 @@ def test_a_folder_of_format_3_answers_and_its_fit_to_the_old_evidence_is_not_use
     # That fit would give 0.73 to every candidate.
     assert notes.ask("借期是多久？").guess.text == "三十天"
     assert notes.ask("馆长的借期是几年？", min_confidence=0).confidence < 0.5
+
+
+def test_a_folder_and_a_checkpoint_of_format_4_answer_and_resume():
+    shutil.copytree(FOURTH, ".", dirs_exist_ok=True)
+    check_answers("plus", "questions.json", "plus.answers.json")
+    dureader("train", "--resume", "--save_dir", "run", "--pass_num", 2)
+    [checkpoint] = FOURTH.glob("run/checkpoint-*")
+    assert largest_gap("run/2", "plus") < 2e-3 < largest_gap("plus", checkpoint)
+
+
+def test_a_folder_of_format_4_answers_and_its_fit_to_the_old_evidence_is_not_used():
+    check_answers(FOURTH / "starter", FOURTH / "questions.json", FOURTH / "starter.answers.json")
+    notes = Collection(SAMPLE / "notes.md", FOURTH / "starter")
+    assert notes.ask("借期是多久？").guess.text == "三十天"
+    assert read_config(FOURTH / "starter").section_calibration is None
 
 
 def test_a_log_of_questions_of_format_3_gives_the_marked_ones():

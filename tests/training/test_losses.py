@@ -5,13 +5,12 @@ import paddle
 import pytest
 from msgspec.structs import replace
 
-from dureader.baseline.batches import make_batch
 from dureader.baseline.examples import Target
-from dureader.baseline.loss import span_loss
 from dureader.baseline.vocabulary import RESERVED, Vocabulary
 from dureader.extensions import losses
-from dureader.extensions.heads import Output
-from dureader.extensions.targets import ExtendedExample, Supervision
+from dureader.extensions.batches import make_batch, weighted_loss
+from dureader.extensions.examples import ExtendedExample, Supervision
+from dureader.extensions.network import Output
 from dureader.models.recipes import RECIPES
 from dureader.models.stages import run_stages
 from dureader.models.vectorizer import Vectorizer
@@ -25,7 +24,8 @@ EXAMPLE = ExtendedExample(
     question=np.array([1]),
     passages=[np.array([1, 1]), np.array([1])],
     ranks=[0, 1],
-    targets=[Target(0, 0, 1, 0.9), Target(1, 0, 0, 0.3)],
+    targets=[Target(0, 0, 1), Target(1, 0, 0)],
+    matches=[0.9, 0.3],
     selected=[True, False],
     yesno=1,
     texts=[["甲", "乙"], ["丙"]],
@@ -33,17 +33,16 @@ EXAMPLE = ExtendedExample(
     rewards=np.array([[0, 0, 1, 0.9], [1, 0, 0, 0.5]], "float32"),
 )
 BATCH = make_batch([EXAMPLE], 1)
-LABELS = losses.make_labels(BATCH)
 SPAN_LOSS = -0.75 * log(0.5 * 0.6) - 0.25 * log(0.4 * 0.2)
 
 
 def test_the_multi_answer_loss_weighs_spans_by_their_match():
-    assert span_loss(OUTPUT.start, OUTPUT.end, LABELS.spans).item() == pytest.approx(SPAN_LOSS)
+    assert weighted_loss(OUTPUT.start, OUTPUT.end, [EXAMPLE]).item() == pytest.approx(SPAN_LOSS)
 
 
 def test_the_heads_add_their_cross_entropies():
     logits = paddle.to_tensor([[log(3), log(1 / 4)]]), paddle.to_tensor([[0.0, log(2), 0.0]])
-    loss = total_loss(Output(OUTPUT.start, OUTPUT.end, *logits), LABELS, BATCH, RECIPES["baseline"])
+    loss = total_loss(Output(OUTPUT.start, OUTPUT.end, *logits), BATCH, RECIPES["baseline"])
     assert loss.item() == pytest.approx(SPAN_LOSS - (log(3 / 4) + log(4 / 5)) / 2 - log(1 / 2))
 
 
@@ -68,7 +67,8 @@ def test_each_reference_gets_its_own_span_and_the_best_its_label():
     example = Vectorizer(text, Vocabulary(RESERVED)).encode_with_labels(
         record, Supervision(True, rewards=True)
     )
-    assert example.targets == [Target(1, 2, 2, pytest.approx(2 / 3)), Target(0, 1, 2, 1.0)]
+    assert example.targets == [Target(1, 2, 2), Target(0, 1, 2)]
+    assert example.matches == pytest.approx([2 / 3, 1])
     assert example.yesno == 0
     spans = {tuple(row[:3]): row[3] for row in example.rewards.tolist()}
     assert spans.keys() == {(0, 1, 2), (0, 1, 3), (0, 1, 4), (0, 4, 4), (1, 1, 3), (1, 2, 2)}
@@ -79,24 +79,26 @@ def test_the_losses_are_mixed_by_their_settings():
     recipe = RECIPES["baseline"].override(overlap_share=0.25, risk_weight=3.0, max_a_len=5)
     overlap, risk = losses.overlap_loss(OUTPUT, [EXAMPLE]), losses.risk_loss(OUTPUT, BATCH, 5)
     expected = 0.75 * SPAN_LOSS + 0.25 * overlap.item() + 3 * risk.item()
-    assert total_loss(OUTPUT, LABELS, BATCH, recipe).item() == pytest.approx(expected)
+    assert total_loss(OUTPUT, BATCH, recipe).item() == pytest.approx(expected)
 
 
 def test_a_passage_that_is_only_padding_adds_no_selection_loss():
     lone = replace(EXAMPLE, passages=EXAMPLE.passages[:1], selected=[True], targets=[])
-    labels = losses.make_labels(make_batch([EXAMPLE, lone], 1))
     logits = paddle.to_tensor([[0.0, 0.0], [log(3), 50.0]])
-    assert losses.selection_loss(logits, labels).tolist() == pytest.approx([log(2), log(4 / 3)])
+    assert losses.selection_loss(logits, [EXAMPLE, lone]).tolist() == pytest.approx(
+        [log(2), log(4 / 3)]
+    )
 
 
 def test_an_impossible_question_teaches_only_that_there_is_no_answer():
-    batch = make_batch([EXAMPLE, replace(EXAMPLE, targets=[], rewards=None, texts=[], yesno=-1)], 1)
+    batch = make_batch(
+        [EXAMPLE, replace(EXAMPLE, targets=[], matches=[], rewards=None, texts=[], yesno=-1)], 1
+    )
     twice = (paddle.concat([side, side]) for side in OUTPUT[:2])
     output = Output(*twice, answerable=paddle.to_tensor([log(3), log(3)]))
     mixed = RECIPES["baseline"].override(overlap_share=0.5, risk_weight=1.0)
     plain, with_others = (
-        total_loss(output, losses.make_labels(batch), batch, recipe).tolist()
-        for recipe in (RECIPES["baseline"], mixed)
+        total_loss(output, batch, recipe).tolist() for recipe in (RECIPES["baseline"], mixed)
     )
     assert plain == pytest.approx([SPAN_LOSS - log(3 / 4), log(4)])
     assert with_others[1] == pytest.approx(log(4))

@@ -12,10 +12,10 @@ from dureader.cli.main import run_modes
 from dureader.data.inputs import Inputs
 from dureader.data.reading import read_records
 from dureader.errors import UsageError
-from dureader.extensions.stale_labels import why_stale
 from dureader.models.recipes import RECIPES
 from dureader.models.stages import run_stages
 from dureader.readers import questions
+from dureader.training.stale_labels import why_stale
 from helpers import dureader, read_lines, train, write_lines
 
 
@@ -125,7 +125,7 @@ def test_too_small_a_disk_is_refused_before_encoding(sample, monkeypatch):
         ("predict --load_dir starter --testset F --rank_prior none", "--rank_feature false"),
         ("train --recipe small --trainset F --rank_prior none", "--rank_feature false"),
         ("train --trainset F --n_best 3", "--n_best"),
-        ("evaluate --load_dir starter --devset F --embeddings default", "--documents"),
+        ("evaluate --load_dir starter --devset F --embeddings default", "--embeddings"),
         ("evaluate --documents F --questions F --scorer squad", "--scorer"),
         ("prepare --trainset F --learning_rate 1", "--learning_rate"),
         ("report F --devset F --tidy", "--tidy"),

@@ -19,7 +19,6 @@ ANSWERING = [
     *OF_A_NETWORK,
     *OF_A_CHAT_MODEL,
 ]
-ON_DOCUMENTS = ["documents", "questions", "synonyms", "embeddings"]
 _RESULTS = ["result_dir", "result_name", "result_format", "n_best"]
 _TRAINING = (
     "trainset devset recipe vocab_dir cache_dir save_dir load_dir rank_prior scorer use_gpu "
@@ -29,25 +28,15 @@ _TRAINING = (
 _PREPARING = "trainset vocab_dir recipe max_p_num max_vocab holdout no_answer negatives".split()
 USED_BY = {
     "prepare": [*_PREPARING, *EXTRACTING, *READING, "log_path"],
-    "train": [*_TRAINING, *PART_OF, *ON_DOCUMENTS, *READING, "log_path"],
-    "evaluate": ["devset", "scorer", *ON_DOCUMENTS, *ANSWERING, *_RESULTS, *READING, "log_path"],
+    "train": [*_TRAINING, *PART_OF, *READING, "log_path"],
+    "evaluate": ["devset", "scorer", *ANSWERING, *_RESULTS, *READING, "log_path"],
     "predict": ["testset", *ANSWERING, *_RESULTS, *READING, "log_path"],
-}
-_NOT_ON_DOCUMENTS = {
-    "train": ["encoding", "skip_bad"],
-    "evaluate": "scorer result_format n_best rank_prior tidy max_p_num".split()
-    + EXTRACTING
-    + READING,
 }
 
 
 def refuse_unused(options: Options, modes: list[str], excused: Iterable[str] = ()) -> None:
     used = {*excused, *(name for mode in modes for name in USED_BY[mode])}
     refuse(options, options.given.keys() - used, f"in {' or '.join(modes)}")
-    if not options.names_documents():
-        refuse(options, ON_DOCUMENTS, "without --documents")
-    for mode in modes if options.documents else ():
-        refuse(options, _NOT_ON_DOCUMENTS.get(mode, []), "with --documents")
     if "train" not in modes and options.load_dir:
         refuse_for_its_reader(options, excused)
 

@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -15,10 +15,9 @@ from msgspec import Meta, Struct
 from dureader.data.inputs import Inputs
 from dureader.data.reading import is_of_marco
 from dureader.errors import UsageError
-from dureader.extensions.given import GIVEN, Prior
-from dureader.extensions.own_network import name_of
 from dureader.files.parallel import CAN_FORK, own_cores
-from dureader.models.recipes import PART_OF, RECIPES
+from dureader.models.recipes import GIVEN, PART_OF, RECIPES, Prior
+from dureader.models.sources import name_of
 from dureader.readers.protocol import REQUESTS
 from dureader.scoring.scorers import SCORERS
 
@@ -32,85 +31,78 @@ REMEMBERED = (
 
 _ALL_PASSAGES = 100
 _FOUND = "(default: the Search file of the downloaded data)"
-_LISTS = ("trainset", "devset", "testset", "documents", "load_dir", "rank_prior")
 
 
-def _about(description: str, **limits: Any) -> Any:
+def about(description: str, **limits: Any) -> Any:
     return Meta(description=description, **limits)
 
 
 class Options(Struct, frozen=True, kw_only=True):
-    trainset: Annotated[list[str], _about(f"training files, at any stage {_FOUND}")] = []
-    devset: Annotated[list[str], _about(f"files with reference answers {_FOUND}")] = []
-    testset: Annotated[list[str], _about(f"files to answer {_FOUND}")] = []
-    documents: Annotated[list[str], _about("in place of records: your files or folders")] = []
-    questions: Annotated[str, _about("on those documents: JSON Lines, CSV, TSV or XLSX")] = ""
-    synonyms: Annotated[
-        str, _about("a file of your own words, and the documents' words for them")
-    ] = ""
-    embeddings: Annotated[
-        str, _about("also search by meaning: `default`, or a sentence-transformers name or folder")
-    ] = ""
-    encoding: Annotated[str, _about("of the input files (default: UTF-8 or UTF-16)")] = ""
-    skip_bad: Annotated[bool, _about("go on past bad lines and repeated ids, and name them")] = (
-        False
-    )
-    workers: Annotated[int, _about("processes (default: all cores)", ge=1)] = 0
-    vocab_dir: Annotated[str, _about("the vocabulary and the prior (default: data/vocab)")] = ""
-    cache_dir: Annotated[str, _about("safe to delete (default: VOCAB_DIR/cache)")] = ""
-    save_dir: Annotated[str, _about("where training saves (default: data/models)")] = ""
+    trainset: Annotated[list[str], about(f"training files, at any stage {_FOUND}")] = []
+    devset: Annotated[list[str], about(f"files with reference answers {_FOUND}")] = []
+    testset: Annotated[list[str], about(f"files to answer {_FOUND}")] = []
+    encoding: Annotated[str, about("of the input files (default: UTF-8 or UTF-16)")] = ""
+    skip_bad: Annotated[bool, about("go on past bad lines and repeated ids, and name them")] = False
+    workers: Annotated[int, about("processes (default: all cores)", ge=1)] = 0
+    vocab_dir: Annotated[str, about("the vocabulary and the prior (default: data/vocab)")] = ""
+    cache_dir: Annotated[str, about("safe to delete (default: VOCAB_DIR/cache)")] = ""
+    save_dir: Annotated[str, about("where training saves (default: data/models)")] = ""
     load_dir: Annotated[
-        list[str], _about("a model's folder or name, or chat:MODEL; several predict as an ensemble")
+        list[str], about("a model's folder or name, or chat:MODEL; several predict as an ensemble")
     ] = []
-    result_dir: Annotated[str, _about("where answers are written (default: data/results)")] = ""
+    result_dir: Annotated[str, about("where answers are written (default: data/results)")] = ""
     result_name: Annotated[
-        str, _about("their file, without .json (default: dev_result or test_result)")
+        str, about("their file, without .json (default: dev_result or test_result)")
     ] = ""
     result_format: Annotated[
-        Literal["dureader", "squad", "marco"], _about("the challenge whose form the answers take")
+        Literal["dureader", "squad", "marco"], about("the challenge whose form the answers take")
     ] = "dureader"
-    log_path: Annotated[str, _about("also append the log to this file")] = ""
-    recipe: Annotated[str, _about("a named set of settings (default: baseline)")] = ""
+    log_path: Annotated[str, about("also append the log to this file")] = ""
+    recipe: Annotated[str, about("a named set of settings (default: baseline)")] = ""
     rank_prior: Annotated[
         list[str | float],
-        _about("`none`, a weight for each rank, or `given` by the documents (default: as counted)"),
+        about("`none`, a weight for each rank, or `given` by the documents (default: as counted)"),
     ] = []
-    scorer: Annotated[str, _about("how answers are scored; `marco` for MS MARCO's files")] = (
+    scorer: Annotated[str, about("how answers are scored; `marco` for MS MARCO's files")] = (
         "baseline"
     )
-    n_best: Annotated[int, _about("also write the N best answers, with spans", ge=1)] = 0
+    n_best: Annotated[int, about("also write the N best answers, with spans", ge=1)] = 0
     min_confidence: Annotated[
-        float | None, _about("decline below this; 0 always answers (default: the model's)")
+        float | None, about("decline below this; 0 always answers (default: the model's)")
     ] = None
-    use_gpu: Annotated[bool | None, _about("(default: where one works)")] = None
+    use_gpu: Annotated[bool | None, about("(default: where one works)")] = None
     precision: Annotated[
         Literal["int8", "float32"] | None,
-        _about("of an encoder that is not being trained, on a CPU (default: int8 for base alone)"),
+        about("of an encoder that is not being trained, on a CPU (default: int8 for base alone)"),
     ] = None
-    requests: Annotated[int, _about("to a chat model, at once", ge=1, le=256)] = REQUESTS
-    buckets: Annotated[int, _about("length buckets (default: 8; 1 on a GPU)", ge=1)] = 0
-    resume: Annotated[bool, _about("continue from the newest checkpoint in SAVE_DIR")] = False
-    overwrite: Annotated[bool, _about("replace another run's models in SAVE_DIR")] = False
-    save_minutes: Annotated[float, _about("minutes between checkpoints")] = 30
-    save_interval: Annotated[int, _about("passes between numbered models")] = 1
-    log_interval: Annotated[int, _about("steps between lines of the log")] = 50
-    dev_interval: Annotated[int, _about("steps between extra evaluations; -1 for none")] = -1
-    para_print: Annotated[bool, _about("log statistics of the weights")] = False
-    doc_num: Annotated[int, _about("unused, as in the 2019 code")] = 5
+    requests: Annotated[int, about("to a chat model, at once", ge=1, le=256)] = REQUESTS
+    buckets: Annotated[int, about("length buckets (default: 8; 1 on a GPU)", ge=1)] = 0
+    resume: Annotated[bool, about("continue from the newest checkpoint in SAVE_DIR")] = False
+    overwrite: Annotated[bool, about("replace another run's models in SAVE_DIR")] = False
+    save_minutes: Annotated[float, about("minutes between checkpoints")] = 30
+    save_interval: Annotated[int, about("passes between numbered models")] = 1
+    log_interval: Annotated[int, about("steps between lines of the log")] = 50
+    dev_interval: Annotated[int, about("steps between extra evaluations; -1 for none")] = -1
+    para_print: Annotated[bool, about("log statistics of the weights")] = False
+    doc_num: Annotated[int, about("unused, as in the 2019 code")] = 5
     # No flags:
     given: dict[str, Any] = {}  # all that was named, with the settings of the model
     data_dir: str = "data"  # holds the default folders
     reported: list[str] = []  # the skipped files that have been named
 
+    @classmethod
+    def flags(cls) -> list[str]:
+        return [n for n in cls.__struct_fields__ if n not in ("given", "data_dir", "reported")]
+
     @property
     def settings(self) -> dict[str, Any]:
         return {name: value for name, value in self.given.items() if name in PART_OF}
 
-    def with_defaults(self, defaults: Mapping[str, Any]) -> "Options":
+    def with_defaults(self: "Kind", defaults: Mapping[str, Any]) -> "Kind":
         return self.changed(**{**defaults, **self.given})
 
-    def changed(self, **changes: Any) -> "Options":
-        options = parse_options(self.given | changes, self.data_dir)
+    def changed(self: "Kind", **changes: Any) -> "Kind":
+        options = parse_as(type(self), self.given | changes, self.data_dir)
         return msgspec.structs.replace(options, reported=self.reported)
 
     def folder(self, name: Literal["vocab_dir", "save_dir", "result_dir", "cache_dir"]) -> Path:
@@ -144,13 +136,6 @@ class Options(Struct, frozen=True, kw_only=True):
             return self
         return self.with_defaults({"scorer": "marco", "max_p_num": _ALL_PASSAGES})
 
-    def names_documents(self) -> bool:
-        if bool(self.documents) != bool(self.questions):
-            raise UsageError("--documents and --questions go together")
-        if self.documents and (self.trainset or self.devset or self.testset):
-            raise UsageError("name either --documents and --questions, or files of records")
-        return bool(self.documents)
-
     def prior(self) -> Prior | None:
         """None where the model's own is meant, and empty for none."""
         if "rank_prior" not in self.given:
@@ -171,24 +156,26 @@ class Options(Struct, frozen=True, kw_only=True):
         return prior
 
 
-FLAGS = [
-    name for name in Options.__struct_fields__ if name not in ("given", "data_dir", "reported")
-]
+Kind = TypeVar("Kind", bound=Options)
 
 
 def parse_options(keywords: Mapping[str, Any], data_dir: str = "data") -> Options:
+    return parse_as(Options, keywords, data_dir)
+
+
+def parse_as(kind: type[Kind], keywords: Mapping[str, Any], data_dir: str = "data") -> Kind:
     """Checks names, types and ranges. None stands for the default."""
     for name in keywords:
-        if name not in FLAGS and name not in PART_OF:
-            [nearest] = difflib.get_close_matches(name, [*FLAGS, *PART_OF], 1, cutoff=0)
+        if name not in kind.flags() and name not in PART_OF:
+            [nearest] = difflib.get_close_matches(name, [*kind.flags(), *PART_OF], 1, cutoff=0)
             raise UsageError(f"there is no option {name}; the nearest is {nearest}")
     given = {name: _plain(value) for name, value in keywords.items() if value is not None}
-    for name in _LISTS:
-        if name in given and not isinstance(given[name], list):
-            given[name] = [given[name]]
-    flags = {name: value for name, value in given.items() if name in FLAGS}
+    flags = {name: value for name, value in given.items() if name in kind.flags()}
+    for name, value in flags.items():
+        if isinstance(getattr(kind(), name), list) and not isinstance(value, list):
+            flags[name] = given[name] = [value]
     try:
-        options = msgspec.convert(flags | {"given": given, "data_dir": data_dir}, Options)
+        options = msgspec.convert(flags | {"given": given, "data_dir": data_dir}, kind)
     except msgspec.ValidationError as error:
         cause, _, path = str(error).partition(" - at `$.")
         raise UsageError(f"--{path.strip('`').split('[')[0]}: {cause}") from None

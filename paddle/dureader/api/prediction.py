@@ -15,16 +15,16 @@ from dureader.data.records import Prediction, Reference
 from dureader.devices.cluster import Cluster
 from dureader.devices.selection import on_device
 from dureader.errors import DuReaderError, UsageError
-from dureader.extensions.given import GIVEN
 from dureader.files.writing import json_line, refuse_overwriting, whole_file
 from dureader.models.overrides import answering_config
+from dureader.models.recipes import GIVEN
 from dureader.models.sources import is_chat, locate, runs_in_int8
 from dureader.readers.answers import as_prediction
 from dureader.readers.failures import Failures
 from dureader.readers.protocol import Answerer, answer_all
 from dureader.readers.questions import Questions
+from dureader.scoring.result_files import result_lines
 from dureader.scoring.results import Scores, score
-from dureader.scoring.submission import result_lines
 
 if TYPE_CHECKING:
     from dureader.readers.network import NetworkAnswerer
@@ -115,16 +115,14 @@ def _answered(
         )
         threshold = answerer.threshold(options.min_confidence)
         asked = questions.read(answerer.vectorizers, cluster)
-        for reference, reading in answer_all(answerer, asked, options.n_best or 1, cluster):
-            if reading.failure:
-                failures.note(reference.question_id, reading.failure)
-                continue
+        answered = answer_all(answerer, asked, options.n_best or 1, cluster)
+        readings = ((reference, reading.failure or reading) for reference, reading in answered)
+        for reference, reading in failures.without(readings, lambda own: own.question_id):
             references.append(reference)
             predictions.append(as_prediction(reference, reading.answers, threshold))
             if n_best:
                 line = {"question_id": reference.question_id, "answers": reading.answers}
                 n_best.write(json_line(line))
-        failures.sum_up(len(predictions))
         if results:
             results.writelines(result_lines(predictions, options.result_format))
         yield references, predictions, len(failures.errors)

@@ -9,7 +9,8 @@ from dureader.api.options import Options
 from dureader.api.prediction import loaded
 from dureader.api.scores import warn_of_faults
 from dureader.data.inputs import Inputs
-from dureader.data.reading import map_records, read_predictions
+from dureader.data.predictions import read_predictions
+from dureader.data.reading import map_records
 from dureader.data.records import Place, Prediction, Record
 from dureader.errors import UsageError
 from dureader.files.writing import refuse_overwriting, whole_file
@@ -73,16 +74,10 @@ def _answered(inputs: Inputs, options: Options) -> Iterator[tuple[Case, Predicti
     with loaded(options) as answerer:
         threshold = answerer.threshold(options.min_confidence)
         work = partial(_examine, answerer.recipe, answerer.vectorizers)
-        failures, answered = Failures(), 0
-        questions = map_records(inputs, work, "answering")
-        for case, reading in answer_all(answerer, questions, _ANSWERS):
-            if reading.failure:
-                failures.note(case.reference.question_id, reading.failure)
-                continue
-            answered += 1
-            line = as_prediction(case.reference, reading.answers, threshold)
-            yield case, line, reading
-        failures.sum_up(answered)
+        answered = answer_all(answerer, map_records(inputs, work, "answering"), _ANSWERS)
+        readings = ((case, reading.failure or reading) for case, reading in answered)
+        for case, reading in Failures().without(readings, lambda own: own.reference.question_id):
+            yield case, as_prediction(case.reference, reading.answers, threshold), reading
 
 
 def _examine(

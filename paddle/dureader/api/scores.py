@@ -3,7 +3,7 @@
 import logging
 
 from dureader.api.options import Options
-from dureader.data.reading import read_predictions, read_references
+from dureader.data.predictions import read_predictions, read_references
 from dureader.data.records import MARCO, Prediction, Reference
 from dureader.errors import DuReaderError, UsageError
 from dureader.files.writing import refuse_overwriting
@@ -15,13 +15,12 @@ log = logging.getLogger(__name__)
 
 def score(predictions: list[str], against: list[str], options: Options) -> results.Scores:
     """The references are the `devset`."""
-    options = options.with_defaults({"workers": 1}).for_its_data()  # starting workers takes longer
-    references = read_references(options.data("devset"))
+    references, options = _references(options)
     result = _scored(predictions, references, options)
     scores = result.summary()
     if against:
         other = _scored(against, references, options)
-        scores.against, scores.difference = ", ".join(against), results.difference(result, other)
+        scores.against, scores.difference = ", ".join(against), comparison.difference(result, other)
     return scores
 
 
@@ -33,8 +32,7 @@ def compare(
         raise UsageError("name at least one system, and for each its prediction files")
     if against is not None and against not in systems:
         raise UsageError(f"--against takes one of the systems' names: {', '.join(systems)}")
-    options = options.with_defaults({"workers": 1}).for_its_data()
-    references = read_references(options.data("devset"))
+    references, options = _references(options)
     files = {
         path: read_predictions(options.inputs([path]))
         for paths in systems.values()
@@ -79,6 +77,14 @@ def warn_of_faults(
     ]
     if answered and all(given[str(wanted.question_id)] == wanted.answers for wanted in answered):
         log.warning("all `answers` of %s equal the references; are they the system's own?", name)
+
+
+def _references(options: Options) -> tuple[list[Reference], Options]:
+    """They choose the default scorer, since a pipe cannot be looked into beforehand."""
+    options = options.with_defaults({"workers": 1})  # starting workers takes longer
+    references = read_references(options.data("devset"))
+    is_marco = bool(references) and references[0].source == MARCO
+    return references, options.with_defaults({"scorer": "marco"} if is_marco else {})
 
 
 def _scored(paths: list[str], references: list[Reference], options: Options) -> results.Result:

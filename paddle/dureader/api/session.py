@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dureader.api.options import Options
+from dureader.api.options import Kind, Options
 from dureader.devices.cluster import Cluster
 from dureader.errors import DuReaderError
 from dureader.files.terminal import printable
@@ -26,7 +26,7 @@ class Formatter(logging.Formatter):
 
 
 @contextmanager
-def session(options: Options) -> Iterator[Options]:
+def session(options: Kind) -> Iterator[Kind]:
     """Keeps `log_path`, and turns each failure that a user can mend into a `DuReaderError`."""
     try:
         with _log_file(options):

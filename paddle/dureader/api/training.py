@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
+from dureader import extensions
 from dureader.api.options import REMEMBERED, Options
 from dureader.data.holdout import Holdout
 from dureader.devices.cluster import Cluster
 from dureader.devices.selection import on_device
 from dureader.errors import UsageError
-from dureader.extensions.word_vectors import vector_size
 from dureader.models import preparation
 from dureader.models.overrides import continued_recipe, new_recipe, refuse_no_prior
 from dureader.models.recipes import Recipe
@@ -93,7 +93,7 @@ def training_recipe(options: Options) -> Recipe:
     recipe = new_recipe(options.recipe, options.settings)
     if not vectors:
         return recipe
-    size = vector_size(vectors, options.encoding or None)
+    size = extensions.word_vectors.vector_size(vectors, options.encoding or None)
     if (wanted := options.settings.get("embed_size", size)) != size:
         raise UsageError(f"{vectors} has vectors of size {size}, not {wanted}")
     return recipe.override(embed_size=size)

@@ -45,7 +45,6 @@ class Batch(Generic[E]):
     ids: Tensor  # [rows]
     grid: Tensor  # [questions, passages, tokens], the row of each cell
     mask: Tensor  # [questions, passages, tokens], true for a real token
-    may_start: Tensor  # like `mask`, without the titles of contexts
     cells: Tensor  # [rows], each row's place in the flat grid
     owners: Tensor  # [rows], each row's question; -1 for padding
 
@@ -102,10 +101,6 @@ def make_batch(examples: Sequence[Example], buckets: int) -> Batch:
             cells[rows] = (q * shape[1] + p) * shape[2] + positions
             slots.append(Slot(q, p, first, length))
             first += lengths[keys[0]]
-    may_start = mask.copy()
-    for q, example in enumerate(examples):
-        for p, title_length in enumerate(example.firsts):
-            may_start[q, p, :title_length] = False
     question_lengths = np.array([len(example.question) for example in examples])
     return Batch(
         examples,
@@ -115,7 +110,7 @@ def make_batch(examples: Sequence[Example], buckets: int) -> Batch:
         [_bucket(keys, np.array([lengths[key] for key in keys])) for keys in order],
         slots,
         paddle.to_tensor(ids),
-        *map(paddle.to_tensor, (grid, mask, may_start, cells, owners)),
+        *map(paddle.to_tensor, (grid, mask, cells, owners)),
     )
 
 

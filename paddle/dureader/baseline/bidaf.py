@@ -28,7 +28,7 @@ def attention_flow(
 
 
 class BiDAF(Network):
-    """A subclass may replace any of its layers; docs/own-network.md shows how."""
+    """A subclass may replace any of its layers; docs/baseline/own-network.md shows how."""
 
     def __init__(self, words: WordVectors, hidden: int, dropout: float) -> None:
         super().__init__()

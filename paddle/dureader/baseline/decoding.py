@@ -4,16 +4,12 @@ A span from i to j of passage p, with i <= j < i + limit, has the log-probabilit
 start[p, i] + end[p, j]. `start`, `end` and `mask` are [questions, passages, tokens].
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import paddle
 from paddle import Tensor
 
-from dureader.baseline.batches import padded
 from dureader.baseline.layers import masked, over_window
-from dureader.baseline.rank_prior import prior_of
 
 
 @dataclass
@@ -26,18 +22,10 @@ class Spans:
     score: Tensor  # a logarithm; near IMPOSSIBLE or below where there is no span
 
 
-def apply_rank_prior(start: Tensor, prior: Sequence[float], ranks: list[list[int]]) -> Tensor:
-    """Multiplies each span's probability by the prior of its document's rank.
-
-    `ranks` has the rank of each passage of each question.
-    """
-    weights = [[prior_of(prior, rank) for rank in question_ranks] for question_ranks in ranks]
-    return weigh_passages(start, weights)
-
-
-def weigh_passages(start: Tensor, weights: list[list[float]]) -> Tensor:
-    logarithms = np.log(np.maximum(padded(weights, np.float64), 1e-300))  # [questions, passages]
-    return start + paddle.to_tensor(logarithms.astype(np.float32)).unsqueeze(-1)
+def apply_rank_prior(start: Tensor, prior: Tensor) -> Tensor:
+    """Multiplies each span's probability by its passage's prior, which is [questions, passages]."""
+    logarithms = paddle.where(prior > 0, prior.clip(min=1e-37).log(), paddle.full_like(prior, -690))
+    return start + logarithms.unsqueeze(-1)
 
 
 def best_spans(start: Tensor, end: Tensor, mask: Tensor, limit: int, count: int = 1) -> Spans:

@@ -13,7 +13,6 @@ class Target(NamedTuple):
     passage: int
     start: int
     end: int  # inclusive
-    match: float
 
 
 class NoTarget(Exception):
@@ -24,9 +23,6 @@ class Example(Struct, kw_only=True):
     question: np.ndarray  # ids, never empty
     passages: list[np.ndarray]  # ids, none of them empty
     ranks: list[int]  # of each passage's document
-    firsts: list[int] = []  # of each passage, the first token that an answer may start at
-    name: str = ""
-    targets: list[Target] = []  # for training
 
 
 def labelled_target(record: Record, passages: list[Passage]) -> Target:
@@ -46,4 +42,4 @@ def labelled_target(record: Record, passages: list[Passage]) -> Target:
     text = "".join(tokens[start : end + 1])
     if record.extraction is None and record.fake_answers and text != record.fake_answers[0]:
         raise NoTarget("the span's text differs from fake_answers")
-    return Target(number, start, end, 1.0)
+    return Target(number, start, end)

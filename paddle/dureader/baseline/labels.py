@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from dureader.baseline.overlap import Match, best_span, f1_score, recall
-from dureader.baseline.segmentation import align, covering
+from dureader.baseline.overlap import Match, best_span, recall
 from dureader.data.records import Document, Record, Tokens
 from dureader.errors import DuReaderError
 
@@ -28,7 +27,7 @@ def searched_documents(record: Record) -> list[int]:
     return [n for n, document in enumerate(record.documents) if unmarked or document.is_selected]
 
 
-def label(record: Record, fold: Fold = list) -> None:
+def label(record: Record, fold: Fold = list, search: bool = True) -> None:
     """Labels a segmented record in place. Tokens are compared as `fold` gives them."""
     if record.is_extracted:
         raise DuReaderError("the record is extracted, and only a whole one can be labelled")
@@ -44,12 +43,16 @@ def label(record: Record, fold: Fold = list) -> None:
 
     record.answer_docs, record.answer_spans = [], []
     record.fake_answers, record.match_scores = [], []
-    if found := _given_span(record, bags, fold) or _searched_span(record, searched, answers, fold):
-        number, match = found
-        tokens = related_paragraph(record.documents[number])
-        record.answer_docs, record.answer_spans = [number], [(match.start, match.end)]
-        record.fake_answers = ["".join(tokens[match.start : match.end + 1])]
-        record.match_scores = [match.f1]
+    if search and (found := _searched_span(record, searched, answers, fold)):
+        set_span(record, *found)
+
+
+def set_span(record: Record, number: int, match: Match) -> None:
+    """In that document's most related paragraph."""
+    tokens = related_paragraph(record.documents[number])
+    record.answer_docs, record.answer_spans = [number], [(match.start, match.end)]
+    record.fake_answers = ["".join(tokens[match.start : match.end + 1])]
+    record.match_scores = [match.f1]
 
 
 def most_related(paragraphs: list[Tokens], wanted: list[Counter[str]]) -> int:
@@ -76,20 +79,3 @@ def _searched_span(
         if match and (best is None or match.f1 > best[1].f1):
             best = number, match
     return best
-
-
-def _given_span(record: Record, bags: list[Counter[str]], fold: Fold) -> tuple[int, Match] | None:
-    """The words that hold the first answer whose position the data set gives."""
-    for given in filter(None, record.answer_ranges or []):
-        try:
-            document = record.documents[given.document]
-            text = (document.paragraphs or [])[given.paragraph]
-            tokens = (document.segmented_paragraphs or [])[given.paragraph]
-        except IndexError:
-            raise DuReaderError("`answer_ranges` names a paragraph that is not there") from None
-        if span := covering(align(tokens, text), given.start, given.end):
-            document.most_related_para = given.paragraph
-            words = fold(tokens[span[0] : span[1] + 1])
-            f1 = max((f1_score(words, bag) for bag in bags), default=0.0)
-            return given.document, Match(f1, *span)
-    return None

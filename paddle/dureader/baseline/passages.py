@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dureader.baseline.segmentation import Range, align
-from dureader.data.records import SPLITTER, Origin, Record, Tokens
+from dureader.data.records import SPLITTER, Document, Origin, Tokens
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,6 @@ class Passage:
 
     document: int
     pieces: list[Piece]
-    is_context: bool = False  # then an answer is never in its title, and never tidied
-
-    @property
-    def first_answer_token(self) -> int:
-        has_title = self.pieces[0].paragraph is None
-        return len(self.pieces[0].tokens) + 1 if self.is_context and has_title else 0
 
     def placed(self) -> Iterator[tuple[int, Piece]]:
         """Each piece, with the position of its first token."""
@@ -75,24 +69,23 @@ class Passage:
         return text, tuple(spans)
 
 
-def read_passages(record: Record, max_p_num: int, max_p_len: int, splitter: str) -> list[Passage]:
-    """The passages that a model reads of an extracted record. Empty documents have none."""
-    passages = []
-    for number, document in enumerate(record.documents[:max_p_num]):
-        tokens = (document.segmented_paragraphs or [[]])[0]
-        is_context = document.read_as is not None
-        limit = len(tokens) if is_context else max_p_len
-        pieces, first = [], 0
-        for origin in document.origin or _guess_origin(tokens, splitter):
-            if first > limit:
-                break
-            kept = tokens[first : min(first + origin.tokens, limit)]
-            pieces.append(Piece(origin.paragraph, origin.text, kept))
-            first += origin.tokens + 1
-        read = pieces[1:] if is_context else pieces
-        if any(token.strip() for piece in read for token in piece.tokens):
-            passages.append(Passage(number, pieces, is_context))
-    return passages
+def read_passage(number: int, document: Document, max_p_len: int, splitter: str) -> Passage | None:
+    """Of an extracted document. An empty one has none."""
+    pieces = pieces_of(document, max_p_len, splitter)
+    has_text = any(token.strip() for piece in pieces for token in piece.tokens)
+    return Passage(number, pieces) if has_text else None
+
+
+def pieces_of(document: Document, limit: int, splitter: str) -> list[Piece]:
+    tokens, pieces, first = (document.segmented_paragraphs or [[]])[0], [], 0
+    limit = min(limit, len(tokens))
+    for origin in document.origin or _guess_origin(tokens, splitter):
+        if first > limit:
+            break
+        kept = tokens[first : min(first + origin.tokens, limit)]
+        pieces.append(Piece(origin.paragraph, origin.text, kept))
+        first += origin.tokens + 1
+    return pieces
 
 
 def _guess_origin(tokens: Tokens, splitter: str) -> list[Origin]:

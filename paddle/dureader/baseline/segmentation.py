@@ -101,9 +101,3 @@ def _align_loosely(tokens: Tokens, text: str) -> list[Range]:
 
 def _same_length_lower(text: str) -> str:
     return "".join(character.lower()[0] for character in text)
-
-
-def covering(ranges: list[Range], start: int, end: int) -> tuple[int, int] | None:
-    """The first and last of the tokens that hold any of the characters from start to end."""
-    inside = [i for i, (first, last) in enumerate(ranges) if first < end and last > start]
-    return (inside[0], inside[-1]) if inside else None

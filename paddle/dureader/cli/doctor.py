@@ -26,6 +26,7 @@ EXTRAS = {
 
 
 def declare_doctor(parser: Parser) -> None:
+    parser.example("")
     parser.description = f"{parser.description} By default it tries every visible card."
 
 

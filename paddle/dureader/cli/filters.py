@@ -1,34 +1,19 @@
-"""The commands that rewrite records: preprocess and extract."""
+"""The commands that rewrite records: preprocess, extract and convert."""
 
-import logging
 from argparse import Namespace
-from collections.abc import Callable, Iterable
-from functools import partial
 
+from dureader.api import records
 from dureader.api.modes import EXTRACTING, READING
 from dureader.api.options import Options
-from dureader.baseline.labels import label, needs_labels
-from dureader.baseline.segmentation import segment_record
 from dureader.cli.options import Parser
 from dureader.cli.printing import print_json
-from dureader.data.inputs import Inputs
-from dureader.data.reading import map_records
-from dureader.data.records import SOURCES, Mode, Place, Record, to_json_line
-from dureader.errors import DuReaderError, UsageError
-from dureader.extensions.ceiling import ceiling, reachable
-from dureader.extensions.cleaning import narrow
-from dureader.extensions.stale_labels import drop_stale_tokens
-from dureader.files.writing import refuse_overwriting, whole_file
-from dureader.models.overrides import new_recipe
-from dureader.models.recipes import Recipe
-from dureader.models.stages import passages_of, run_stages
-
-log = logging.getLogger(__name__)
+from dureader.errors import UsageError
 
 _INPUTS = "files of records (default: standard input)"
 
 
 def declare_preprocess(parser: Parser) -> None:
+    parser.example("raw/search.train.json -o preprocessed/search.train.json")
     parser.positional("inputs", "IN", _INPUTS, nargs="*")
     parser.add_argument(
         "--relabel",
@@ -40,20 +25,11 @@ def declare_preprocess(parser: Parser) -> None:
 
 
 def preprocess(args: Namespace, options: Options) -> None:
-    fold_width = new_recipe(options.recipe, options.settings).text.clean
-    change = partial(_preprocess, args.relabel, fold_width)
-    _rewrite(options.inputs(args.inputs or ["-"]), args.output, change, "preprocessing")
-
-
-def _preprocess(relabel: bool, fold_width: bool, record: Record) -> None:
-    if relabel and not record.is_extracted:
-        drop_stale_tokens(record)
-    segment_record(record)
-    if needs_labels(record) or (relabel and record.answers is not None):
-        label(record, narrow if fold_width else list)
+    records.preprocess(args.inputs or ["-"], args.output, args.relabel, options)
 
 
 def declare_extract(parser: Parser) -> None:
+    parser.example("dev search.dev.json -o extracted/search.dev.json")
     modes = "train, dev or test; only train looks at the labels"
     parser.positional("mode", "MODE", modes, choices=["train", "dev", "test"])
     parser.positional("inputs", "IN", _INPUTS, nargs="*")
@@ -63,63 +39,27 @@ def declare_extract(parser: Parser) -> None:
 
 
 def extract(args: Namespace, options: Options) -> None:
-    inputs = options.inputs(args.inputs or ["-"])
-    recipe = new_recipe(
-        options.recipe, options.changed(devset=inputs.paths).for_its_data().settings
-    )
+    if args.output if args.ceiling else args.json:
+        raise UsageError("--json goes with --ceiling, which writes no records and takes no -o")
     if not args.ceiling:
-        if args.json:
-            raise UsageError("--json goes with --ceiling")
-        change = partial(run_stages, mode=args.mode, settings=recipe.text)
-        _rewrite(inputs, args.output, change, "extracting")
+        records.extract(args.inputs or ["-"], args.output, args.mode, options)
         return
-    if args.output:
-        raise UsageError("--ceiling prints a figure and writes no records, so it takes no -o")
-    found = map_records(inputs, partial(_ceiling, args.mode, recipe), "searching")
-    if not (scores := [score for score in found if score is not None]):
-        raise DuReaderError(f"{inputs}: no question has reference answers")
-    mean, strategy = 100 * sum(scores) / len(scores), recipe.text.extraction
+    strategy, mean, count = records.ceiling_of(args.inputs or ["-"], args.mode, options)
     if args.json:
-        print_json({"extraction": strategy, "rouge_l": mean, "questions": len(scores)})
+        print_json({"extraction": strategy, "rouge_l": mean, "questions": count})
     else:
-        print(f"ceiling of --extraction {strategy}: ROUGE-L {mean:.2f} on {len(scores)} questions")
+        print(f"ceiling of --extraction {strategy}: ROUGE-L {mean:.2f} on {count} questions")
 
 
-def _ceiling(mode: Mode, recipe: Recipe, record: Record, place: Place) -> float | None:
-    run_stages(record, mode, recipe.text)
-    found = reachable(record, passages_of(record, recipe.text), recipe.decoding.tidy)
-    return ceiling(found) if record.answers else None
+def declare_convert(parser: Parser) -> None:
+    parser.example("--from squad --to dureader cmrc2018_dev.json -o cmrc.dev.json")
+    parser.positional(
+        "input", "IN", "the file to read (default: standard input)", nargs="?", default="-"
+    )
+    for flag, name in (("--from", "source"), ("--to", "target")):
+        parser.add_argument(flag, dest=name, choices=["dureader", "squad", "marco"], required=True)
+    parser.options(["output", "encoding", "skip_bad"])
 
 
-def _rewrite(
-    inputs: Inputs, output: str | None, change: Callable[[Record], None], title: str
-) -> None:
-    work = partial(_changed, change, len(inputs.files()) > 1)
-    write_records(inputs, output, map_records(inputs, work, title))
-
-
-def write_records(
-    inputs: Inputs,
-    output: str | None,
-    records: Iterable[bytes],
-    form: tuple[bytes, ...] = (b"",) * 3,
-) -> int:
-    """`form` is what comes before, between and after the records. Returns their number."""
-    refuse_overwriting(output, inputs.files())
-    count = 0
-    with whole_file(output) as file:
-        for count, record in enumerate(records, 1):
-            file.write(form[0 if count == 1 else 1] + record)
-        if not count:  # and what the output held stays
-            raise DuReaderError(f"{inputs}: there are no records")
-        file.write(form[2])
-    return count
-
-
-def _changed(
-    change: Callable[[Record], None], merging: bool, record: Record, place: Place
-) -> bytes:
-    change(record)
-    if merging and not record.source and place.source(None) in SOURCES:
-        record.source = place.source(None)  # the merged file's name will not say
-    return to_json_line(record)
+def convert(args: Namespace, options: Options) -> None:
+    records.convert(args.input, args.output, args.source, args.target, options)

@@ -10,10 +10,10 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
 from dureader import __version__
-from dureader.api.options import FLAGS, Options, parse_options
+from dureader.api.options import Options, parse_as
 from dureader.api.session import logging_to, session
 from dureader.cli import modes
 from dureader.cli.options import Parser
@@ -29,123 +29,65 @@ log = logging.getLogger("dureader")
 Run = Callable[[Namespace, Options], None]
 
 
-class Command(NamedTuple):
-    module: str  # it is loaded only to run, and has the functions `NAME` and `declare_NAME`
-    summary: str
-    example: str
-
-
+_ON_DOCUMENTS = "dureader_ask.cli.own_questions"  # runs `train` and `evaluate` with --documents
+# A command's module is loaded only to run it, and has the functions `NAME` and `declare_NAME`.
 COMMANDS = {
-    "preprocess": Command(
-        "filters",
-        "Segment and label what is missing.",
-        "raw/search.train.json -o preprocessed/search.train.json",
-    ),
-    "extract": Command(
-        "filters",
-        "Turn each document into one passage.",
-        "dev search.dev.json -o extracted/search.dev.json",
-    ),
-    "prepare": Command(
-        "modes", "Count the vocabulary and the rank prior.", "--trainset search.train.json"
-    ),
-    "train": Command(
-        "modes", "Train a model.", "--recipe small --trainset train.json --devset dev.json"
-    ),
-    "evaluate": Command(
-        "modes", "Predict and score.", "--load_dir data/models/best --devset dev.json"
-    ),
-    "predict": Command(
-        "modes",
-        "Write answers as a submission.",
-        "--load_dir data/models/best --testset test.json",
-    ),
-    "score": Command(
-        "scores",
-        "Score a prediction file.",
-        "dev_result.json search.dev.json zhidao.dev.json --scorer lic2019",
-    ),
-    "compare": Command(
-        "scores",
-        "Give one table for several systems and their seeds.",
-        "BiDAF=bidaf.json Mine=1.json,2.json,3.json --devset dev.json --format latex",
-    ),
-    "submit": Command(
-        "scores",
-        "Check answers against the test set, and pack them.",
-        "test_result.json --testset search.test.json zhidao.test.json -o result.zip",
-    ),
-    "import-fluid": Command(
-        "models",
-        "Turn a model of the 2019 code into a model folder.",
-        "baidu-2019-mrc-paddle-baseline.tar -o data/model-2019",
-    ),
-    "ask": Command(
-        "ask", "Answer a question from your own files.", '"退货期限是多少天？" notes/ faq.md'
-    ),
-    "search": Command(
-        "search",
-        "Give the sections of your files that match a question. It loads no model.",
-        '"退货期限" notes/ --top_k 3',
-    ),
-    "sections": Command(
-        "search", "Show what is read of your files, and what is skipped.", "notes/ prices.xlsx"
-    ),
-    "serve": Command("serve", "Answer over HTTP, with a page for people.", "notes/ --port 8000"),
-    "mcp": Command(
-        "serve",
-        "Offer search and answers to a chat application, by the Model Context Protocol.",
-        "notes/",
-    ),
-    "report": Command(
-        "report",
-        "Write a page for error analysis.",
-        "dev_result.json --devset dev.json --against earlier.json -o report.html",
-    ),
-    "convert": Command(
-        "convert",
-        "Convert between DuReader records and SQuAD form, or MS MARCO 2.1 to 1.1.",
-        "--from squad --to dureader cmrc2018_dev.json -o cmrc.dev.json",
-    ),
-    "export": Command(
-        "models",
-        "Write a model that names its encoder as a folder that stands alone.",
-        "--load_dir data/models/best -o offline-model",
-    ),
-    "doctor": Command("doctor", "Say what is installed, and whether the card works.", ""),
+    "preprocess": ("dureader.cli.filters", "Segment and label what is missing."),
+    "extract": ("dureader.cli.filters", "Turn each document into one passage."),
+    "prepare": ("dureader.cli.modes", "Count the vocabulary and the rank prior."),
+    "train": ("dureader.cli.modes", "Train a model."),
+    "evaluate": ("dureader.cli.modes", "Predict and score."),
+    "predict": ("dureader.cli.modes", "Write answers as a submission."),
+    "score": ("dureader.cli.scores", "Score a prediction file."),
+    "compare": ("dureader.cli.scores", "Give one table for several systems and their seeds."),
+    "submit": ("dureader.cli.scores", "Check answers against the test set, and pack them."),
+    "import-fluid": ("dureader.cli.models", "Turn a model of the 2019 code into a model folder."),
+    "ask": ("dureader_ask.cli.ask", "Answer a question from your own files."),
+    "search": ("dureader_ask.cli.search", "Give the sections that match, without a model."),
+    "sections": ("dureader_ask.cli.search", "Show what is read of your files, and what is not."),
+    "serve": ("dureader_ask.cli.serve", "Answer over HTTP, with a page for people."),
+    "mcp": ("dureader_ask.cli.serve", "Offer search and answers to a chat application."),
+    "report": ("dureader.cli.report", "Write a page for error analysis."),
+    "convert": ("dureader.cli.filters", "Convert between DuReader, SQuAD and MS MARCO forms."),
+    "export": ("dureader.cli.models", "Copy a model into a folder that holds its encoder too."),
+    "doctor": ("dureader.cli.doctor", "Say what is installed, and whether the card works."),
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """`dureader COMMAND ...`"""
     arguments = sys.argv[1:] if arguments is None else arguments
-    listing = "".join(f"\n  {name:14}{command.summary}" for name, command in COMMANDS.items())
+    listing = "".join(f"\n  {name:14}{summary}" for name, (_, summary) in COMMANDS.items())
     description = f"Answers Chinese questions from documents.\n\ncommands:{listing}"
-    parser = Parser("dureader", description, 'dureader ask "退货期限是多少天？" notes/')
+    parser = Parser("dureader", description)
+    parser.example('ask "退货期限是多少天？" notes/')
     parser.add_argument("--version", action="version", version=f"dureader {__version__}")
     parser.positional("command", "COMMAND", "each has its own --help", choices=list(COMMANDS))
     name = parser.parse_args(arguments[:1]).command
-    command = COMMANDS[name]
-    parser = Parser(f"dureader {name}", command.summary, f"dureader {name} {command.example}")
-    return _run(declare(name, parser), parser, arguments[1:], Path("data"))
+    parser = Parser(f"dureader {name}", COMMANDS[name][1])
+    return _run(declare(name, parser, arguments), parser, arguments[1:], Path("data"))
 
 
-def declare(name: str, parser: Parser) -> Run:
-    """Gives the parser the command's arguments, and returns what runs it."""
-    if name in modes.MODES:
-        modes.declare(name, parser)
-        return modes.run
-    functions = vars(importlib.import_module(f"dureader.cli.{COMMANDS[name].module}"))
+def declare(name: str | None, parser: Parser, arguments: Sequence[str] = ()) -> Run:
+    """Gives the parser the command's arguments, and returns what runs it. None is `run.py`."""
+    home = "dureader.cli.modes"
+    signs = ("--documents", "--questions", *(("-h", "--help") if name else ()))
+    if name in (None, "train", "evaluate") and any(word.startswith(signs) for word in arguments):
+        home = _ON_DOCUMENTS
+    elif name:
+        home = COMMANDS[name][0]
+    functions = vars(importlib.import_module(home))
+    if name is None or name in modes.MODES:
+        functions["declare"](name, parser)
+        return cast(Run, functions["run"])
     functions[f"declare_{name.replace('-', '_')}"](parser)
     return cast(Run, functions[name.replace("-", "_")])
 
 
 def run_modes(arguments: Sequence[str], data_dir: Path) -> int:
     """`run.py --prepare --train --evaluate --predict ...`"""
-    example = "python paddle/run.py --prepare --train --evaluate --predict --pass_num 5"
-    parser = Parser("run.py", "Runs the chosen modes, in this order.", example)
-    modes.declare(None, parser)
-    return _run(modes.run, parser, arguments, data_dir)
+    parser = Parser("run.py", "Runs the chosen modes, in this order.")
+    return _run(declare(None, parser, arguments), parser, arguments, data_dir)
 
 
 def _run(run: Run, parser: Parser, arguments: Sequence[str], data_dir: Path) -> int:
@@ -153,11 +95,11 @@ def _run(run: Run, parser: Parser, arguments: Sequence[str], data_dir: Path) -> 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     args = parser.parse(arguments)
-    given = {name: value for name, value in vars(args).items() if name in FLAGS or name in PART_OF}
+    given = {name: v for name, v in vars(args).items() if name in (*parser.kind.flags(), *PART_OF)}
     if "load_dir" in given:  # the command runs a model
         reuse_freed_memory()
     try:
-        options = parse_options(given, str(data_dir))
+        options = parse_as(parser.kind, given, str(data_dir))
         # As an exception, a signal removes what is half written.
         with _logging(args), on_signals(signal.default_int_handler), session(options):
             run(args, options)

@@ -14,6 +14,7 @@ _NEW_FOLDER = {"required": True, "type": Path, "help": "the new model folder"}
 
 
 def declare_import_fluid(parser: Parser) -> None:
+    parser.example("baidu-2019-mrc-paddle-baseline.tar -o data/model-2019")
     parser.positional("source", "TAR_OR_DIR", "an archive or folder with a checkpoint", type=Path)
     where = "the checkpoint's vocab.data (default: the one in TAR_OR_DIR, or in ../../vocab)"
     parser.add_argument("--vocab", type=Path, metavar="FILE", help=where)
@@ -26,6 +27,7 @@ def import_fluid(args: Namespace, options: Options) -> None:
 
 
 def declare_export(parser: Parser) -> None:
+    parser.example("--load_dir data/models/best -o offline-model")
     moved = {"help": "where the encoder that it names is now (default: as it names it)"}
     model = {"nargs": 1, "required": True, "help": "a model: its folder, or its name"}
     parser.options(

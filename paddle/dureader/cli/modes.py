@@ -24,10 +24,18 @@ _OF_2019 = (
     "weight_decay drop_rate batch_size pass_num random_seed use_gpu log_interval dev_interval "
     "save_interval para_print enable_ce doc_num"
 ).split()
+_EXAMPLES = {
+    "prepare": "--trainset search.train.json",
+    "train": "--recipe small --trainset train.json --devset dev.json",
+    "evaluate": "--load_dir data/models/best --devset dev.json",
+    "predict": "--load_dir data/models/best --testset test.json",
+    None: "--prepare --train --evaluate --predict --pass_num 5",
+}
 
 
 def declare(mode: str | None, parser: Parser) -> None:
     """None is `run.py`, where flags choose the modes."""
+    parser.example(_EXAMPLES[mode])
     for name in MODES:
         if mode is None:
             parser.add_argument(f"--{name}", action="store_true", help=f"run `dureader {name}`")
@@ -45,11 +53,6 @@ def run(args: Namespace, options: Options) -> None:
     refuse_unused(options, modes, args.excused)
     if args.json and not args.evaluate:
         raise UsageError("--json prints the scores of --evaluate")
-    if options.names_documents():
-        from dureader.cli.own_questions import run_on_documents
-
-        run_on_documents(args, options)
-        return
     options = with_default_data(training.resumed(options))
     # Missing data is reported before hours of training, not after them.
     if args.prepare or args.train:

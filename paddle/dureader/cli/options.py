@@ -3,10 +3,11 @@
 import argparse
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from dureader.api.options import FLAGS, Options
-from dureader.models.recipes import PARTS, RECIPES
+from dureader.api.options import Options
+from dureader.models.recipes import PART_OF, PARTS, RECIPES
 from dureader.scoring.scorers import SCORERS
 
 Option = dict[str, Any]
@@ -26,7 +27,7 @@ def _flag(name: str, hint: Any, default: object) -> Option:
     option: Option = {"help": meta.description + (f" (default: {default})" if default else "")}
     if get_origin(kind) is list:
         return option | {"nargs": "+", "action": "extend" if name.endswith("set") else "store"}
-    if kind is bool and name in FLAGS:
+    if kind is bool and name not in PART_OF:
         return option | {"action": "store_const", "const": True}
     kind = get_args(kind)[0] if type(None) in get_args(kind) else kind  # without `| None`
     if get_origin(kind) is Literal:
@@ -48,36 +49,37 @@ def _network(text: str) -> str:
     return text if ":" in text else text.lower()
 
 
-OPTIONS: dict[str, Option] = {
-    "output": {"metavar": "OUT", "help": "the file to write (default: standard output)"},
-    "json": {"action": "store_true", "help": "print one JSON object"},
-    **{
-        name: _flag(name, hint, getattr(Options(), name))
-        for name, hint in get_type_hints(Options, include_extras=True).items()
-        if name in FLAGS
-    },
-    **{
-        name: _flag(name, hint, _defaults_of(name))
-        for part in PARTS.values()
-        for name, hint in get_type_hints(part, include_extras=True).items()
-        if name in part.__struct_fields__
-    },
-}
-OPTIONS["recipe"] |= {"choices": list(RECIPES), "metavar": None}
-OPTIONS["scorer"] |= {"choices": list(SCORERS), "metavar": None}
-OPTIONS["network"] |= {"type": _network}
+@cache
+def flags_of(kind: type[Options]) -> dict[str, Option]:
+    """The kind's own, and every setting of a model."""
+    flags: dict[str, Option] = {
+        "output": {"metavar": "OUT", "help": "the file to write (default: standard output)"},
+        "json": {"action": "store_true", "help": "print one JSON object"},
+    }
+    for part in (kind, *PARTS.values()):
+        hints = get_type_hints(part, include_extras=True)
+        for name in kind.flags() if part is kind else part.__struct_fields__:
+            default = getattr(kind(), name) if part is kind else _defaults_of(name)
+            flags[name] = _flag(name, hints[name], default)
+    flags["recipe"] |= {"choices": list(RECIPES), "metavar": None}
+    flags["scorer"] |= {"choices": list(SCORERS), "metavar": None}
+    flags["network"] |= {"type": _network}
+    return flags
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, prog: str, description: str, example: str) -> None:
+    def __init__(self, prog: str, description: str = "") -> None:
         super().__init__(
             prog,
             description=description,
-            epilog=f"example:\n  {example}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
         self.has_positionals = False
+        self.kind = Options  # what the flags become
+
+    def example(self, arguments: str) -> None:
+        self.epilog = f"example:\n  {self.prog} {arguments}".rstrip()
 
     def positional(self, name: str, metavar: str, text: str, **more: Any) -> None:
         self.add_argument(name, metavar=metavar, help=text, **more)
@@ -85,7 +87,7 @@ class Parser(argparse.ArgumentParser):
 
     def options(self, names: Iterable[str], **changes: Option) -> None:
         for name in dict.fromkeys(names):
-            option = OPTIONS[name] | changes.get(name, {})
+            option = flags_of(self.kind)[name] | changes.get(name, {})
             if self.has_positionals and option.get("nargs") == "?":  # it would swallow a file name
                 switch = {"action": "store_const", "const": True, "help": option["help"]}
                 option = option | {"nargs": None, "const": None} if name == "use_gpu" else switch

@@ -6,8 +6,7 @@ import sys
 import msgspec
 
 from dureader.files.terminal import escape_controls, printable
-from dureader.scoring.layouts import FIGURES
-from dureader.scoring.results import Scores
+from dureader.scoring.results import FIGURES, Scores
 
 
 def say(line: str) -> None:

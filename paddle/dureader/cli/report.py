@@ -11,6 +11,7 @@ from dureader.cli.scores import one_other
 
 
 def declare_report(parser: Parser) -> None:
+    parser.example("dev_result.json --devset dev.json --against earlier.json -o report.html")
     # Not `parser.positional`, after which --tidy would take no value.
     files = "prediction files of any system, in place of --load_dir; or as in `score`, PRED REF..."
     parser.add_argument("files", metavar="PRED", nargs="*", help=files)

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def declare_score(parser: Parser) -> None:
+    parser.example("dev_result.json search.dev.json zhidao.dev.json --scorer lic2019")
     parser.positional("predictions", "PRED", "a prediction file or zip")
     parser.positional("references", "REF", "reference or data set files", nargs="+")
     parser.add_argument(
@@ -43,6 +44,7 @@ def one_other(against: list[str] | None) -> list[str]:
 
 
 def declare_compare(parser: Parser) -> None:
+    parser.example("BiDAF=bidaf.json Mine=1.json,2.json,3.json --devset dev.json --format latex")
     systems = "a system's name, and its prediction file or one for each seed"
     parser.positional("systems", "NAME=FILE[,FILE...]", systems, nargs="+")
     parser.add_argument("--format", choices=FORMATS, default="text", help="(default: text)")
@@ -77,6 +79,7 @@ def _system(word: str) -> tuple[str, list[str]]:
 
 
 def declare_submit(parser: Parser) -> None:
+    parser.example("test_result.json --testset search.test.json zhidao.test.json -o result.zip")
     parser.positional(
         "predictions", "PRED", "prediction files, such as Search and Zhidao", nargs="+"
     )

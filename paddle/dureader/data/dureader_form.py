@@ -9,14 +9,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from dureader.data.records import (
-    MARCO,
     QUESTION_TYPES,
     YESNO_LABELS,
     Document,
-    Place,
-    Prediction,
     Record,
-    Reference,
 )
 from dureader.errors import DuReaderError
 
@@ -26,7 +22,7 @@ TOO_DEEP = f"the record is nested more than {MAX_DEPTH} levels deep"
 T = TypeVar("T")
 Fields = dict[str, Any]
 
-_RECORD_FIELDS = frozenset(Record.__struct_fields__) - {"extra"}
+RECORD_FIELDS = frozenset(Record.__struct_fields__) - {"extra"}
 _DOCUMENT_FIELDS = frozenset(Document.__struct_fields__) - {"extra"}
 _LABELS = {name.replace("_", "").lower(): name for name in QUESTION_TYPES + YESNO_LABELS}
 
@@ -64,44 +60,17 @@ def naming_bad_json(name: str) -> Iterator[None]:
 
 
 def parse_dureader(value: Any) -> Record:
-    fields = _tidy(value, _RECORD_FIELDS)
+    fields = tidied(value, RECORD_FIELDS)
     if "question" not in fields and "segmented_question" in fields:
         fields["question"] = "".join(convert(fields["segmented_question"], list[str]))
     if "documents" in fields:
-        fields["documents"] = [_document(item) for item in _list(fields["documents"])]
+        fields["documents"] = [_document(item) for item in as_list(fields["documents"])]
     record = convert(fields, Record)
     for number, document in enumerate(record.documents):
         _check_document(document, number)
     if record.answers is None and record.segmented_answers is not None:
         record.answers = ["".join(tokens) for tokens in record.segmented_answers]
     return record
-
-
-def parse_prediction(value: Any, place: Place) -> Prediction:
-    fields = _tidy(value, _RECORD_FIELDS)
-    if "documents" in fields:
-        raise DuReaderError("this is a data set record, with `documents`, not a prediction")
-    if "question_id" not in fields and "id" in fields["extra"]:
-        raise DuReaderError("the line has `id`; name that field `question_id`")
-    if "answers" not in fields:
-        raise DuReaderError("the field `answers` is missing")
-    return convert(fields | {"no_answer": fields["extra"].get("no_answer") is True}, Prediction)
-
-
-def parse_reference(value: Any, place: Place) -> Reference:
-    """Reads a line of a reference file or of a data set."""
-    fields = _tidy(value, _RECORD_FIELDS)
-    if "question" in fields:
-        fields["question_id"] = place.identify(fields.get("question_id"))
-    if isinstance(category := fields["extra"].get("type"), str):
-        fields["category"] = category
-    documents = _list(fields.get("documents", []))
-    fields["has_context"] = any(isinstance(item, dict) and "read_as" in item for item in documents)
-    reference = convert(fields, Reference)
-    reference.source = place.source(reference.source)
-    if reference.source == MARCO:
-        reference.question_type = None  # it has finer types
-    return reference
 
 
 def convert(value: Any, kind: type[T]) -> T:
@@ -121,11 +90,11 @@ def set_aside(value: Mapping[str, Any], known: Container[str]) -> Fields:
     return extra
 
 
-def _tidy(value: Any, known: frozenset[str]) -> Fields:
+def tidied(value: Any, known: frozenset[str]) -> Fields:
     """Respells the known fields, and sets the others aside."""
     if not isinstance(value, (dict, Mapping)):  # dict first: the abstract check is slow
         raise DuReaderError(f"expected a JSON object, got {type(value).__name__}")
-    if known is _RECORD_FIELDS and "data" in value and known.isdisjoint(value):
+    if known is RECORD_FIELDS and "data" in value and known.isdisjoint(value):
         raise DuReaderError("this is SQuAD form, but no `context` and `qas` are found in it")
     fields = {
         name: _RESPELL[name](item) if name in _RESPELL else item
@@ -141,7 +110,7 @@ def _document(value: Any) -> Any:
         value = {"paragraphs": value}
     if not isinstance(value, (dict, Mapping)):
         return value  # the typed conversion says what is wrong, and where
-    fields = _tidy(value, _DOCUMENT_FIELDS)
+    fields = tidied(value, _DOCUMENT_FIELDS)
     if "paragraphs" not in value and "segmented_paragraphs" not in value:
         unread = [name for name, item in fields["extra"].items() if isinstance(item, str | list)]
         if "text" in unread:
@@ -174,7 +143,7 @@ def _check_depth(value: Any, depth: int = 2) -> None:
             _check_depth(item, depth + 1)
 
 
-def _list(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     if isinstance(value, (list, tuple)):
         return list(value)
     if isinstance(value, Mapping) and all(re.fullmatch(r"\d{1,9}", str(key)) for key in value):
@@ -187,7 +156,7 @@ def _text(value: Any) -> Any:
 
 
 def _texts(value: Any) -> list[Any]:
-    items = _list(value)
+    items = as_list(value)
     return items if set(map(type, items)) <= {str} else [_text(item) for item in items]
 
 
@@ -199,12 +168,12 @@ def _label(value: Any) -> Any:
 
 def _lists(value: Any) -> list[Any]:
     """A list of lists, of which a flat list is the only one."""
-    items = _list(value)
+    items = as_list(value)
     if set(map(type, items)) <= {list}:
         return items
     if not any(isinstance(item, list | tuple | Mapping) for item in items):
         return [items]
-    return [_list(item) if isinstance(item, Mapping) else item for item in items]
+    return [as_list(item) if isinstance(item, Mapping) else item for item in items]
 
 
 _RESPELL: dict[str, Callable[[Any], Any]] = {
@@ -214,14 +183,14 @@ _RESPELL: dict[str, Callable[[Any], Any]] = {
     "paragraphs": _texts,
     "answers": _texts,
     "fake_answers": _texts,
-    "yesno_answers": lambda value: [_label(item) or "" for item in _list(value)],
+    "yesno_answers": lambda value: [_label(item) or "" for item in as_list(value)],
     "entity_answers": lambda value: [_texts(item) for item in _lists(value)],
-    "segmented_question": _list,
-    "segmented_title": _list,
+    "segmented_question": as_list,
+    "segmented_title": as_list,
     "segmented_paragraphs": _lists,
     "segmented_answers": _lists,
     "answer_spans": _lists,
-    "answer_docs": _list,
-    "match_scores": _list,
-    "paragraphs_length": _list,
+    "answer_docs": as_list,
+    "match_scores": as_list,
+    "paragraphs_length": as_list,
 }

@@ -8,11 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from dureader.data.squad import OTHER_NAMES
+from dureader.data.forms import OTHER_NAMES
 from dureader.errors import DuReaderError, Unreadable
-from dureader.files.text import csv_rows
-
-SUFFIX = re.compile(r".*\.(csv|tsv)(\.(gz|bz2|xz))?", re.IGNORECASE | re.DOTALL)
+from dureader.files.tables import csv_rows
 
 _NAMES = OTHER_NAMES | {
     "问题": "question",

@@ -10,10 +10,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from dureader.data import flat_tables, parquet, squad
+from dureader.data import forms
 from dureader.data.dureader_form import decode_json, naming_bad_json
-from dureader.data.marco import NEEDS_CONVERTING
-from dureader.data.marco_columns import is_in_columns
+from dureader.data.forms import NEEDS_CONVERTING, is_in_columns
 from dureader.data.records import Place
 from dureader.errors import DuReaderError
 from dureader.files.streams import STDIN, read_texts
@@ -23,6 +22,7 @@ MAX_RECORD_CHARS = LONGEST_LINE
 MAX_WHOLE_FILE_CHARS = 256_000_000
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_TABLE = re.compile(r".*\.(csv|tsv)(\.(gz|bz2|xz))?", re.I | re.S)
 _DATA_FILE = re.compile(
     r"[^.].*\.(jsonl?(\.\w*\d|\.a[a-z])?|ndjson|gz|bz2|xz|zip|parquet)", re.I | re.S
 )
@@ -84,11 +84,15 @@ def read_entries(inputs: Inputs) -> Iterator[Entry]:
 
 def _texts(path: str, encoding: str | None) -> Iterator[tuple[str, int, str]]:
     """The JSON text of each value, with the name of its file and its line."""
-    if parquet.is_parquet(path):
-        yield from ((path, *row) for row in parquet.split_parquet(path))
+    if path.lower().endswith(".parquet"):
+        from dureader.data.parquet import split_parquet
+
+        yield from ((path, *row) for row in split_parquet(path))
         return
     for name, lines in read_texts(path, encoding):
-        split = flat_tables.split_table if flat_tables.SUFFIX.fullmatch(name) else _split
+        split = _split
+        if _TABLE.fullmatch(name):
+            from dureader.data.flat_tables import split_table as split
         yield from ((name, *value) for value in split(name, lines))
 
 
@@ -104,7 +108,9 @@ def _squad_questions(text: str) -> Iterator[bytes] | None:
         value: Any = decode_json(text.encode())
     except DuReaderError:
         return None  # it is reported as any bad record is
-    return map(msgspec.json.encode, squad.flatten(value)) if squad.is_nested(value) else None
+    from dureader.data.squad import flatten
+
+    return map(msgspec.json.encode, flatten(value)) if forms.is_nested(value) else None
 
 
 def _may_be_squad(text: str) -> bool:

@@ -7,14 +7,9 @@ from msgspec import Struct
 
 from dureader.data.dureader_form import convert, set_aside
 from dureader.data.english import english_words
-from dureader.data.records import MARCO, Document, QuestionId, Record, Reference
+from dureader.data.forms import NEEDS_CONVERTING
+from dureader.data.records import MARCO, NO_ANSWER_PRESENT, Document, QuestionId, Record, Reference
 from dureader.errors import DuReaderError
-
-NO_ANSWER_PRESENT = "No Answer Present."  # version 2.1's, for []
-NEEDS_CONVERTING = (
-    "this is MS MARCO 2.1, one object of columns; "
-    "first run `dureader convert --from marco --to marco FILE -o NEW_FILE`"
-)
 
 
 class _Passage(Struct):
@@ -31,15 +26,6 @@ class _Line(Struct):
     query_type: str | None = None
     passages: list[_Passage] | None = None
     answers: list[str] | None = None
-
-
-def is_marco(value: Any) -> bool:
-    """CMRC has a `query_id` too, but its questions get other names as they are flattened."""
-    if not isinstance(value, Mapping) or not {"documents", "question_id", "context"}.isdisjoint(
-        value
-    ):
-        return False
-    return "query_id" in value or ("query" in value and "passages" in value)
 
 
 def record_of(value: Mapping[str, Any]) -> Record:

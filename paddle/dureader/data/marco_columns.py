@@ -11,20 +11,11 @@ from typing import Any
 
 import msgspec
 
-from dureader.data.marco import NO_ANSWER_PRESENT
+from dureader.data.records import NO_ANSWER_PRESENT
 from dureader.errors import DuReaderError
 
-_START = re.compile(
-    r'\s*\{\s*"(?:(?:answers|passages)"\s*:\s*\{\s*"\d+"\s*:\s*\['
-    r'|(?:query|query_id|query_type|wellFormedAnswers)"\s*:\s*\{\s*"\d+")'
-)
 _DEPTH = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _PIECE = 1 << 16  # characters that are parsed at once
-
-
-def is_in_columns(start: str) -> bool:
-    """By the start of a file's text."""
-    return bool(_START.match(start))
 
 
 def rows_of(name: str, texts: Iterator[str], scratch: Path | None) -> Iterator[dict[str, Any]]:

@@ -6,10 +6,6 @@ from collections.abc import Iterator
 from dureader.errors import DuReaderError, MissingExtra
 
 
-def is_parquet(path: str) -> bool:
-    return path.lower().endswith(".parquet")
-
-
 def split_parquet(path: str) -> Iterator[tuple[int, str]]:
     """Each row's number, and the row as JSON text."""
     try:

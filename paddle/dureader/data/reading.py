@@ -1,7 +1,6 @@
 """Streams records through a function, and accounts for every line that fails."""
 
 import itertools
-import json
 import logging
 import os
 import re
@@ -11,25 +10,17 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-import msgspec
-
-from dureader.data import marco, squad
+from dureader.data import forms
 from dureader.data.dureader_form import (
     decode_json,
     parse_dureader,
-    parse_prediction,
-    parse_reference,
 )
 from dureader.data.inputs import MAX_RECORD_CHARS, Entry, Inputs, read_entries
 from dureader.data.records import (
     MARCO,
-    NO_ANSWER,
     Place,
-    Prediction,
     QuestionId,
     Record,
-    Reference,
-    as_reference,
 )
 from dureader.errors import DuReaderError, UsageError
 from dureader.files.parallel import parallel_map
@@ -55,33 +46,22 @@ class _Outcome(NamedTuple):
 
 def parse_record(value: Any) -> Record:
     """A DuReader record at any stage, one of MS MARCO, or a question in flat SQuAD form."""
-    if marco.is_marco(value):
-        return marco.record_of(value)
-    return squad.record_of(value) if squad.is_flat(value) else parse_dureader(value)
+    if not (forms.is_marco(value) or forms.is_flat(value)):
+        return parse_dureader(value)
+    from dureader.data import marco, squad
+
+    return marco.record_of(value) if forms.is_marco(value) else squad.record_of(value)
 
 
 def map_records(
     inputs: Inputs, work: Callable[[Record, Place], T], title: str | None = None
 ) -> Iterator[T]:
     """Yields `work` of every record, in order. With a title it shows progress."""
-    return _map_values(inputs, read_entries(inputs), partial(_handle_record, work), title)
+    return map_values(inputs, read_entries(inputs), partial(_handle_record, work), title)
 
 
 def read_records(inputs: Inputs) -> Iterator[tuple[Record, Place]]:
     return map_records(inputs, _with_place)
-
-
-def read_references(inputs: Inputs) -> list[Reference]:
-    return list(_map_values(inputs, read_entries(inputs), partial(_handle_line, _reference)))
-
-
-def read_predictions(inputs: Inputs, unique: bool = True) -> list[Prediction]:
-    """A line to a question, or one object of {id: answer}."""
-    entries = (line for entry in read_entries(inputs) for line in _prediction_lines(entry))
-    found = list(_map_values(inputs, entries, partial(_handle_line, _prediction), None, unique))
-    if not found:
-        raise DuReaderError(f"{inputs}: there are no predictions")
-    return found
 
 
 def is_of_marco(inputs: Inputs) -> bool:
@@ -94,41 +74,12 @@ def is_of_marco(inputs: Inputs) -> bool:
         with closing(texts):
             if not _SIGN_OF_MARCO.search("".join(itertools.islice(lines, 20))):
                 return False
-        entry = next(read_entries(first))
-        return _reference(decode_json(entry.text or b""), entry.place).source == MARCO
+        value = decode_json(next(read_entries(first)).text or b"")
+        return forms.is_marco(value) or (isinstance(value, dict) and value.get("source") == MARCO)
     return False
 
 
-def _prediction(value: Any, place: Place) -> Prediction:
-    return parse_prediction(marco.as_prediction(value) if marco.is_marco(value) else value, place)
-
-
-def _reference(value: Any, place: Place) -> Reference:
-    if marco.is_marco(value):
-        return marco.reference_of(value, place.number)
-    if squad.is_flat(value) and "question" in value:
-        return as_reference(squad.record_of(value), place)
-    return parse_reference(value, place)
-
-
-def _prediction_lines(entry: Entry) -> Iterator[Entry]:
-    pairs = None
-    if entry.text and b'"answers"' not in entry.text and b'"question_id"' not in entry.text:
-        with suppress(ValueError, RecursionError):  # it is reported as any bad record is
-            pairs = json.loads(entry.text, object_pairs_hook=tuple)  # which keeps repeated ids
-    if pairs == ():
-        return
-    if not pairs or not isinstance(pairs, tuple) or "id" in dict(pairs):
-        yield entry
-        return
-    for item, (key, text) in enumerate(pairs, 1):
-        line = {"question_id": key, "answers": [text]}
-        if isinstance(text, str) and text.lower() == NO_ANSWER:
-            line |= {"answers": [""], "no_answer": True}
-        yield Entry(msgspec.structs.replace(entry.place, item=item), json.dumps(line).encode())
-
-
-def _map_values(
+def map_values(
     inputs: Inputs,
     entries: Iterator[Entry],
     handle: Handler[T],
@@ -169,7 +120,7 @@ def _attempt(handle: Handler[Any], entry: Entry) -> _Outcome:
         raise
     except DuReaderError as error:
         return _Outcome(entry.place, str(error))
-    checksum = zlib.crc32(entry.text.strip()) if squad.is_flat(value) else None
+    checksum = zlib.crc32(entry.text.strip()) if forms.is_flat(value) else None
     return _Outcome(entry.place, "", str(question_id), result, checksum)
 
 
@@ -178,11 +129,6 @@ def _handle_record(
 ) -> tuple[QuestionId, T]:
     record = parse_record(value)
     return place.identify(record.question_id), work(record, place)
-
-
-def _handle_line(parse: Callable[[Any, Place], Any], value: Any, place: Place) -> tuple[Any, Any]:
-    line = parse(value, place)
-    return line.question_id, line
 
 
 def _with_place(record: Record, place: Place) -> tuple[Record, Place]:

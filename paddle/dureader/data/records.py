@@ -17,6 +17,7 @@ YESNO_LABELS = ("Yes", "No", "Depends")
 SOURCES = ("search", "zhidao")
 MARCO = "marco"  # the source of MS MARCO's questions
 SPLITTER = "<splitter>"  # between the paragraphs of an extracted passage
+NO_ANSWER_PRESENT = "No Answer Present."  # as MS MARCO 2.1 does
 NO_ANSWER = "no answer"  # as the challenges write it
 
 

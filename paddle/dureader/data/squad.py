@@ -5,12 +5,13 @@ flattened to the form of Hugging Face and PaddleNLP: one object to a question.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
 
 from dureader.data.dureader_form import convert, set_aside
+from dureader.data.forms import OTHER_NAMES, is_nested
 from dureader.data.records import AnswerRange, Document, Place, QuestionId, Record
 from dureader.errors import DuReaderError
 
@@ -19,7 +20,6 @@ ABSENT = "answers do not occur in their context, and have no position"
 
 Text = str | int | float  # some copies of CMRC hold years as numbers
 _CMRC_NAMES = {"context_text": "context", "query_text": "question", "query_id": "id"}
-OTHER_NAMES = {"passage": "context", "paragraph": "context", "answer_text": "answer"}
 
 
 class _Answer(Struct):
@@ -47,18 +47,6 @@ class _Flat(Struct):
     answer_start: int | None = None
     answer_starts: list[int | None] = []  # PaddleNLP's
     is_impossible: bool | None = None
-
-
-def is_flat(value: Any) -> bool:
-    if not isinstance(value, Mapping) or "documents" in value:
-        return False
-    return any(OTHER_NAMES.get(name, name) == "context" for name in value)
-
-
-def is_nested(value: Any) -> bool:
-    if not isinstance(value, dict) or "documents" in value or "question" in value:
-        return False
-    return any(isinstance(value.get(name), list) for name in ("data", "paragraphs", "qas"))
 
 
 def flatten(value: Any, title: Any = None) -> Iterator[Any]:

@@ -2,12 +2,11 @@
 
 import logging
 import os
+import shutil
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dureader.devices import trial
-from dureader.devices.cards import find_cards, remedy
 from dureader.devices.cluster import Cluster
 from dureader.devices.runtime import load_paddle
 from dureader.errors import DuReaderError
@@ -23,8 +22,8 @@ def choose_device(use_gpu: bool | None) -> str:
     if use_gpu is not False:
         if paddle.is_compiled_with_cuda() and paddle.device.cuda.device_count() > 0:
             device = _if_it_works(f"gpu:{card}", bool(use_gpu))
-        elif cards := find_cards():
-            cause = f"there is an NVIDIA card, but this Paddle cannot use it; {remedy(cards)}"
+        elif remedy := _remedy():
+            cause = f"there is an NVIDIA card, but this Paddle cannot use it; {remedy}"
             _without_a_gpu(cause, bool(use_gpu))
         elif use_gpu:
             _without_a_gpu("Paddle finds no GPU, and there seems to be no NVIDIA card", True)
@@ -53,11 +52,22 @@ def leave_a_broken_card() -> None:
 
 
 def _if_it_works(device: str, is_required: bool = False) -> str:
+    from dureader.devices import trial
+
     if fault := trial.fault_of(device):
         _refuse_to_part_from_the_others(device, fault)
-        _without_a_gpu(f"{device} fails: {fault}; {remedy(find_cards())}", is_required)
+        _without_a_gpu(f"{device} fails: {fault}; {_remedy(True)}", is_required)
         return "cpu"
     return device
+
+
+def _remedy(is_counted: bool = False) -> str:
+    """Empty where there is no card."""
+    if not (is_counted or shutil.which("nvidia-smi")):
+        return ""
+    from dureader.devices.cards import find_cards, remedy
+
+    return remedy(cards) if (cards := find_cards()) or is_counted else ""
 
 
 def _without_a_gpu(cause: str, is_required: bool) -> None:
@@ -68,6 +78,8 @@ def _without_a_gpu(cause: str, is_required: bool) -> None:
 
 def _refuse_to_part_from_the_others(device: str, fault: str) -> None:
     """On the CPU it would join by another back end. The launcher ends all when one fails."""
+    from dureader.devices import trial
+
     cluster = Cluster.from_environment()
     if cluster.size == 1:
         return

@@ -3,10 +3,10 @@
 import html
 import re
 
-from dureader.baseline.para_extraction import TokenSpan
+from dureader.baseline.documents import Text, text_of
 from dureader.baseline.passages import Passage, Piece
 from dureader.baseline.segmentation import align
-from dureader.data.records import Document, Tokens
+from dureader.data.records import Record, Tokens
 
 _TAGS = (
     "a|b|big|blockquote|body|br|center|code|dd|div|dl|dt|em|embed|font|h[1-6]|head|hr|html|i|"
@@ -69,10 +69,9 @@ def tidy(answer: str) -> str:
     return re.sub("[，；、：]$", "。", "".join(parts))
 
 
-def cleaned_document(
-    document: Document, span: TokenSpan | None
-) -> tuple[Tokens, list[Tokens], TokenSpan | None]:
+def cleaned_text(record: Record, number: int, keeps_empty: bool) -> Text:
     """The title and the paragraphs without their noise, and the span among what is left."""
+    document, (*_, numbers, related, span) = record.documents[number], text_of(record, number)
     title = document.segmented_title or []
     title = clean_tokens(title, document.title or "".join(title), is_title=True)
     pairs = zip(document.segmented_paragraphs or [], document.texts(), strict=True)
@@ -81,7 +80,10 @@ def cleaned_document(
         tokens = paragraphs[document.most_related_para or 0]
         start, past = (sum(map(bool, tokens[:stop])) for stop in (span[0], span[1] + 1))
         span = (start, past - 1) if past > start else None
-    return list(filter(None, title)), [list(filter(None, words)) for words in paragraphs], span
+    numbers = [n for n in numbers if keeps_empty or any(paragraphs[n])]
+    related = numbers.index(related) if related in numbers else None
+    kept = [list(filter(None, paragraphs[n])) for n in numbers]
+    return Text(number, list(filter(None, title)), kept, numbers, related, span)
 
 
 class _CleanedPiece(Piece):
@@ -92,4 +94,4 @@ class _CleanedPiece(Piece):
 def without_noise(passage: Passage) -> Passage:
     """Its tokens were cleaned, so they must be sought in a text that is cleaned too."""
     pieces: list[Piece] = [_CleanedPiece(p.paragraph, p.text, p.tokens) for p in passage.pieces]
-    return passage if passage.is_context else Passage(passage.document, pieces)
+    return Passage(passage.document, pieces)

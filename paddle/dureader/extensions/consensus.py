@@ -1,17 +1,11 @@
-"""Minimum Bayes risk decoding: chooses the likely answer that agrees best with the others."""
+"""Draws the likely spans, among which minimum Bayes risk decoding chooses."""
 
-from collections import Counter
-
-import numpy as np
 import paddle
 import paddle.nn.functional as F
 from paddle import Tensor
-from rapidfuzz.distance import LCSseq
-from rapidfuzz.process import cdist
 
 from dureader.baseline.decoding import Spans, ends_after, spans_at, take
 from dureader.baseline.layers import log_add_exp, masked, over_window
-from dureader.scoring.metrics import GAMMA, squeeze
 
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -28,14 +22,3 @@ def sampled_spans(start: Tensor, end: Tensor, mask: Tensor, limit: int, count: i
     steps = (F.softmax(ends).cumsum(-1) < quantiles).astype("int64").sum(-1)
     scores = take(start, cells) + take(ends, paddle.arange(count) * limit + steps)
     return spans_at(cells, steps, scores, mask)
-
-
-def expected_rouge(samples: list[str]) -> list[float]:
-    """Each one's mean ROUGE-L against all samples, which is what the model expects of it."""
-    counts = Counter(map(squeeze, samples))
-    texts, weights = list(counts), np.array(list(counts.values())) / max(len(samples), 1)
-    lengths = np.array([len(text) for text in texts])
-    common = cdist(texts, texts, scorer=LCSseq.similarity)  # [candidate, reference]
-    rouge = (1 + GAMMA**2) * common / np.maximum(lengths[:, None] + GAMMA**2 * lengths, 1)
-    expected = dict(zip(texts, (rouge * weights).sum(1).tolist(), strict=True))
-    return [expected[squeeze(sample)] for sample in samples]

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
+from dureader.baseline.documents import Limits, Text
 from dureader.baseline.labels import most_related
 from dureader.baseline.para_extraction import (
     Joined,
@@ -13,32 +14,29 @@ from dureader.baseline.para_extraction import (
     rank_by_f1,
     remove_duplicates,
 )
-from dureader.data.records import Tokens
+from dureader.data.records import Record, Tokens
 
 SENTENCE_ENDS = frozenset("。！？!?")
 _LIU_PARAGRAPHS = 10
 
 
-def extract_single(
-    question: Tokens, paragraphs: list[Tokens], related: int | None, length: int, splitter: str
-) -> Joined:
-    """As before the 2019 update: one paragraph and no title. Only training may name it."""
-    if related is None and paragraphs:
-        related = most_related(paragraphs, [Counter(question)])
-    return join(None, {} if related is None else {related: paragraphs[related]}, length, splitter)
-
-
-def choose_otherwise(
-    strategy: str, question: Tokens, title: Tokens, texts: list[Tokens], length: int, top_k: int
-) -> Paragraphs:
-    """`fill`, `lead` or `liu2018`. None of them looks at the labels."""
-    paragraphs = remove_duplicates(texts)
-    if passage_length(title, paragraphs) <= length:
-        return paragraphs
-    if strategy == "liu2018":
-        return _liu2018(question, paragraphs, top_k)
-    order = rank_by_f1(question, paragraphs) if strategy == "fill" else list(paragraphs)
-    return _until_full(paragraphs, order, length - len(title))
+def choose(strategy: str, record: Record, text: Text, is_training: bool, limits: Limits) -> Joined:
+    """`single` is as before the 2019 update: one paragraph and no title. It alone looks at the
+    labels, and only in training."""
+    question, length = record.segmented_question or [], limits.max_p_len
+    if strategy == "single":
+        related = text.related if is_training else None
+        if related is None and text.paragraphs:
+            related = most_related(text.paragraphs, [Counter(question)])
+        kept = {} if related is None else {related: text.paragraphs[related]}
+        return join(None, kept, length, limits.splitter)
+    kept = remove_duplicates(text.paragraphs)
+    if passage_length(text.title, kept) > length and strategy == "liu2018":
+        kept = _liu2018(question, kept, limits.top_k)
+    elif passage_length(text.title, kept) > length:
+        order = rank_by_f1(question, kept) if strategy == "fill" else list(kept)
+        kept = _until_full(kept, order, length - len(text.title))
+    return join(text.title, kept, length, limits.splitter)
 
 
 def _until_full(paragraphs: Paragraphs, order: Iterable[int], room: int) -> Paragraphs:

@@ -1,15 +1,13 @@
 """A user's own paragraph scores and prior, which the documents carry as fields."""
 
 import math
-from typing import Any, Final, Literal
+from typing import Any
 
-from dureader.baseline.para_extraction import Paragraphs, Ranking
+from dureader.baseline.documents import Limits, Text
+from dureader.baseline.para_extraction import Joined, Paragraphs
+from dureader.baseline.pipeline import top_paragraphs
 from dureader.data.records import Record, Tokens
 from dureader.errors import DuReaderError
-
-GIVEN: Final = "given"
-
-Prior = list[float] | Literal["given"]  # a weight for each rank, and none for no prior
 
 
 def paragraph_scores(record: Record, number: int) -> list[float]:
@@ -28,13 +26,14 @@ def paragraph_scores(record: Record, number: int) -> list[float]:
     return list(scores)
 
 
-def ranking_by(scores: list[float]) -> Ranking:
-    """In place of F1, and with the same ties."""
+def choose(record: Record, text: Text, is_training: bool, limits: Limits) -> Joined:
+    """The baseline's extraction, with the given scores in place of F1, and the same ties."""
+    scores = paragraph_scores(record, text.number)
 
     def rank(question: Tokens, paragraphs: Paragraphs) -> list[int]:
-        return sorted(paragraphs, key=lambda n: (-scores[n], len(paragraphs[n])))
+        return sorted(paragraphs, key=lambda n: (-scores[text.numbers[n]], len(paragraphs[n])))
 
-    return rank
+    return top_paragraphs(record, text, is_training, limits, rank)
 
 
 def document_priors(record: Record) -> list[float]:

@@ -1,16 +1,12 @@
 """What can be learnt beside the span, from any network's rows."""
 
-from collections.abc import Container
-from typing import NamedTuple
-
 import paddle
 import paddle.nn.functional as F
 from paddle import Tensor, nn
 
-from dureader.baseline.batches import Batch
-from dureader.baseline.layers import log_add_exp, masked_softmax, over_window
-from dureader.baseline.network import Network
+from dureader.baseline.layers import masked_softmax
 from dureader.data.records import YESNO_LABELS
+from dureader.extensions.batches import Batch
 
 
 class SelectionHead(nn.Layer):
@@ -68,55 +64,3 @@ class NoAnswerHead(nn.Layer):
         evidence = paddle.concat([at_answers, strongest, length / 5], axis=1)
         none = self.score(evidence).astype("float32")
         return (-none if total is None else total - self.FIRST_TOTAL - none).squeeze(1)
-
-
-class Output(NamedTuple):  # a tuple, because DataParallel looks for tensors in no other class
-    start: Tensor  # [questions, passages, tokens], given that there is an answer
-    end: Tensor
-    selection: Tensor | None = None  # [questions, passages], logits
-    yesno: Tensor | None = None  # [questions, 3], logits
-    answerable: Tensor | None = None  # [questions], logits
-    loss: Tensor | None = None  # [questions]: what a user's own network adds
-
-
-class WithHeads(nn.Layer):
-    def __init__(
-        self, network: Network, max_a_len: int, selection: bool, yesno: bool, no_answer: bool
-    ) -> None:
-        super().__init__()
-        self.network, self.max_a_len = network, max_a_len
-        self.selection = SelectionHead(network.output_size) if selection else None
-        self.yesno = YesNoHead(network.output_size) if yesno else None
-        self.no_answer = NoAnswerHead(network.output_size) if no_answer else None
-
-    def forward(self, batch: Batch) -> Output:
-        rows, start, end, total, loss = self.network(batch)
-        selection = None if self.selection is None else self.selection(rows, batch)
-        if self.yesno is None and self.no_answer is None:
-            return Output(start, end, selection, loss=loss)
-        starts = start.detach() + over_window(end.detach(), self.max_a_len, log_add_exp)
-        yesno = None if self.yesno is None else self.yesno(rows, starts, batch)
-        answerable = None if self.no_answer is None else self.no_answer(rows, starts, total, batch)
-        return Output(start, end, selection, yesno, answerable, loss)
-
-    def weights(self) -> dict[str, Tensor]:
-        """By the names in a model folder. Unlike `state_dict`, it lists an LSTM's weights once."""
-        reading = {f"reader.{name}": weight for name, weight in self.network.named_parameters()}
-        return reading | {k: v for k, v in self.named_parameters() if not k.startswith("network.")}
-
-    def stored_buffers(self) -> dict[str, Tensor]:
-        """Only a user's own network has any. They are those that its `state_dict` has."""
-        kept = self.network.state_dict()
-        return {f"reader.{name}": b for name, b in self.network.named_buffers() if name in kept}
-
-    def trained(self) -> dict[str, Tensor]:
-        weights = self.weights().items()
-        return {k: w for k, w in weights if not w.stop_gradient and not hasattr(w, "stays_zero")}
-
-    def stored_weights(self, leave_out: Container[str] = ()) -> dict[str, Tensor]:
-        """What a model folder holds: all but those borrowed from an encoder that it only names."""
-        return {
-            name: weight
-            for name, weight in self.weights().items()
-            if not hasattr(weight, "is_borrowed") and name.split(".")[0] not in leave_out
-        }

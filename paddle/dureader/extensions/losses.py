@@ -1,48 +1,54 @@
 """The losses beside the baseline's. Each gives one value to a question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import paddle
 import paddle.nn.functional as F
 from paddle import Tensor
 
-from dureader.baseline.batches import Batch, padded
+from dureader.baseline import pipeline
+from dureader.baseline.batches import padded
+from dureader.baseline.examples import Target
 from dureader.baseline.layers import log_sum_exp, masked, masked_softmax
-from dureader.baseline.loss import SpanLabels, log_probability, span_labels
 from dureader.data.records import YESNO_LABELS
+from dureader.extensions.batches import Batch
 from dureader.extensions.consensus import sampled_spans
-from dureader.extensions.heads import Output
-from dureader.extensions.targets import ExtendedExample
+from dureader.extensions.examples import ExtendedExample
+from dureader.extensions.network import Output
 from dureader.scoring.metrics import rouge_l
 
 RISK_SAMPLES = 64
 OVERLAP_TEMPERATURE = 0.2
+_entropy = partial(F.binary_cross_entropy_with_logits, reduction="none")
 
 
-@dataclass
-class Labels:
-    spans: SpanLabels
-    selected: Tensor  # [questions, passages]
-    present: Tensor  # [questions, passages], 1 where there is a passage
-    yesno: Tensor  # [questions, 3], one-hot, or zero without a label
-
-
-def make_labels(batch: Batch) -> Labels:
+def with_other_losses(
+    loss: Tensor, output: Output, batch: Batch, share: float, risk_weight: float, limit: int
+) -> Tensor:
+    """`loss` is that of the spans, and `share` that of the overlap loss."""
     examples = batch.examples
-    arrays = (
-        padded([example.selected for example in examples], np.float32),
-        padded([[1] * len(example.passages) for example in examples], np.float32),
-        np.equal.outer([e.yesno for e in examples], range(len(YESNO_LABELS))).astype(np.float32),
-    )
-    return Labels(span_labels(batch), *map(paddle.to_tensor, arrays))
+    has_answer = paddle.to_tensor([float(bool(example.targets)) for example in examples])
+    if share:
+        loss = (1 - share) * loss + share * has_answer * overlap_loss(output, examples)
+    if output.selection is not None:
+        loss = loss + selection_loss(output.selection, examples)
+    if output.yesno is not None:
+        labels = np.equal.outer([example.yesno for example in examples], range(len(YESNO_LABELS)))
+        loss = loss - (F.log_softmax(output.yesno) * paddle.to_tensor(labels, "float32")).sum(1)
+    if risk_weight:
+        loss = loss + risk_weight * has_answer * risk_loss(output, batch, limit)
+    if output.answerable is not None:
+        loss = loss + _entropy(output.answerable, has_answer)
+    return loss if output.loss is None else loss + output.loss
 
 
-def selection_loss(logits: Tensor, labels: Labels) -> Tensor:
+def selection_loss(logits: Tensor, examples: Sequence[ExtendedExample]) -> Tensor:
     """Cross-entropy against `is_selected`, averaged over a question's passages."""
-    entropy = F.binary_cross_entropy_with_logits(logits, labels.selected, reduction="none")
-    return (entropy * labels.present).sum(1) / labels.present.sum(1)
+    selected = paddle.to_tensor(padded([example.selected for example in examples], np.float32))
+    present = paddle.to_tensor(padded([[1] * len(e.passages) for e in examples], np.float32))
+    return (_entropy(logits, selected) * present).sum(1) / present.sum(1)
 
 
 def overlap_loss(output: Output, examples: Sequence[ExtendedExample]) -> Tensor:
@@ -70,7 +76,7 @@ def risk_loss(output: Output, batch: Batch, limit: int) -> Tensor:
     )
     places = paddle.stack([drawn.passage, drawn.start, drawn.end], axis=-1).tolist()
     candidates = [
-        np.unique([*drawn, *(target[:3] for target in example.targets)], axis=0)
+        np.unique([*drawn, *example.targets], axis=0)
         for example, drawn in zip(batch.examples, places, strict=True)
     ]
     return expected_risk(output, batch.examples, candidates)
@@ -94,12 +100,6 @@ def expected_risk(
 
 def _span_scores(output: Output, spans: list[np.ndarray]) -> tuple[Tensor, Tensor]:
     """For each question's rows of passage, start and end: their log-probabilities, and a mask."""
-    length = output.start.shape[2]
-    starts, ends = (
-        paddle.to_tensor(
-            padded([triples[:, 0] * length + triples[:, side] for triples in spans], np.int64)
-        )
-        for side in (1, 2)
-    )
+    targets = [[Target(*triple) for triple in triples] for triples in spans]
     real = paddle.to_tensor(padded([np.ones(len(triples)) for triples in spans], bool))
-    return log_probability(output.start, output.end, starts, ends), real
+    return -pipeline.loss_of(output.start, output.end, targets), real

@@ -5,10 +5,10 @@ import paddle
 import paddle.nn.functional as F
 from paddle import Tensor, nn
 
-from dureader.baseline.batches import Batch
 from dureader.baseline.layers import BiLSTM, WordVectors, masked_softmax
 from dureader.baseline.network import Network, TokenScores
 from dureader.baseline.pointer import JointPredictor
+from dureader.extensions.batches import Batch
 from dureader.extensions.features.networks import PROJECTION, with_features
 
 

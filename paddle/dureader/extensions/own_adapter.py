@@ -4,12 +4,14 @@ import numpy as np
 import paddle
 from paddle import Tensor, nn
 
-from dureader.baseline.batches import Batch, Slot, join, make_batch, padded
+from dureader.baseline.batches import Slot, join, padded
 from dureader.baseline.layers import WordVectors
-from dureader.baseline.network import Network, TokenScores
+from dureader.baseline.network import Network
 from dureader.errors import UsageError
+from dureader.extensions.batches import Batch, make_batch
 from dureader.extensions.encoders.transformer import WindowedEncoder, pairs_of
 from dureader.extensions.features.networks import feature_rows
+from dureader.extensions.network import Scores
 from dureader.extensions.own_network import NetworkInput, NetworkSizes, find_class
 from dureader.extensions.span_scorer import separate_ends
 
@@ -37,7 +39,7 @@ class OwnNetwork(Network):
         self.own = kind(NetworkSizes(size, size + features, hidden, dropout))
         self.output_size = size + features + 2
 
-    def forward(self, batch: Batch) -> TokenScores:
+    def forward(self, batch: Batch) -> Scores:
         if not getattr(self.own, "whole_questions", False) or len(batch.buckets) == 1:
             return self._scores(batch)
         together = make_batch(batch.examples, buckets=1)
@@ -45,9 +47,9 @@ class OwnNetwork(Network):
         same_rows = paddle.gather(together.grid.flatten(), batch.cells)
         return scores._replace(rows=paddle.gather(scores.rows, same_rows))
 
-    def _scores(self, batch: Batch) -> TokenScores:
+    def _scores(self, batch: Batch) -> Scores:
         questions, rows = self._vectors(batch)
-        if batch.examples[0].features:
+        if batch.features is not None:
             rows = paddle.concat([rows, feature_rows(batch)], axis=1)
         scores, losses, first = [], [], 0
         ids = batch.split(batch.ids.unsqueeze(1))

@@ -1,4 +1,4 @@
-"""What a user's own network is given. Both classes are public; docs/own-network.md shows them."""
+"""What a user's own network is given. Both are public: see docs/baseline/own-network.md."""
 
 import importlib
 import os
@@ -34,11 +34,6 @@ class NetworkInput:
     question_ids: "Tensor | None" = None  # [passages, question tokens]
     question_numbers: "Tensor | None" = None  # [passages]: equal for the passages of one question
     answer_mask: "Tensor | None" = None  # [passages, tokens]: 1.0 in an answer; only in training
-
-
-def name_of(network: Any) -> Any:
-    """A class stands for its `module:Class`."""
-    return f"{network.__module__}:{network.__qualname__}" if isinstance(network, type) else network
 
 
 def find_class(name: str) -> Any:

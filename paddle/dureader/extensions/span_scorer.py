@@ -3,21 +3,22 @@
 import paddle
 from paddle import Tensor, nn
 
-from dureader.baseline.batches import Batch
 from dureader.baseline.layers import BiLSTM, log_add_exp, log_sum_exp, masked, over_window
-from dureader.baseline.network import Network, TokenScores
+from dureader.baseline.network import Network
+from dureader.extensions.batches import Batch
+from dureader.extensions.network import Scores
 
 INSIDE_SCALE = 0.02  # a span has some fifty tokens, and one start
 
 
-def separate_ends(rows: Tensor, grid: Tensor, mask: Tensor) -> TokenScores:
+def separate_ends(rows: Tensor, grid: Tensor, mask: Tensor) -> Scores:
     """One softmax over the starts, and one over the ends."""
     start, end = masked(grid[:, :, :, 0], mask), masked(grid[:, :, :, 1], mask)
     starts, ends = log_sum_exp(start.flatten(1)), log_sum_exp(end.flatten(1))
-    return TokenScores(rows, start - starts.unsqueeze(-1), end - ends.unsqueeze(-1), starts + ends)
+    return Scores(rows, start - starts.unsqueeze(-1), end - ends.unsqueeze(-1), starts + ends)
 
 
-def whole_spans(rows: Tensor, grid: Tensor, mask: Tensor, limit: int) -> TokenScores:
+def whole_spans(rows: Tensor, grid: Tensor, mask: Tensor, limit: int) -> Scores:
     """One softmax over spans, which score their start, their end and the sum of their tokens.
 
     That sum is a difference of running sums, so the score still splits into a term for the
@@ -28,7 +29,7 @@ def whole_spans(rows: Tensor, grid: Tensor, mask: Tensor, limit: int) -> TokenSc
     start = masked(grid[:, :, :, 0] - running + inside, mask)
     end = masked(grid[:, :, :, 1] + running, mask)
     total = log_sum_exp((start + over_window(end, limit, log_add_exp)).flatten(1))
-    return TokenScores(rows, start - total.unsqueeze(-1), end, total)
+    return Scores(rows, start - total.unsqueeze(-1), end, total)
 
 
 class SpanScorer(Network):
@@ -48,7 +49,7 @@ class SpanScorer(Network):
             self.boundaries = nn.Linear(2 * hidden, scores, bias_attr=False)
         self.dropout = nn.Dropout(dropout)
 
-    def score_spans(self, rows: Tensor, batch: Batch) -> TokenScores:
+    def score_spans(self, rows: Tensor, batch: Batch) -> Scores:
         scores = self.linear(rows)
         if self.projection is not None:
             rows = self.dropout(nn.functional.relu(self.projection(rows)))

@@ -4,45 +4,67 @@ import itertools
 from collections import Counter
 
 import numpy as np
-from msgspec import Struct
 
-from dureader.baseline.examples import Example, Target, labelled_target
+from dureader.baseline.examples import NoTarget, Target, labelled_target
 from dureader.baseline.labels import searched_documents
 from dureader.baseline.overlap import best_span, f1_score
 from dureader.baseline.passages import Passage
-from dureader.baseline.segmentation import covering
-from dureader.data.records import SPLITTER, AnswerRange, Record
+from dureader.data.records import SPLITTER, YESNO_LABELS, AnswerRange, Record
 from dureader.extensions.cleaning import narrow
+from dureader.extensions.contexts import covering
+from dureader.extensions.examples import NO_LABEL, Supervision, Vectorized
 from dureader.extensions.language import lexicon
-from dureader.scoring.metrics import rouge_l
+from dureader.scoring.metrics import rouge_l, squeeze
 
 _MOST_SEARCHED = 5000  # tokens of a long context; the search is quadratic
-NO_LABEL = -1
 
 
-class ExtendedExample(Example, kw_only=True):
-    """An impossible question has no targets."""
-
-    features: list[np.ndarray] = []  # [tokens, columns] for each passage
-    selected: list[bool] = []
-    yesno: int = NO_LABEL
-    texts: list[list[str]] = []  # each passage's tokens
-    references: list[str] = []
-    rewards: np.ndarray | None = None  # [spans, 4]: passage, start, end and ROUGE-L
+Matched = list[tuple[Target, float]]  # each with how well it matches its reference
 
 
-class Supervision(Struct, frozen=True):
-    """What the losses need of an example."""
+def supervise(record: Record, encoded: Vectorized, wanted: Supervision) -> None:
+    """Gives the example its targets, and what else the losses need."""
+    example, words = encoded.example, encoded.words
+    targets = _per_answer(record, words) if wanted.multi_answer else []
+    targets = targets or [(labelled_target(record, words), 1.0)]
+    if record.question_type == "YES_NO" and record.yesno_answers:
+        best = _closest_answer(record, words, max(targets, key=lambda pair: pair[1])[0])
+        label = record.yesno_answers[min(best, len(record.yesno_answers) - 1)]
+        example.yesno = YESNO_LABELS.index(label) if label in YESNO_LABELS else NO_LABEL
+    if encoded.word_positions:
+        targets = _in_subwords(targets, record, encoded, wanted.multi_answer)
+    example.targets, example.matches = [t for t, _ in targets], [match for _, match in targets]
+    if wanted.cut_to_limit:
+        last = wanted.limit - 1
+        example.targets = [t._replace(end=min(t.end, t.start + last)) for t in example.targets]
+    references = [squeeze(answer) for answer in record.answers or record.fake_answers or []]
+    if wanted.texts:
+        example.references, example.texts = references, [*map(token_texts, encoded.passages)]
+    if wanted.rewards and any(record.answer_ranges or []):  # exact answers have no near misses
+        example.rewards = np.column_stack([example.targets, example.matches]).astype(np.float32)
+    elif wanted.rewards:
+        example.rewards = rewarded_spans(
+            encoded.passages, example.targets, references, wanted.limit
+        )
 
-    multi_answer: bool = False
-    texts: bool = False
-    rewards: bool = False
-    limit: int = 200  # of a span's tokens
-    cut_to_limit: bool = False
-    impossible: bool = False  # whether questions without an answer are trained on
+
+def _in_subwords(targets: Matched, record: Record, encoded: Vectorized, several: bool) -> Matched:
+    """Given characters are met exactly, even inside a word."""
+    given = list(filter(None, record.answer_ranges or []))[: None if several else 1]
+    if exact := list(filter(None, (_range_target(item, encoded.passages) for item in given))):
+        return exact
+    moved = []
+    for target, match in targets:
+        words = encoded.word_positions[target.passage]
+        inside = np.flatnonzero((words >= target.start) & (words <= target.end))
+        if len(inside):
+            moved.append((target._replace(start=int(inside[0]), end=int(inside[-1])), match))
+    if not moved:
+        raise NoTarget("the span holds none of the encoder's tokens")
+    return moved
 
 
-def target_per_answer(record: Record, passages: list[Passage]) -> list[Target]:
+def _per_answer(record: Record, passages: list[Passage]) -> Matched:
     """For each reference answer, the best span in the selected documents' passages."""
     selected = searched_documents(record)
     searched = {
@@ -54,18 +76,18 @@ def target_per_answer(record: Record, passages: list[Passage]) -> list[Target]:
     targets = []
     for number, answer in enumerate(map(narrow, record.segmented_answers or [])):
         if exact := ranges.get(number):
-            targets.append(range_target(exact, passages))
+            targets.append(_range_target(exact, passages))
             continue
         found = [
-            Target(n, match.start, match.end, match.f1)
+            (Target(n, match.start, match.end), match.f1)
             for n, tokens in searched.items()
             if (match := best_span(tokens, answer))
         ]
-        targets.append(max(found, key=lambda target: target.match, default=None))
-    return [target for target in targets if target] or [labelled_target(record, passages)]
+        targets.append(max(found, key=lambda pair: pair[1], default=None))
+    return [target for target in targets if target]
 
 
-def range_target(given: AnswerRange, passages: list[Passage]) -> Target | None:
+def _range_target(given: AnswerRange, passages: list[Passage]) -> tuple[Target, float] | None:
     """The tokens that hold a range of characters, if the passage has its end."""
     for number, passage in enumerate(passages):
         for first, piece in passage.placed():
@@ -73,11 +95,11 @@ def range_target(given: AnswerRange, passages: list[Passage]) -> Target | None:
                 continue
             span = covering(piece.ranges(), given.start, given.end)
             if span and not piece.readable()[piece.ranges()[span[1]][1] : given.end].strip():
-                return Target(number, first + span[0], first + span[1], 1.0)
+                return Target(number, first + span[0], first + span[1]), 1.0
     return None
 
 
-def closest_answer(record: Record, passages: list[Passage], target: Target) -> int:
+def _closest_answer(record: Record, passages: list[Passage], target: Target) -> int:
     """The number of the reference answer that a target stands for."""
     words = narrow(passages[target.passage].tokens()[target.start : target.end + 1])
     scores = [f1_score(words, Counter(narrow(answer))) for answer in record.segmented_answers or []]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors
@@ -11,13 +11,14 @@ from msgspec import Struct
 
 from dureader.baseline.vocabulary import Vocabulary
 from dureader.errors import DuReaderError
-from dureader.extensions.encoders.subwords import Subwords
-from dureader.extensions.given import GIVEN, Prior
 from dureader.files.stored import read_json
 from dureader.files.writing import whole_folder, write_json
 from dureader.models.calibration import Calibration, SectionCalibration
 from dureader.models.migrations import FORMAT_VERSION, migrated
-from dureader.models.recipes import Recipe
+from dureader.models.recipes import GIVEN, Prior, Recipe
+
+if TYPE_CHECKING:
+    from dureader.extensions.encoders.subwords import Subwords
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.safetensors"
@@ -83,7 +84,7 @@ def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
 
 
 def write_model(
-    folder: Path, config: Config, vocabulary: Vocabulary | Subwords, arrays: dict[str, np.ndarray]
+    folder: Path, config: Config, vocabulary: "Vocabulary | Subwords", arrays: dict[str, np.ndarray]
 ) -> None:
     write_json(folder / CONFIG_FILE, config)
     vocabulary.save(folder)
@@ -99,7 +100,7 @@ def stored_config(folder: Path) -> Config | None:
 
 
 def write_new_model(
-    folder: Path, config: Config, vocabulary: Vocabulary | Subwords, arrays: dict[str, np.ndarray]
+    folder: Path, config: Config, vocabulary: "Vocabulary | Subwords", arrays: dict[str, np.ndarray]
 ) -> None:
     with whole_folder(folder, replaces=MODEL_FILES) as partial:
         write_model(partial, config, vocabulary, arrays)

@@ -9,17 +9,18 @@ from dureader.baseline.rank_prior import prior_of
 from dureader.errors import UsageError
 from dureader.models.calibration import Calibration
 from dureader.models.config import Config
+from dureader.models.model import Model
 
 _READING = "extraction max_p_len top_k splitter clean max_p_num max_q_len".split()
 _DECODING = ["max_a_len", "tidy", "consensus"]
 
 
-def joint_config(configs: Sequence[Config], has_prior: bool = False) -> Config:
+def joint_config(models: Sequence[Model], has_prior: bool) -> Config:
     """Counted priors and calibrations are averaged. `has_prior` says that one is given instead."""
-    first = configs[0]
-    if len(configs) == 1:
-        return first
+    first, *_ = configs = [model.config for model in models]
     _refuse_differences(configs, has_prior)
+    if len({(getattr(m.vocabulary, "description", 0), m.config.bare_contexts) for m in models}) > 1:
+        raise UsageError("the models of the ensemble differ in --encoder, so in their tokens")
     ranks = range(max(len(config.rank_prior) for config in configs))
     calibration = None
     if all(fits := [config.calibration for config in configs]):

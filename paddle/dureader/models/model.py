@@ -2,62 +2,55 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import paddle
 from msgspec.structs import replace
 from paddle import Tensor
 
+from dureader import extensions
 from dureader.baseline.bidaf import BiDAF
 from dureader.baseline.layers import WordVectors
 from dureader.baseline.network import Network
 from dureader.baseline.vocabulary import Vocabulary
-from dureader.data.dureader_form import convert
-from dureader.errors import DuReaderError, UsageError
-from dureader.extensions.encoders.bert import BertSizes
-from dureader.extensions.encoders.subwords import Subwords, require_tokenizers
-from dureader.extensions.encoders.transformer import (
-    ENCODER_SCALE,
-    TransformerNetwork,
-    WindowedEncoder,
-)
-from dureader.extensions.features.columns import COLUMNS
-from dureader.extensions.features.networks import FeatureNetwork, feature_bidaf, feature_size
-from dureader.extensions.heads import WithHeads
-from dureader.extensions.match_lstm import MatchLSTM
-from dureader.extensions.own_adapter import OwnNetwork
-from dureader.extensions.own_network import find_class
-from dureader.extensions.sparse_vectors import SparseWordVectors
-from dureader.models import int8
+from dureader.errors import DuReaderError
+from dureader.extensions.network import WithHeads
 from dureader.models.config import WEIGHTS_FILE, Config, read_arrays, write_new_model
-from dureader.models.importers.encoders import EncoderFiles, fetch_encoder
-from dureader.models.importers.ready_made import is_ready_made
 from dureader.models.recipes import Recipe
 from dureader.models.sources import config_of
 from dureader.models.vectorizer import Vectorizer
+
+if TYPE_CHECKING:
+    from dureader.extensions.encoders.subwords import Subwords
+    from dureader.extensions.encoders.transformer import WindowedEncoder
 
 
 @dataclass
 class Model:
     config: Config
-    vocabulary: Vocabulary | Subwords
+    vocabulary: "Vocabulary | Subwords"
     network: WithHeads
     # Parts of the network that start from files, and that training treats apart.
     words: WordVectors | None
-    encoder: WindowedEncoder | None
+    encoder: "WindowedEncoder | None"
 
     @classmethod
-    def create(cls, config: Config, vocabulary: Vocabulary | Subwords) -> "Model":
-        """With random weights, and an encoder that waits for `take_encoder`."""
+    def create(cls, config: Config, vocabulary: "Vocabulary | Subwords") -> "Model":
+        """With random weights."""
         recipe, words, encoder = config.recipe, None, None
-        if isinstance(vocabulary, Subwords):
-            encoder = _make_encoder(config, vocabulary)
+        if not isinstance(vocabulary, Vocabulary):
+            from dureader.models.with_encoder import make_encoder
+
+            encoder = make_encoder(config, vocabulary)
         elif size := recipe.network.embed_size:
-            kind = SparseWordVectors if recipe.training.sparse_updates else WordVectors
-            words = kind(len(vocabulary), size)
+            is_sparse = recipe.training.sparse_updates
+            words = (extensions.sparse_vectors.SparseWordVectors if is_sparse else WordVectors)(
+                len(vocabulary), size
+            )
             words.weight.stop_gradient = recipe.training.freeze_vectors
         network = WithHeads(
-            _make_network(recipe, words, encoder),
+            _network_of(recipe, words, encoder),
             recipe.decoding.max_a_len,
             selection=recipe.network.selection_head,
             yesno=recipe.network.yesno_head,
@@ -76,78 +69,29 @@ class Model:
         """`config` is the stored one with some settings overridden, or with other heads."""
         stored = config_of(folder, config.recipe.network.network if config else None)
         config = config or stored
-        in_int8 = in_int8 and bool(config.encoder) and int8.is_of_use()
-        if is_ready_made(folder):
-            model = cls._ready_made(folder, config)
-            if in_int8:
-                model.run_in_int8()
-        elif in_int8:
-            return cls._with_int8_encoder(folder, config)
+        if config.encoder:
+            from dureader.models import with_encoder
+
+            model = with_encoder.load(folder, stored, config, to_train, in_int8)
         else:
-            if config.encoder:
-                require_tokenizers()
-            model = cls.create(config, (Subwords if config.encoder else Vocabulary).load(folder))
-            weights = model.network.stored_weights(leave_out=_added_heads(stored, config))
-            dropped = _added_heads(config, stored)
-            arrays = read_arrays(folder / WEIGHTS_FILE, lambda n: n.split(".")[0] not in dropped)
-            model._take_buffers(arrays)
-            assign_weights(weights, arrays, folder / WEIGHTS_FILE)
-        if config.encoder_checksum and model.encoder is not None:
-            sizes = config.recipe.network
-            model.take_encoder(fetch_encoder(sizes.encoder, model.encoder.sizes.num_hidden_layers))
-            if not to_train:
-                model.encoder.merge_adapters()
+            model = cls.create(config, Vocabulary.load(folder))
+            model.take_weights(folder, stored)
         model.network.eval()
         return model
 
-    @classmethod
-    def _with_int8_encoder(cls, folder: Path, config: Config) -> "Model":
-        """Paddle holds only the heads, and an encoder without layers that cuts the windows."""
-        require_tokenizers()
-        no_layers = {**(config.encoder or {}), "num_hidden_layers": 0, "vocab_size": 1}
-        model = cls.create(replace(config, encoder=no_layers), Subwords.load(folder))
-        assert model.encoder is not None
-        model.config, model.encoder.int8 = config, int8.of_folder(folder, config)
-        heads = {n: w for n, w in model.network.weights().items() if not n.startswith(int8.ENCODER)}
-        arrays = read_arrays(folder / WEIGHTS_FILE, lambda name: not name.startswith(int8.ENCODER))
-        model._take_buffers(arrays)
-        assign_weights(heads, arrays, folder / WEIGHTS_FILE)
-        model.network.eval()
-        return model
+    def take_weights(self, folder: Path, stored: Config) -> None:
+        weights = self.network.stored_weights(leave_out=_added_heads(stored, self.config))
+        dropped = _added_heads(self.config, stored)
+        arrays = read_arrays(folder / WEIGHTS_FILE, lambda n: n.split(".")[0] not in dropped)
+        self.take_buffers(arrays)
+        assign_weights(weights, arrays, folder / WEIGHTS_FILE)
 
-    @classmethod
-    def _ready_made(cls, folder: Path, config: Config) -> "Model":
-        files = fetch_encoder(str(folder), 0)
-        if files.span_head is None:
-            raise DuReaderError(
-                f"{folder} is an encoder without a question-answering head; train one with "
-                "`dureader train --recipe pretrained --encoder NAME`"
-            )
-        model = cls.create(replace(config, encoder=files.description), files.subwords)
-        model.take_encoder(files)
-        # Its bias would change no softmax.
-        head = {"qa_outputs": model.network.network.linear.weight}
-        assign_weights(head, {"qa_outputs": files.span_head / ENCODER_SCALE}, "the model")
-        return model
-
-    def _take_buffers(self, arrays: dict[str, np.ndarray]) -> None:
+    def take_buffers(self, arrays: dict[str, np.ndarray]) -> None:
         """Takes them out of `arrays`. One that was not stored keeps its first value."""
         for name, buffer in self.network.stored_buffers().items():
             if (array := arrays.pop(name, None)) is not None:
                 is_scalar = not buffer.shape and array.size == 1  # it is stored with one axis
                 paddle.assign(paddle.to_tensor(array.reshape(()) if is_scalar else array), buffer)
-
-    def take_encoder(self, files: EncoderFiles) -> None:
-        name = self.config.recipe.network.encoder
-        files.check(name, self.config.encoder_checksum)
-        assert self.encoder is not None
-        assign_weights(self.encoder.pretrained_weights(), files.weights, f"the encoder {name}")
-
-    def run_in_int8(self) -> None:
-        """For an encoder whose weights will not change."""
-        assert self.encoder is not None
-        weights = {name: weight.numpy() for name, weight in self.encoder.named_parameters()}
-        self.encoder.int8 = int8.of_weights(self.encoder.sizes, weights)
 
     @property
     def vectorizer(self) -> Vectorizer:
@@ -167,41 +111,14 @@ class Model:
         write_new_model(folder, config, self.vocabulary, self.arrays())
 
 
-def _make_network(
-    recipe: Recipe, words: WordVectors | None, encoder: WindowedEncoder | None
+def _network_of(
+    recipe: Recipe, words: WordVectors | None, encoder: "WindowedEncoder | None"
 ) -> Network:
-    name, hidden = recipe.network.network, recipe.network.hidden_size
-    dropout = recipe.training.drop_rate
-    columns = COLUMNS if encoder is None else COLUMNS + 2  # a subword may start or end its word
-    features = feature_size(columns) if recipe.text.features else 0
-    span_limit = recipe.decoding.max_a_len if recipe.network.whole_spans else None
-    kind = find_class(name) if recipe.has_own_network else BiDAF
-    if recipe.has_own_network and issubclass(kind, BiDAF):
-        if encoder is not None:
-            raise UsageError(f"--network {name}: a BiDAF reads word vectors, and no encoder")
-    elif recipe.has_own_network and (vectors := words if encoder is None else encoder) is not None:
-        return OwnNetwork(name, vectors, features, hidden, dropout)
-    if encoder is not None:
-        return TransformerNetwork(encoder, features, hidden, dropout, span_limit)
-    if name == "features" or words is None:
-        return FeatureNetwork(words, features, hidden, dropout, span_limit)
-    if name == "match_lstm":
-        return MatchLSTM(words, features, hidden, dropout)
-    if features:
-        return feature_bidaf(kind, words, features, hidden, dropout)
-    return kind(words, hidden, dropout)
+    if recipe.network.network == "bidaf" and words is not None and not recipe.text.features:
+        return BiDAF(words, recipe.network.hidden_size, recipe.training.drop_rate)
+    from dureader.models.networks import make_network
 
-
-def _make_encoder(config: Config, subwords: Subwords) -> WindowedEncoder:
-    settings, sizes = config.recipe.network, convert(config.encoder, BertSizes)
-    if settings.lora_rank:  # few weights learn, and on a CPU dropout is a large part of a step
-        sizes = replace(sizes, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0)
-    encoder = WindowedEncoder(sizes, subwords, settings.window, settings.lora_rank)
-    if encoder.window < config.recipe.text.max_q_len + 8:
-        raise UsageError(f"the encoder reads {encoder.window} tokens at once; lower --max_q_len")
-    if settings.freeze_encoder:
-        encoder.freeze()
-    return encoder
+    return make_network(recipe, words, encoder)
 
 
 def _added_heads(stored: Config, config: Config) -> list[str]:

@@ -7,9 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from dureader.errors import UsageError
-from dureader.extensions.given import Prior
 from dureader.models.config import Config
-from dureader.models.recipes import PART_OF, RECIPES, Recipe
+from dureader.models.recipes import PART_OF, RECIPES, Prior, Recipe
 from dureader.models.sources import config_of
 
 log = logging.getLogger(__name__)

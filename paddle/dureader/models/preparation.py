@@ -1,15 +1,15 @@
 """Counts the vocabulary and the rank prior of a training set, in one pass."""
 
 import logging
-from collections import Counter
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from dureader.baseline import vocabulary
-from dureader.baseline.rank_prior import RankPrior, count_prior
+from dureader.baseline import pipeline, vocabulary
+from dureader.baseline.rank_prior import RankPrior
 from dureader.baseline.vocabulary import Vocabulary
 from dureader.data.fingerprint import file_digest, fingerprint
 from dureader.data.holdout import Holdout
@@ -74,19 +74,12 @@ def stored_key(folder: Path) -> str | None:
 
 
 def prepare(inputs: Inputs, settings: TextSettings, holdout: Holdout) -> Prepared:
-    words: Counter[str] = Counter()
-    answer_ranks: Counter[int] = Counter()
-    ranks = questions = 0
-    counted = map_records(inputs, partial(_count, settings, holdout), "preparing")
-    for tokens, answer_rank, documents in filter(None, counted):
-        words.update(tokens.split("\n"))
-        answer_ranks.update([] if answer_rank is None else [answer_rank])
-        ranks, questions = max(ranks, documents), questions + 1
-    if not questions:
+    counted = filter(None, map_records(inputs, partial(_count, settings, holdout), "preparing"))
+    if (first := next(counted, None)) is None:
         raise DuReaderError(f"{inputs}: the training set is empty")
-    del words[""]
-    prepared = Prepared(Vocabulary.from_counts(words), count_prior(answer_ranks, ranks))
-    log.info("counted %d words in %d questions", len(prepared.vocabulary), questions)
+    questions = ((words.split("\n"), rank, size) for words, rank, size in chain([first], counted))
+    prepared = Prepared(*pipeline.count(questions))
+    log.info("counted %d words", len(prepared.vocabulary))
     return prepared
 
 

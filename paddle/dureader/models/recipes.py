@@ -5,27 +5,24 @@ baseline's. When you add, rename or remove one, tell migrations.py.
 """
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from dureader.data.records import SPLITTER
+from dureader.baseline.documents import Limits
 from dureader.errors import UsageError
-from dureader.extensions.targets import Supervision
+from dureader.extensions.examples import Supervision
 
+GIVEN: Final = "given"
+Prior = list[float] | Literal["given"]  # a weight for each rank, and none for no prior
 LARGEST = 1e9  # keeps infinity out
 NETWORKS = ("bidaf", "match_lstm", "features", "encoder")
 Strategy = Literal["baseline", "single", "fill", "lead", "liu2018", "given"]
 
 
-class TextSettings(Struct, frozen=True, forbid_unknown_fields=True):
+class TextSettings(Limits, frozen=True):
     extraction: Annotated[Strategy, Meta(description="how paragraphs are chosen")] = "baseline"
-    max_p_len: Annotated[int, Meta(ge=1, description="tokens in a passage")] = 500
-    top_k: Annotated[int, Meta(ge=1, description="paragraphs that extraction ranks first")] = 3
-    splitter: Annotated[
-        str, Meta(min_length=1, description="the token between paragraphs in extracted files")
-    ] = SPLITTER
     clean: Annotated[
         bool,
         Meta(
@@ -33,8 +30,6 @@ class TextSettings(Struct, frozen=True, forbid_unknown_fields=True):
             "and label without regard to the width of punctuation"
         ),
     ] = False
-    max_p_num: Annotated[int, Meta(ge=1, description="documents read for a question")] = 5
-    max_q_len: Annotated[int, Meta(ge=1, description="tokens in a question")] = 60
     features: Annotated[
         bool, Meta(description="give the network match, position and punctuation features")
     ] = False
@@ -191,6 +186,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
             limit=self.decoding.max_a_len,
             cut_to_limit=self.network.whole_spans,  # a longer span has no probability there
             impossible=self.network.no_answer,
+            yesno=self.network.yesno_head,
         )
 
     def check(self) -> None:

@@ -3,11 +3,11 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from dureader.errors import DuReaderError, UsageError
-from dureader.models.config import Config, read_config
-from dureader.models.importers.downloads import from_hugging_face
-from dureader.models.importers.ready_made import is_ready_made, ready_made_config
+from dureader.files.stored import read_json
+from dureader.models.config import CONFIG_FILE, Config, read_config
 from dureader.models.recipes import NETWORKS
 
 PACKAGED = Path(__file__).parents[1] / "readers"
@@ -36,6 +36,8 @@ def locate(name: str | os.PathLike[str]) -> Path:
     on_hub = _HUB_NAME.fullmatch(name) if isinstance(name, str) else None
     if not on_hub or os.path.exists(on_hub[1]) or _NAME_IN_A_RUN.fullmatch(path.name):
         return path  # a path, which `read_config` will explain
+    from dureader.models.importers.downloads import from_hugging_face
+
     try:
         return from_hugging_face(on_hub[0])
     except DuReaderError as error:
@@ -53,7 +55,11 @@ def runs_in_int8(folder: Path, precision: str | None) -> bool:
 
 def config_of(folder: Path, network: str | None = None) -> Config:
     """A folder never runs code by itself: the user must name its own `network` again."""
-    config = ready_made_config(folder) if is_ready_made(folder) else read_config(folder)
+    if is_ready_made(folder):
+        from dureader.models.importers.ready_made import ready_made_config
+
+        return ready_made_config(folder)
+    config = read_config(folder)
     stored = config.recipe.network.network
     if stored not in NETWORKS and network != stored:
         raise UsageError(
@@ -61,3 +67,15 @@ def config_of(folder: Path, network: str | None = None) -> Config:
             f"it, give --network {stored}, or network={stored!r} in Python"
         )
     return config
+
+
+def is_ready_made(folder: Path) -> bool:
+    if not (folder / CONFIG_FILE).is_file():
+        return False
+    stored = read_json(folder / CONFIG_FILE, dict[str, Any])
+    return "model_type" in stored and "format_version" not in stored
+
+
+def name_of(network: Any) -> Any:
+    """A class stands for its `module:Class`."""
+    return f"{network.__module__}:{network.__qualname__}" if isinstance(network, type) else network

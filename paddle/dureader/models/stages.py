@@ -1,27 +1,20 @@
 """Runs the stages that a record still needs: segmentation, labelling and extraction."""
 
 import logging
-import sys
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
-from dureader.baseline.labels import label, needs_labels, related_paragraph
+from dureader import extensions
+from dureader.baseline import pipeline
+from dureader.baseline.documents import Limits, Text, text_of
+from dureader.baseline.labels import label
 from dureader.baseline.para_extraction import (
     Joined,
-    Ranking,
-    TokenSpan,
-    extract,
-    join,
-    move_span,
-    rank_by_f1,
 )
-from dureader.baseline.passages import Passage, read_passages
-from dureader.baseline.segmentation import segment_record
-from dureader.data.records import MARCO, Document, ExtractionNote, Mode, Origin, Record
+from dureader.baseline.passages import Passage, read_passage
+from dureader.data.records import MARCO, ExtractionNote, Mode, Record
 from dureader.errors import DuReaderError
-from dureader.extensions.cleaning import cleaned_document, narrow, without_noise
-from dureader.extensions.extractions import choose_otherwise, extract_single
-from dureader.extensions.given import GIVEN, paragraph_scores, ranking_by
-from dureader.models.recipes import TextSettings
+from dureader.models.recipes import GIVEN, TextSettings
 
 log = logging.getLogger(__name__)
 
@@ -30,24 +23,33 @@ LONGEST_CONTEXT = 100_000  # characters; it is read whole
 
 def run_stages(record: Record, mode: Mode, settings: TextSettings) -> None:
     check_record(record, mode, settings)
-    segment_record(record)
-    if record.is_extracted:
-        return
-    if mode != "test" and needs_labels(record):
-        label(record, narrow if settings.clean else list)
-    spans = [_extract_document(record, n, mode, settings) for n in range(len(record.documents))]
-    if record.answer_spans is not None:
-        record.answer_spans = [span for span in spans if span]
-    record.extraction = ExtractionNote(
-        settings.extraction, settings.max_p_len, mode, settings.top_k, settings.clean
-    )
+    pipeline.label_record(record, mode, labeller(settings))
+    if not record.is_extracted:
+        read, choose = partial(_read, settings), partial(_choose, settings.extraction)
+        pipeline.extract_record(record, mode, settings, read, choose)
+        record.extraction = ExtractionNote(
+            settings.extraction, settings.max_p_len, mode, settings.top_k, settings.clean
+        )
+
+
+def labeller(settings: TextSettings) -> Callable[[Record], None]:
+    def label_it(record: Record) -> None:
+        fold = extensions.cleaning.narrow if settings.clean else list
+        (extensions.contexts.label_given_span if record.answer_ranges else label)(record, fold)
+
+    return label_it
 
 
 def passages_of(record: Record, settings: TextSettings) -> list[Passage]:
     if record.source == MARCO and len(record.documents) > settings.max_p_num:
         _warn_of_unread_passages(settings.max_p_num)
-    passages = read_passages(record, settings.max_p_num, settings.max_p_len, settings.splitter)
-    return list(map(without_noise, passages)) if settings.clean else passages
+    passages: list[Passage | None] = []
+    for number, document in enumerate(record.documents[: settings.max_p_num]):
+        if document.read_as:
+            passages.append(extensions.contexts.read_context(number, document, settings.splitter))
+        elif own := read_passage(number, document, settings.max_p_len, settings.splitter):
+            passages.append(extensions.cleaning.without_noise(own) if settings.clean else own)
+    return list(filter(None, passages))
 
 
 def check_record(record: Record, mode: Mode, settings: TextSettings) -> None:
@@ -60,63 +62,23 @@ def check_record(record: Record, mode: Mode, settings: TextSettings) -> None:
         raise DuReaderError(f"the context is longer than {LONGEST_CONTEXT:,} characters")
     elif settings.extraction == GIVEN:
         for number in (n for n, document in enumerate(record.documents) if not document.read_as):
-            paragraph_scores(record, number)
+            extensions.given.paragraph_scores(record, number)
 
 
-def _extract_document(
-    record: Record, number: int, mode: Mode, settings: TextSettings
-) -> TokenSpan | None:
-    """Rewrites the document, and returns where the answer's span now stands, if it is there."""
-    document, question = record.documents[number], record.segmented_question or []
-    has_answer = number == record.answer_document
-    span = record.answer_spans[0] if has_answer and record.answer_spans else None
-    if span and not 0 <= span[0] <= span[1] < len(related_paragraph(document)):
-        span = None
-    related = document.most_related_para if related_paragraph(document) else None
-    title, paragraphs = document.segmented_title or [], document.segmented_paragraphs or []
-    numbers = list(range(len(paragraphs)))
-    if settings.clean and not document.read_as:
-        title, paragraphs, span = cleaned_document(document, span)
-        if settings.extraction != "single":
-            numbers = [n for n in numbers if paragraphs[n]]
-            paragraphs = [paragraphs[n] for n in numbers]
-            related = numbers.index(related) if related in numbers else None
-
-    known = related if mode == "train" else None
-    length, top_k, splitter = settings.max_p_len, settings.top_k, settings.splitter
-    if document.read_as:
-        title = title if document.read_as == "title_and_context" else []
-        passage = join(title, dict(enumerate(paragraphs)), sys.maxsize, splitter)
-    elif settings.extraction in ("baseline", GIVEN):
-        rank: Ranking = rank_by_f1
-        if settings.extraction == GIVEN:
-            scores = paragraph_scores(record, number)
-            rank = ranking_by([scores[n] for n in numbers])
-        known = known if has_answer else None
-        passage = extract(question, title, paragraphs, known, length, top_k, splitter, rank)
-    elif settings.extraction == "single":
-        passage = extract_single(question, paragraphs, known, length, splitter)
-    else:
-        kept = choose_otherwise(settings.extraction, question, title, paragraphs, length, top_k)
-        passage = join(title, kept, length, splitter)
-    _store(passage, document, numbers)
-    return move_span(span, paragraphs, related, passage) if span and related is not None else None
+def _read(settings: TextSettings, record: Record, number: int) -> Text:
+    if settings.clean and not record.documents[number].read_as:
+        return extensions.cleaning.cleaned_text(record, number, settings.extraction == "single")
+    return text_of(record, number)
 
 
-def _store(passage: Joined, document: Document, numbers: list[int]) -> None:
-    """In Baidu's fields, and with its origin. `numbers` leads back to the document's paragraphs."""
-    title, texts = document.title or "".join(document.segmented_title or []), document.texts()
-    document.origin = [
-        Origin(None, title, len(place))
-        if n is None
-        else Origin(numbers[n], texts[numbers[n]], len(place))
-        for n, place in passage.places.items()
-    ]
-    document.segmented_paragraphs = [passage.tokens]
-    document.paragraphs = ["".join(passage.tokens)]
-    document.paragraphs_length = [len(passage.tokens)]
-    document.segmented_paragraphs_scores = [1.0]
-    document.most_related_para = 0
+def _choose(strategy: str, record: Record, text: Text, is_training: bool, limits: Limits) -> Joined:
+    if record.documents[text.number].read_as:
+        return extensions.contexts.whole_context(record, text, limits)
+    if strategy == "baseline":
+        return pipeline.top_paragraphs(record, text, is_training, limits)
+    if strategy == GIVEN:
+        return extensions.given.choose(record, text, is_training, limits)
+    return extensions.extractions.choose(strategy, record, text, is_training, limits)
 
 
 def _check_compatible(record: Record, mode: Mode, settings: TextSettings) -> None:

@@ -1,10 +1,9 @@
 """What every reader does. A network and a chat model both satisfy it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from dureader.devices.cluster import Cluster
-from dureader.extensions.language.question_words import wanted_by
 from dureader.files.parallel import chunked
 from dureader.models.calibration import SectionCalibration
 from dureader.models.recipes import Recipe
@@ -12,34 +11,13 @@ from dureader.models.vectorizer import Vectorizer
 from dureader.readers.answers import Reading
 from dureader.readers.questions import Question
 
+if TYPE_CHECKING:
+    from dureader.readers.pointing import Excerpt, Pointing
+
 REQUESTS = 4  # to a chat model, at once
 BATCHES_SORTED_TOGETHER = 4
 
 T = TypeVar("T")
-
-
-class Excerpt(NamedTuple):
-    """A section of a user's file. Both forms of its text have each character in the same place."""
-
-    title: str  # the file's name and the headings
-    text: str
-    plain_title: str  # the headings, in simplified characters and half-width letters
-    plain_text: str
-    is_promising: bool = True  # a reader that takes its time over each may leave out the others
-
-
-class Pointer(NamedTuple):
-    excerpt: int
-    start: int
-    end: int
-    score: float
-    confidence: float
-    yesno: str | None = None
-
-
-class Pointing(NamedTuple):
-    pointers: list[Pointer]  # those of an excerpt are in order, the best first
-    is_final: bool  # the reader has weighed the excerpts against each other and the question
 
 
 class Answerer(Protocol):
@@ -56,22 +34,13 @@ class Answerer(Protocol):
     def answer(self, questions: Sequence[Question], count: int = 1) -> list[Reading]:
         """Up to `count` answers to each question."""
 
-    def point(self, question: str, plain_question: str, excerpts: Sequence[Excerpt]) -> Pointing:
+    def point(
+        self, question: str, plain_question: str, excerpts: "Sequence[Excerpt]"
+    ) -> "Pointing":
         """Where the excerpts may answer. The plain question is only the part that asks."""
 
     def reword(self, question: str) -> list[str]:
         """Other words to search with, if it knows any."""
-
-
-def as_record(question: str, excerpt: Excerpt, with_type: bool) -> dict[str, Any]:
-    """What a network is shown. One with a yes/no head was trained to know such questions."""
-    document = {
-        "title": excerpt.plain_title,
-        "paragraphs": [excerpt.plain_text],
-        "read_as": "title_and_context",
-    }
-    kind = "YES_NO" if with_type and wanted_by(question) == "yesno" else None
-    return {"question": question, "question_type": kind, "documents": [document]}
 
 
 def answer_all(

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from dureader import extensions
 from dureader.baseline.examples import NoTarget
 from dureader.baseline.passages import Passage
 from dureader.data.holdout import Holdout, gets_negative
@@ -15,11 +16,7 @@ from dureader.data.reading import map_records, parse_record
 from dureader.data.records import Mode, Place, Record, Reference, as_reference
 from dureader.devices.cluster import Cluster
 from dureader.errors import DuReaderError
-from dureader.extensions.given import document_priors
-from dureader.extensions.language.asking_part import asking_part
-from dureader.extensions.language.matching import documents_by_match
-from dureader.extensions.negatives import without_answer
-from dureader.extensions.targets import ExtendedExample, Supervision
+from dureader.extensions.examples import ExtendedExample, Supervision
 from dureader.models.stages import check_record, run_stages
 from dureader.models.vectorizer import Vectorizer
 
@@ -44,7 +41,9 @@ def make_question(
     run_stages(record, mode, vectorizers[0].settings)
     encoded = [vectorizer.encode(record, ranked) for vectorizer in vectorizers]
     examples = [item.example for item in encoded]
-    priors = document_priors(record) if ranked and vectorizers[0].given_prior else None
+    priors = (
+        extensions.given.document_priors(record) if ranked and vectorizers[0].given_prior else None
+    )
     is_yes_no = record.question_type == "YES_NO"
     return Question(examples, encoded[0].passages, ranked, is_yes_no, record.question, priors)
 
@@ -53,6 +52,8 @@ def questions_of(
     vectorizers: Sequence[Vectorizer], records: Iterable[Mapping[str, Any]], ranked: bool
 ) -> Iterator[tuple[list[int], Question]]:
     """Of a program's records. Each comes with the number of each document that is read."""
+    from dureader.extensions.language.matching import documents_by_match
+
     for number, fields in enumerate(records):
         try:
             record = parse_record(fields)
@@ -66,6 +67,8 @@ def questions_of(
 
 
 def keep_asking_part(record: Record, vectorizer: Vectorizer) -> None:
+    from dureader.extensions.language.asking_part import asking_part
+
     part = asking_part(record.question, vectorizer.settings.max_q_len, vectorizer.count_tokens)
     if part != record.question:
         record.question, record.segmented_question = part, None
@@ -94,7 +97,9 @@ class Questions:
         if self.holdout is not None and not self.holdout.holds(place):
             return []
         records = [record]
-        if gets_negative(place, self.negatives) and (negative := without_answer(record)):
+        if gets_negative(place, self.negatives) and (
+            negative := extensions.negatives.without_answer(record)
+        ):
             negative.question_id = f"{place.identify(record.question_id)} without its answer"
             records.append(negative)
         references = [as_reference(record, place) for record in records]
@@ -103,17 +108,17 @@ class Questions:
             return list(zip(references, questions, strict=True))
         check_record(record, self.mode, vectorizers[0].settings)  # all must refuse the same ones
         if vectorizers[0].given_prior:
-            document_priors(record)
+            extensions.given.document_priors(record)
         return [(reference, None) for reference in references]
 
     def _question(self, vectorizers: Sequence[Vectorizer], record: Record) -> Question:
-        targets = []
+        labelled = None
         if self.supervision and record.answers:
             if record.has_context:
                 keep_asking_part(record, vectorizers[0])
             run_stages(record, self.mode, vectorizers[0].settings)
             with suppress(NoTarget):
-                targets = vectorizers[0].encode_with_labels(record, self.supervision).targets
+                labelled = vectorizers[0].encode_with_labels(record, self.supervision)
         question = make_question(vectorizers, record, self.mode)
-        question.examples[0].targets = targets
+        question.examples[0] = labelled or question.examples[0]
         return question

@@ -14,8 +14,7 @@ from dureader.devices.selection import leave_a_broken_card
 from dureader.errors import DuReaderError
 from dureader.extensions.cleaning import tidy
 from dureader.extensions.language.paragraphs import split_paragraphs
-from dureader.extensions.own_network import name_of
-from dureader.models.sources import STARTER, config_of, is_chat, locate, runs_in_int8
+from dureader.models.sources import STARTER, config_of, is_chat, locate, name_of, runs_in_int8
 from dureader.models.stages import LONGEST_CONTEXT
 from dureader.readers.answers import Answer
 from dureader.readers.protocol import Answerer, answer_all

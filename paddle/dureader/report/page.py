@@ -12,8 +12,8 @@ from dureader.readers.answers import Reading
 from dureader.report.analysis import LOSSES, NO_CAUSE_FROM, Case, cause, losses
 from dureader.report.marking import OTHER, PREDICTED, marked_documents
 from dureader.report.placing import placed
-from dureader.scoring.layouts import FIGURES
-from dureader.scoring.results import Result, Scores, difference, score
+from dureader.scoring.comparison import difference
+from dureader.scoring.results import FIGURES, Result, Scores, score
 from dureader.scoring.scorers import first_answer
 
 

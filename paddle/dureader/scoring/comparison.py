@@ -1,12 +1,12 @@
 """Any number of systems on the same questions, each perhaps with several seeds."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from dureader.scoring.results import Result, intervals, resampled_sums
+from dureader.scoring.results import Result, Scores, intervals, resampled_sums
 from dureader.scoring.scorers import SCORERS, Array
 
 # The 97.5% points of Student's t, by its degrees of freedom.
@@ -99,3 +99,12 @@ def _interval(mean: float, samples: Array, systems: list[_Scored]) -> list[float
     per_degree = doubt / total**2 if total else 0.0
     t = np.interp(per_degree, [1 / degrees for degrees in _T], list(_T.values()))
     return [mean + side * float(t * total**0.5) for side in (-1, 1)]
+
+
+def difference(ours: Result, theirs: Result) -> Scores:
+    """Paired: both sides are resampled with the same questions."""
+    scores = SCORERS[ours.scorer].scores
+    first, second = (scores(resampled_sums(side.statistics)) for side in (ours, theirs))
+    gaps: dict[str, Any] = {name: v - theirs.scores()[name] for name, v in ours.scores().items()}
+    interval = intervals({name: first[name] - second[name] for name in first})
+    return Scores(questions=len(ours.references), interval=interval, **gaps)

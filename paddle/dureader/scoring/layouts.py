@@ -9,9 +9,9 @@ from msgspec import Struct
 from dureader.errors import UsageError
 from dureader.files.terminal import printable
 from dureader.scoring.comparison import Figure, Row
+from dureader.scoring.results import FIGURES
 
 FORMATS = ("text", "markdown", "latex", "csv")
-FIGURES = {"f1": "F1", "exact_match": "exact match", "rouge_l": "ROUGE-L", "bleu_4": "BLEU-4"}
 _IN_LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",

@@ -1,6 +1,5 @@
 """Scores of a set of predictions, with breakdowns, intervals and paired differences."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +12,7 @@ from dureader.data.records import Prediction, Reference
 from dureader.errors import DuReaderError
 from dureader.scoring.scorers import SCORERS, Array
 
+FIGURES = {"f1": "F1", "exact_match": "exact match", "rouge_l": "ROUGE-L", "bleu_4": "BLEU-4"}
 RESAMPLES = 1000
 MOST_GROUPS_WITH_INTERVALS = 20
 
@@ -111,26 +111,6 @@ def score(
         unknown=len(given.keys() - {str(reference.question_id) for reference in references}),
         without_reference=len(references) - len(scored),
     )
-
-
-def difference(ours: Result, theirs: Result) -> Scores:
-    """Paired: both sides are resampled with the same questions."""
-    scores = SCORERS[ours.scorer].scores
-    first, second = (scores(resampled_sums(side.statistics)) for side in (ours, theirs))
-    gaps: dict[str, Any] = {name: v - theirs.scores()[name] for name, v in ours.scores().items()}
-    interval = intervals({name: first[name] - second[name] for name in first})
-    return Scores(questions=len(ours.references), interval=interval, **gaps)
-
-
-def interval_of_mean(values: Sequence[float]) -> list[float]:
-    means = resampled_sums(np.array(values)) / len(values)
-    return intervals({"mean": means})["mean"]
-
-
-def wilson_interval(hits: int, count: int, z: float = 1.96) -> list[float]:
-    """Of a share in per cent; by default 95%. Unlike the bootstrap's, it never lacks a width."""
-    spread = z * math.sqrt(hits * (count - hits) / (count or 1) + z**2 / 4)
-    return [100 * (hits + z**2 / 2 + side * spread) / (count + z**2) for side in (-1, 1)]
 
 
 def resampled_sums(statistics: Array) -> Array:

@@ -2,16 +2,20 @@
 
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
-import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from dureader.data.marco import NO_ANSWER_PRESENT
-from dureader.data.records import NO_ANSWER, SPLITTER, YESNO_LABELS, Prediction, Reference
+from dureader.data.records import (
+    SPLITTER,
+    YESNO_LABELS,
+    Prediction,
+    Reference,
+)
 from dureader.errors import DuReaderError
-from dureader.files.writing import json_line, whole_file
+from dureader.files.writing import whole_file
+from dureader.scoring.result_files import result_lines
 from dureader.scoring.scorers import first_answer
 
 MEMBER = "result.json"
@@ -62,24 +66,6 @@ def checked(predictions: Sequence[Prediction], questions: Sequence[Reference]) -
         )
         for key, question in asked.items()
     ]
-
-
-def result_lines(predictions: Iterable[Prediction], result_format: str) -> Iterator[bytes]:
-    """A line to a question. In SQuAD form, together they are one object of {id: answer}."""
-    if result_format == "dureader":
-        yield from map(json_line, predictions)
-        return
-    if result_format == "marco":
-        for prediction in predictions:
-            text = NO_ANSWER_PRESENT if prediction.no_answer else first_answer(prediction)
-            yield json_line({"query_id": prediction.question_id, "answers": [text]})
-        return
-    yield b"{"
-    for number, prediction in enumerate(predictions):
-        text = NO_ANSWER if prediction.no_answer else first_answer(prediction)
-        pair = msgspec.json.encode({str(prediction.question_id): text})[1:-1]
-        yield (b",\n" if number else b"\n") + pair
-    yield b"\n}\n"
 
 
 def pack(predictions: Sequence[Prediction], path: str, result_format: str) -> None:

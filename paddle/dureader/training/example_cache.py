@@ -15,6 +15,7 @@ import msgspec
 import numpy as np
 from filelock import FileLock
 
+from dureader import extensions
 from dureader.baseline.examples import NoTarget
 from dureader.baseline.vocabulary import Vocabulary
 from dureader.data.fingerprint import digest, fingerprint
@@ -23,18 +24,17 @@ from dureader.data.inputs import Inputs
 from dureader.data.reading import map_records
 from dureader.data.records import Place, Record
 from dureader.errors import DuReaderError
-from dureader.extensions.negatives import without_answer
-from dureader.extensions.stale_labels import REMEDY, why_stale
-from dureader.extensions.targets import ExtendedExample, Supervision
+from dureader.extensions.examples import ExtendedExample, Supervision
 from dureader.files.stored import read_json
 from dureader.files.writing import whole_folder, write_json
 from dureader.models.stages import run_stages
 from dureader.models.vectorizer import Vectorizer
 from dureader.training.disk import estimated_bytes
+from dureader.training.stale_labels import REMEDY, why_stale
 
 log = logging.getLogger(__name__)
 
-VERSION = 3  # raise it when the same inputs and settings would be encoded differently
+VERSION = 4  # raise it when the same inputs and settings would be encoded differently
 HELD_BACK = "held back"
 STALE = "the labels no longer fit"
 _STALE_NAMED = 20
@@ -183,7 +183,9 @@ def _encode(
         return [_LeftOut(HELD_BACK)]
     if cause := why_stale(record):
         return [_LeftOut(STALE, f"{place}, question {place.identify(record.question_id)}: {cause}")]
-    negative = without_answer(record) if gets_negative(place, negatives) else None
+    negative = (
+        extensions.negatives.without_answer(record) if gets_negative(place, negatives) else None
+    )
     outcomes: list[Outcome] = []
     for version in filter(None, [record, negative]):
         run_stages(version, "train", vectorizer.settings)

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from dureader.devices.cluster import Cluster
 from dureader.extensions.encoders.vector_cache import Pair, VectorCache
-from dureader.extensions.targets import ExtendedExample
+from dureader.extensions.examples import ExtendedExample
 from dureader.files.progress import progress
+from dureader.models import int8
 from dureader.models.model import Model
+from dureader.models.with_encoder import run_in_int8
 from dureader.readers.questions import Question
 from dureader.training.example_cache import EncodedSet
 
@@ -19,11 +21,14 @@ def fill_cache(
     examples: EncodedSet | None,
     own_questions: Iterable[Question | None],
     cluster: Cluster,
+    in_int8: bool = False,
 ) -> None:
     """The model reads from that cache from then on. Each machine may have a cache of its own.
 
     Its processes share the `examples`. `own_questions` are those that this one will answer.
     """
+    if in_int8 and int8.is_of_use():
+        run_in_int8(model)
     encoder = model.encoder
     assert encoder is not None
     weights = ((name, weight.numpy()) for name, weight in sorted(encoder.named_parameters()))

@@ -7,8 +7,7 @@ from typing import Any
 from dureader.data.holdout import Holdout
 from dureader.data.inputs import Inputs
 from dureader.devices.cluster import Cluster
-from dureader.extensions.given import Prior
-from dureader.models.recipes import Recipe
+from dureader.models.recipes import Prior, Recipe
 
 
 @dataclass(frozen=True)

@@ -226,7 +226,7 @@ class Trainer:
         raise DuReaderError(f"interrupted; saved {where}, so continue with --resume")
 
     def _fail_on_loss(self, step: Step, losses: np.ndarray) -> None:
-        names = [example.name for batch, _ in step.parts for example in batch.examples]
+        names = [example.name for batch in step.parts for example in batch.examples]
         culprits = [name for name, loss in zip(names, losses, strict=True) if not np.isfinite(loss)]
         blamed = [name for found in self.cluster.gather(culprits) for name in found] or names
         raise DuReaderError(

@@ -10,7 +10,6 @@ import paddle.nn.functional as F
 from paddle import Tensor
 
 from dureader.devices.cluster import Cluster
-from dureader.extensions.sparse_vectors import SparseWordVectors
 from dureader.models.model import Model, assign_weights
 from dureader.models.recipes import TrainingSettings
 from dureader.training.precision import Precision
@@ -98,7 +97,7 @@ class Updater:
         A card would merge repeated ids by scanning all distinct ones for each row.
         """
         words = self.model.words
-        if not isinstance(words, SparseWordVectors) or not words.lookups:
+        if words is None or not getattr(words, "lookups", None):
             return []
         ids = paddle.concat([ids for ids, _ in words.lookups])
         gradients = paddle.concat([vectors.grad for _, vectors in words.lookups])

@@ -10,11 +10,9 @@ import paddle
 
 from dureader.devices.signals import on_signals
 from dureader.errors import UsageError
-from dureader.models import int8
 from dureader.models.config import read_arrays
 from dureader.training.disk import require_disk
 from dureader.training.example_cache import encoded_set
-from dureader.training.frozen import fill_cache
 from dureader.training.job import Job
 from dureader.training.loop import Trainer
 from dureader.training.resuming import is_finished, state_of
@@ -80,10 +78,10 @@ def _train(job: Job, checkpoint: Path | None) -> None:
             for name, questions in validation_sets.items()
         }
         if recipe.network.freeze_encoder:
-            if job.in_int8 and int8.is_of_use():
-                model.run_in_int8()
+            from dureader.training.frozen import fill_cache
+
             own = (question for pairs in encoded.values() for _, question in pairs)
-            fill_cache(model, job.cache_dir, examples, own, job.cluster)
+            fill_cache(model, job.cache_dir, examples, own, job.cluster, job.in_int8)
         moments = read_arrays(checkpoint / OPTIMIZER_FILE) if checkpoint else None
         job.cluster.gather(None)  # all have read the folder before the writer changes it
         stop = threading.Event()  # the loop writes a checkpoint before it stops

@@ -7,14 +7,13 @@ import paddle
 from filelock import FileLock
 from msgspec.structs import replace
 
+from dureader import extensions
 from dureader.baseline import vocabulary
 from dureader.errors import UsageError
-from dureader.extensions.given import GIVEN
-from dureader.extensions.word_vectors import read_vectors
 from dureader.models.config import Config
-from dureader.models.importers.encoders import fetch_encoder
 from dureader.models.model import Model
 from dureader.models.preparation import Prepared, limited_key, preparation_key, prepare, stored_key
+from dureader.models.recipes import GIVEN
 from dureader.models.sources import config_of
 from dureader.training.job import Job
 
@@ -45,13 +44,10 @@ def _new_model(job: Job) -> Model:
         recipe=recipe, rank_prior=prepared.rank_prior.prior, apply_prior=not recipe.sees_rank
     )
     log.info("rank prior: %s", " ".join(f"{share:.3f}" for share in config.rank_prior))
-    if name := recipe.network.encoder:
-        files = fetch_encoder(name, recipe.network.encoder_layers)
-        config.encoder, config.strings_are_contexts = files.description, True
-        model = Model.create(config, files.subwords)
-        model.take_encoder(files)
-        config.encoder_checksum = files.checksum() if recipe.network.lora_rank else ""
-        return model
+    if recipe.network.encoder:
+        from dureader.models.with_encoder import new_model
+
+        return new_model(config)
     # A network without word vectors needs no words.
     size = recipe.network.embed_size
     words = prepared.vocabulary.limited(recipe.network.max_vocab if size else 1)
@@ -59,7 +55,8 @@ def _new_model(job: Job) -> Model:
     if path := recipe.training.word_vectors:
         if model.words is None:
             raise UsageError("--word_vectors needs an --embed_size above 0")
-        model.words.weight.set_value(read_vectors(path, job.trainset.encoding, words, size))
+        vectors = extensions.word_vectors.read_vectors(path, job.trainset.encoding, words, size)
+        model.words.weight.set_value(vectors)
     return model
 
 

@@ -8,15 +8,13 @@ from typing import Any
 
 import numpy as np
 import paddle
-import paddle.nn.functional as F
 from paddle import Tensor
 
-from dureader.baseline.batches import Batch, make_batch
-from dureader.baseline.loss import span_loss
+from dureader import extensions
 from dureader.devices.cluster import Cluster
-from dureader.extensions.heads import Output
-from dureader.extensions.losses import Labels, make_labels, overlap_loss, risk_loss, selection_loss
-from dureader.extensions.targets import ExtendedExample
+from dureader.extensions.batches import Batch, make_batch, weighted_loss
+from dureader.extensions.examples import ExtendedExample
+from dureader.extensions.network import Output
 from dureader.files.parallel import ahead, chunked
 from dureader.models.recipes import Recipe, TrainingSettings
 from dureader.training.example_cache import EncodedSet
@@ -28,7 +26,7 @@ CE_BATCHES = 100
 
 @dataclass
 class Step:
-    parts: list[tuple[Batch, Labels]]  # this process's
+    parts: list[Batch]  # this process's
     questions: int  # of all processes
     weight: float  # of one question's loss
 
@@ -51,7 +49,7 @@ def make_step(
     weight = cluster.size / len(numbers) if taken else 0.0
     chosen = [examples[number] for number in taken or numbers[:1]]
     batches = [make_batch(part, buckets) for part in chunked(chosen, batch_size)]
-    return Step([(batch, make_labels(batch)) for batch in batches], len(numbers), weight)
+    return Step(batches, len(numbers), weight)
 
 
 def steps_of(examples: EncodedSet, order: np.ndarray, job: Job, buckets: int) -> Iterator[Step]:
@@ -64,32 +62,22 @@ def steps_of(examples: EncodedSet, order: np.ndarray, job: Job, buckets: int) ->
 def add_gradients(network: Any, step: Step, updater: Updater, recipe: Recipe) -> Tensor:
     """Returns each question's loss, still on the device."""
     losses = []
-    for number, (batch, labels) in enumerate(step.parts, 1):
+    for number, batch in enumerate(step.parts, 1):
         unfinished = number < len(step.parts) and isinstance(network, paddle.DataParallel)
         with network.no_sync() if unfinished else nullcontext():
             with updater.precision.context():
                 output = network(batch)
-            loss = total_loss(output, labels, batch, recipe)
+            loss = total_loss(output, batch, recipe)
             updater.backward(loss.sum() * step.weight)
         losses.append(loss.detach())
     return paddle.concat(losses)
 
 
-def total_loss(output: Output, labels: Labels, batch: Batch, recipe: Recipe) -> Tensor:
-    loss = span_loss(output.start, output.end, labels.spans)
-    has_answer = labels.spans.weights.sum(1).round()
-    if share := recipe.training.overlap_share:
-        loss = (1 - share) * loss + share * has_answer * overlap_loss(output, batch.examples)
-    if output.selection is not None:
-        loss = loss + selection_loss(output.selection, labels)
-    if output.yesno is not None:
-        loss = loss - (F.log_softmax(output.yesno) * labels.yesno).sum(1)
-    if recipe.training.risk_weight:
-        risk = risk_loss(output, batch, recipe.decoding.max_a_len)
-        loss = loss + recipe.training.risk_weight * has_answer * risk
-    if output.answerable is not None:
-        entropy = F.binary_cross_entropy_with_logits(
-            output.answerable, has_answer, reduction="none"
-        )
-        loss = loss + entropy
-    return loss if output.loss is None else loss + output.loss
+def total_loss(output: Output, batch: Batch, recipe: Recipe) -> Tensor:
+    loss = weighted_loss(output.start, output.end, batch.examples)
+    weights = recipe.training.overlap_share, recipe.training.risk_weight
+    if not any(weights) and all(extra is None for extra in output[2:]):
+        return loss
+    return extensions.losses.with_other_losses(
+        loss, output, batch, *weights, recipe.decoding.max_a_len
+    )

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from dureader.baseline.passages import Passage
 from dureader.baseline.segmentation import Range
 from dureader.errors import DuReaderError, MissingExtra
+from dureader.extensions.examples import ExtendedExample, Vectorized, first_answer_token
 
 FILE = "tokenizer.json"
 # What opens an input, and what stands between question and passage: BERT's, then RoBERTa's.
@@ -90,6 +91,7 @@ class Subwords:
 
     @classmethod
     def load(cls, folder: Path) -> "Subwords":
+        require_tokenizers()
         with naming_bad_tokenizer(folder / FILE):
             return cls((folder / FILE).read_text("utf-8"))
 
@@ -98,6 +100,18 @@ class Subwords:
 
     def encode(self, text: str) -> NDArray[np.int32]:
         return np.array(self._split(text)[0], dtype=np.int32)
+
+    def vectorized(self, question: str, passages: list[Passage], max_q_len: int) -> Vectorized:
+        parts: list[Any] = [(passage, *self.resegment(passage)) for passage in passages]
+        parts = [part for part in parts if len(part[2]) > first_answer_token(part[1])]
+        words, subwords, ids, positions = ([part[n] for part in parts] for n in range(4))
+        question_ids = self.encode(question)[:max_q_len]
+        example = ExtendedExample(
+            question=question_ids if len(question_ids) else np.zeros(1, np.int32),
+            passages=ids,
+            ranks=[passage.document for passage in subwords],
+        )
+        return Vectorized(example, subwords, words, positions)
 
     def resegment(self, passage: Passage) -> tuple[Passage, NDArray[np.int32], NDArray[np.int64]]:
         """The same text in subwords; their ids; and the position of the word that each is in."""
@@ -113,7 +127,7 @@ class Subwords:
             inside = np.searchsorted(ends, [start for start, _ in ranges], side="right")
             ids += [*piece_ids, self.separator_ids[0]]
             words += [*(first + inside), first + len(piece.tokens)]
-        subwords = Passage(passage.document, pieces, passage.is_context)
+        subwords = replace(passage, pieces=pieces)
         return subwords, np.array(ids[:-1], dtype=np.int32), np.array(words[:-1], dtype=np.int64)
 
     def _split(self, text: str) -> tuple[list[int], list[Range]]:

@@ -7,14 +7,14 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
-from dureader.baseline.batches import Batch
-from dureader.baseline.network import TokenScores
 from dureader.devices.runtime import on_gpu
+from dureader.extensions.batches import Batch
 from dureader.extensions.encoders.bert import Bert, BertInput, BertSizes
 from dureader.extensions.encoders.bert_int8 import Int8Bert
 from dureader.extensions.encoders.subwords import Subwords
 from dureader.extensions.encoders.vector_cache import Pair, VectorCache
 from dureader.extensions.features.networks import feature_rows
+from dureader.extensions.network import Scores
 from dureader.extensions.span_scorer import SpanScorer
 
 # Hundreds of dense inputs would outrun the few sparse features, at a rate that suits those.
@@ -109,9 +109,9 @@ class TransformerNetwork(SpanScorer):
         super().__init__(features + encoder.sizes.hidden_size, hidden, dropout, span_limit)
         self.encoder = encoder
 
-    def forward(self, batch: Batch) -> TokenScores:
+    def forward(self, batch: Batch) -> Scores:
         rows = self.dropout(spread(self.encoder.vectors(pairs_of(batch)), batch)) * ENCODER_SCALE
-        if batch.examples[0].features:
+        if batch.features is not None:
             rows = paddle.concat([feature_rows(batch), rows], axis=1)
         return self.score_spans(rows, batch)
 

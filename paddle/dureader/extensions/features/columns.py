@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dureader.baseline.passages import Passage
 from dureader.data.records import QUESTION_TYPES, Record, Tokens
+from dureader.extensions.examples import Vectorized
 from dureader.extensions.features.matched_text import Column, MatchedText, Numbers, QuestionParts
 from dureader.extensions.language import lexicon
 
@@ -155,3 +156,12 @@ def _fits(text: MatchedText, asked: QuestionParts) -> Iterator[Column]:
 def _logarithm(values: Numbers, most: int) -> Column:
     """From 0 to 1, which it reaches at `most`."""
     return np.asarray(_LOGARITHMS[most].take(values, mode="clip"))
+
+
+def add_features(encoded: Vectorized, record: Record, question: Tokens, ranked: bool) -> None:
+    """A subword gets its word's features, and two more: whether it starts and ends the word."""
+    features = encoded.example.features = passage_features(record, question, encoded.words, ranked)
+    for number, words in enumerate(encoded.word_positions):
+        changes = np.diff(words, prepend=-1, append=-1) != 0
+        edges = np.stack([changes[:-1], changes[1:]], axis=1) * 255
+        features[number] = np.hstack([features[number][words], edges.astype(np.uint8)])

@@ -3,11 +3,11 @@
 import paddle
 from paddle import Tensor, nn
 
-from dureader.baseline.batches import Batch
 from dureader.baseline.bidaf import BiDAF
 from dureader.baseline.layers import WordVectors
-from dureader.baseline.network import TokenScores
+from dureader.extensions.batches import Batch
 from dureader.extensions.features.columns import CATEGORIES
+from dureader.extensions.network import Scores
 from dureader.extensions.span_scorer import SpanScorer
 
 PROJECTION = 64
@@ -19,7 +19,8 @@ def feature_size(columns: int) -> int:
 
 def feature_rows(batch: Batch) -> Tensor:
     """[rows, feature_size]: categories one-hot, and amounts from 0 to 1."""
-    features = batch.as_rows([batch.examples[s.question].features[s.passage] for s in batch.slots])
+    features = batch.features
+    assert features is not None
     offsets = paddle.to_tensor([sum(CATEGORIES[:n]) for n in range(len(CATEGORIES))])
     values = features.astype("float32")
     places = values[:, : len(CATEGORIES)].astype("int64") + offsets
@@ -65,7 +66,7 @@ class FeatureNetwork(SpanScorer):
         super().__init__(size, hidden, dropout, span_limit)
         self.words = words
 
-    def forward(self, batch: Batch) -> TokenScores:
+    def forward(self, batch: Batch) -> Scores:
         rows = feature_rows(batch)
         if self.words is not None:
             rows = paddle.concat([rows, self.dropout(self.words(batch.ids))], axis=1)

@@ -12,9 +12,10 @@ import numpy as np
 from dureader.baseline.segmentation import segment
 from dureader.data.records import Record
 from dureader.extensions.language import lexicon
+from dureader.extensions.language.bm25 import Bm25, rarity
 from dureader.extensions.language.question_words import without_asking
 
-_SATURATION, _LENGTH_WEIGHT = 0.9, 0.4  # BM25's k1 and b
+_BM25 = Bm25(0.9, 0.4)
 _PAIR_WEIGHT = 0.3
 _MOST_CHARACTERS = 200  # of the question
 _LEAST_RARITY = 0.15  # 的, 是 and 在 are below it
@@ -26,16 +27,14 @@ class Matcher:
         self.codes = np.concatenate(encoded) if encoded else _fold("")
         lengths = np.array([len(codes) for codes in encoded])
         self.ends = lengths.cumsum()
-        relative = lengths / lengths.mean() if encoded else lengths
-        self.damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * relative)
+        self.lengths = lengths / lengths.mean() if encoded else lengths
 
     def scores(self, question: str) -> np.ndarray:
         scores = np.zeros(len(self.ends))
         for term, weight in _terms(question[:_MOST_CHARACTERS]).items():
             counts = self._count(term)
-            holders = np.count_nonzero(counts)
-            rarity = np.log(1 + (len(counts) - holders + 0.5) / (holders + 0.5))
-            scores += weight * rarity * counts / (counts + self.damping)
+            weight *= rarity(np.count_nonzero(counts), len(counts))
+            scores += weight * _BM25.strength(counts, self.lengths)
         return scores
 
     def _count(self, term: str) -> np.ndarray:
@@ -68,9 +67,7 @@ def _terms(question: str) -> dict[str, float]:
     rest = without_asking(question).lower()
     rarities = {word: lexicon.describe(word).rarity for word in segment(rest)}
     pairs = dict.fromkeys(re.findall(r"(?=([\u4e00-\u9fff]{2}))", rest), _PAIR_WEIGHT)
-    return pairs | {
-        word: rarity**0.5 for word, rarity in rarities.items() if rarity >= _LEAST_RARITY
-    }
+    return pairs | {word: own**0.5 for word, own in rarities.items() if own >= _LEAST_RARITY}
 
 
 def _fold(text: str) -> np.ndarray:

@@ -1,10 +1,8 @@
 """A question-answering model of Hugging Face's, seen as a model of ours."""
 
 from pathlib import Path
-from typing import Any
 
-from dureader.files.stored import read_json
-from dureader.models.config import CONFIG_FILE, Config
+from dureader.models.config import Config
 from dureader.models.importers.encoders import read_description
 from dureader.models.recipes import RECIPES
 
@@ -22,13 +20,6 @@ _RECIPE = RECIPES["pretrained"].override(
     drop_rate=0.0,
     pass_num=2,
 )
-
-
-def is_ready_made(folder: Path) -> bool:
-    if not (folder / CONFIG_FILE).is_file():
-        return False
-    stored = read_json(folder / CONFIG_FILE, dict[str, Any])
-    return "model_type" in stored and "format_version" not in stored
 
 
 def ready_made_config(folder: Path) -> Config:

@@ -9,6 +9,7 @@ from dureader.baseline.passages import Passage, Piece, Span
 from dureader.baseline.vocabulary import Vocabulary
 from dureader.errors import QuestionFailed
 from dureader.extensions.cleaning import tidy
+from dureader.extensions.examples import Context
 from dureader.extensions.language.paragraphs import SENTENCE
 from dureader.files.parallel import in_threads
 from dureader.files.terminal import printable
@@ -18,7 +19,8 @@ from dureader.models.vectorizer import Vectorizer
 from dureader.readers.answers import Answer, Reading
 from dureader.readers.chat import prompts, replies
 from dureader.readers.chat.client import ChatModel
-from dureader.readers.protocol import REQUESTS, Excerpt, Pointer, Pointing
+from dureader.readers.pointing import Excerpt, Pointer, Pointing
+from dureader.readers.protocol import REQUESTS
 from dureader.readers.questions import Question
 
 log = logging.getLogger(__name__)
@@ -84,7 +86,7 @@ class ChatAnswerer:
     def _answers(self, question: Question) -> list[Answer]:
         if not question.passages:
             return []
-        if all(passage.is_context for passage in question.passages):
+        if all(isinstance(passage, Context) for passage in question.passages):
             return self._by_a_quote(question)
         return self._by_sentences(question)
 

@@ -1,0 +1,1 @@
+"""The commands on a user's files: arguments and printing, nothing else."""
