@@ -1,10 +1,10 @@
 """Measures speed and memory at the default sizes, as ratios within one run.
 
-    python benchmarks/speed.py [DATA] [--use_gpu true]
+    python benchmarks/speed.py [DATA] [--use_gpu true] [--against CHECKOUT]
 
-DATA has trainset/ (default: $DUREADER_SHARED/data/mini, else data/sample). The comparison with
-PyTorch needs `pip install torch`. Each part runs in a process of its own, and the parts take
-turns, so that a busy moment does not fall on one of them alone.
+DATA has trainset/ and devset/ (default: $DUREADER_SHARED/data/mini, else data/sample). The parts
+on PyTorch need `pip install torch`, and those on ONNX the extra `export`. Each runs in a process of
+its own, and they take turns, so that a busy moment does not fall on one of them alone.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from dureader import evaluate
 from dureader.baseline.examples import NoTarget
 from dureader.baseline.vocabulary import Vocabulary
 from dureader.cli.main import main as dureader
@@ -37,6 +38,7 @@ from dureader.models.recipes import RECIPES, TextSettings
 from dureader.models.stages import run_stages
 from dureader.models.vectorizer import Vectorizer
 
+ROOT = Path(__file__).resolve().parent.parent
 FLOP_PER_TOKEN = 4.5e6  # forward, at the default sizes; training costs three times as much
 EXTRACTED_QUESTIONS = 10_000
 BUCKETS = (1, 2, 4, 8, 16)
@@ -101,10 +103,7 @@ def train(args: argparse.Namespace) -> Figures:
         seconds = timed(
             "train", "--trainset", args.data / "trainset", "--pass_num", 1, *folders, *device(args)
         )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
-    return {**rates(args, True, seconds), "peak_gb": peak / 1e9}
+    return {**rates(args, True, seconds), "peak_gb": peak_gb(resource.RUSAGE_SELF)}
 
 
 def predict(args: argparse.Namespace) -> Figures:
@@ -126,6 +125,59 @@ def predict(args: argparse.Namespace) -> Figures:
     folders = "--load_dir", args.work / "models/best", "--result_dir", args.work
     seconds = timed("predict", "--testset", args.data / "trainset", *folders, *device(args))
     return {**rates(args, False, seconds), "decoding": sum(decoding) / seconds}
+
+
+def exported(args: argparse.Namespace, precision: str) -> Figures:
+    """As `predict`, from ONNX graphs. Its dev answers are compared with the model's."""
+    runtime.reuse_freed_memory()
+    model, graphs = args.work / "models/best", args.work / "graphs"
+    subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "dureader",
+            "export",
+            "--load_dir",
+            model,
+            "--format",
+            "onnx",
+            "-o",
+            graphs,
+        ],
+        check=True,
+    )
+    folders = "--load_dir", graphs, "--result_dir", args.work, "--precision", precision
+    found = rates(args, False, timed("predict", "--testset", args.data / "trainset", *folders))
+    scores, answers = [], []
+    for folder, flags in ((graphs, {"precision": precision}), (model, {})):
+        scores.append(
+            evaluate(folder, args.data / "devset", result_dir=args.work, **flags).rouge_l or 0
+        )
+        answers.append((args.work / "dev_result.json").read_bytes().splitlines())
+    same = statistics.mean(ours == theirs for ours, theirs in zip(*answers, strict=True))
+    return {**found, "same": same, "rouge_l": scores[0] - scores[1]}
+
+
+def ask(args: argparse.Namespace, checkout: Path) -> Figures:
+    """The whole command on a small file, with an empty cache."""
+    command = [
+        sys.executable,
+        "-m",
+        "dureader",
+        "ask",
+        "图书馆建于哪一年？",
+        str(ROOT / "data/sample/notes.md"),
+    ]
+    with tempfile.TemporaryDirectory() as cache:
+        variables = os.environ | {"PYTHONPATH": str(checkout / "paddle"), "XDG_CACHE_HOME": cache}
+        began = time.perf_counter()
+        subprocess.run(command, env=variables, check=True)
+        seconds = time.perf_counter() - began
+    return {"seconds": seconds, "peak_gb": peak_gb(resource.RUSAGE_CHILDREN)}
+
+
+def peak_gb(who: int) -> float:
+    return resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def buckets(args: argparse.Namespace) -> Figures:
@@ -182,6 +234,10 @@ PARTS: dict[str, Callable[[argparse.Namespace], Figures]] = {
     "limit": limit,
     "train": train,
     "predict": predict,
+    "onnx_float32": lambda args: exported(args, "float32"),
+    "onnx_int8": lambda args: exported(args, "int8"),
+    "ask": lambda args: ask(args, ROOT),
+    "ask_against": lambda args: ask(args, args.against),
     "buckets": buckets,
     "extract": extract,
     "torch_train": lambda args: pytorch(args, True),
@@ -191,12 +247,18 @@ PARTS: dict[str, Callable[[argparse.Namespace], Figures]] = {
 
 def measure(args: argparse.Namespace) -> dict[str, Figures]:
     """The median of each figure over the rounds."""
-    parts = [name for name in PARTS if "torch" not in name or importlib.util.find_spec("torch")]
+    can = {
+        "torch": importlib.util.find_spec("torch"),
+        "onnx": importlib.util.find_spec("paddle2onnx"),
+        "against": args.against,
+    }
+    parts = [name for name in PARTS if all(can.get(word, True) for word in name.split("_"))]
     rounds: dict[str, list[Figures]] = {name: [] for name in parts}
     with tempfile.TemporaryDirectory() as work:
         for name in parts * args.rounds:
             print(f"measuring {name}", file=sys.stderr)
             command = [sys.executable, __file__, str(args.data), "--part", name, "--work", work]
+            command += ["--against", str(args.against)] if args.against else []
             if not Path(work, "vocab").exists():
                 timed(
                     "prepare",
@@ -227,6 +289,16 @@ def show(found: dict[str, Figures]) -> None:
         if theirs:
             versus = f"{speed / theirs['questions']:.2f} x PyTorch ({theirs['questions']:.1f})"
         print(f"{name}: {speed:.1f} questions/s, {share:.1%} of the limit, {versus}")
+    for name in [name for name in found if name.startswith("onnx")]:
+        ours = found[name]
+        peers = [peer for peer in ("predict", "torch_predict") if peer in found]
+        ratios = ", ".join(f"{ours['questions'] / found[p]['questions']:.2f} x {p}" for p in peers)
+        print(f"{name}: {ours['questions']:.1f} questions/s, {ratios}")
+        print(f"  on the dev set: {ours['same']:.1%} the same, ROUGE-L {ours['rouge_l']:+.2f}")
+    for key, unit in (("seconds", "s"), ("peak_gb", "GB")):
+        own, other = found["ask"][key], found.get("ask_against")
+        versus = f", {own / other[key]:.2f} x the other checkout" if other else ""
+        print(f"ask: {own:.2f} {unit}{versus}")
     print(f"peak host memory in training: {found['train']['peak_gb']:.2f} GB")
     print(f"decoding: {found['predict']['decoding']:.1%} of prediction")
     for count in BUCKETS:
@@ -237,15 +309,15 @@ def show(found: dict[str, Figures]) -> None:
 
 
 def main() -> None:
-    root = Path(__file__).resolve().parent.parent
-    mini = Path(os.environ.get("DUREADER_SHARED", root.parent / "shared")) / "data/mini"
+    mini = Path(os.environ.get("DUREADER_SHARED", ROOT.parent / "shared")) / "data/mini"
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument(
-        "data", nargs="?", type=Path, default=mini if mini.exists() else root / "data/sample"
+        "data", nargs="?", type=Path, default=mini if mini.exists() else ROOT / "data/sample"
     )
     parser.add_argument("--use_gpu", type=boolean, help="default: where Paddle has one")
+    parser.add_argument("--against", type=Path, help="another checkout, to compare `ask` with")
     parser.add_argument("--rounds", type=int, default=3, help="default: 3")
     parser.add_argument("--part", choices=list(PARTS), help=argparse.SUPPRESS)
     parser.add_argument("--work", type=Path, help=argparse.SUPPRESS)

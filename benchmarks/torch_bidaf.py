@@ -32,8 +32,9 @@ class Pointer(nn.Module):
 
 
 class BiDAF(nn.Module):
-    def __init__(self, words: int, packed: bool) -> None:
+    def __init__(self, words: int, packed: bool, buckets: int) -> None:
         super().__init__()
+        self.buckets = buckets  # passages are sorted by length into so many
         self.packed, self.words = packed, nn.Embedding(words, EMBED)
         self.lstms = nn.ModuleList(
             nn.LSTM(size, HIDDEN, batch_first=True, bidirectional=True)
@@ -51,16 +52,23 @@ class BiDAF(nn.Module):
         packed = pack_padded_sequence(inputs, mask.sum(1).cpu(), True, enforce_sorted=False)
         return pad_packed_sequence(self.lstms[number](packed)[0], True)[0]
 
+    def fuse(self, passages: Tensor, u: Tensor, asked: Tensor) -> Tensor:
+        real = passages >= 0
+        h = self.recur(1, self.words(passages.clamp(min=0)), real)
+        similarity = (h @ u.transpose(1, 2)).masked_fill(~asked[:, None], -1e9)
+        to_question = similarity.softmax(-1) @ u
+        to_passage = attend(similarity.amax(-1), real)[:, None] @ h
+        return self.recur(2, torch.cat([h, to_question, h * to_question, h * to_passage], -1), real)
+
     def forward(self, questions: Tensor, passages: Tensor, slots: Tensor) -> tuple[Tensor, Tensor]:
         asked, real, owners = questions >= 0, passages >= 0, slots // PASSAGES
         u = self.recur(0, self.words(questions.clamp(min=0)), asked)
-        h = self.recur(1, self.words(passages.clamp(min=0)), real)
-        similarity = (h @ u[owners].transpose(1, 2)).masked_fill(~asked[owners, None], -1e9)
-        to_question = similarity.softmax(-1) @ u[owners]
-        to_passage = attend(similarity.amax(-1), real)[:, None] @ h
-        fused = self.recur(
-            2, torch.cat([h, to_question, h * to_question, h * to_passage], -1), real
-        )
+        fused = u.new_zeros(*passages.shape, 2 * HIDDEN)
+        lengths = real.sum(1)
+        for group in lengths.argsort(descending=True).chunk(self.buckets):
+            longest = int(lengths[group[0]])
+            own = owners[group]
+            fused[group, :longest] = self.fuse(passages[group, :longest], u[own], asked[own])
         tokens, mask = (
             part.new_zeros(len(u) * PASSAGES, *part.shape[1:])
             .index_copy(0, slots, part)
@@ -92,14 +100,17 @@ def tensors(examples: Sequence[Example], device: str) -> list[Tensor]:
 def seconds_for_a_pass(
     examples: Sequence[Example], words: int, training: bool, use_gpu: bool | None
 ) -> float:
-    """Of the padded or the packed network, whichever is faster on the first batch."""
+    """Of the network that is fastest on the first batch: padded or packed, float32 or int8."""
     device = "cuda" if use_gpu is not False and torch.cuda.is_available() else "cpu"
     torch.set_flush_denormal(True)  # without it, training takes four times as long on a Xeon
     batches = [tensors(chunk, device) for chunk in chunked(examples, BATCH)]
 
-    def seconds(packed: bool, batches: list[Any]) -> float:
-        network = BiDAF(words, packed).to(device)
+    def seconds(way: tuple[bool, bool], batches: list[Any]) -> float:
+        packed, in_int8 = way
+        network = BiDAF(words, packed, 8 if device == "cpu" else 1).to(device)
         optimizer = torch.optim.Adam(network.parameters(), weight_decay=1e-4)
+        if in_int8:
+            network = torch.ao.quantization.quantize_dynamic(network, {nn.LSTM, nn.Linear})
         began = time.perf_counter()
         for *inputs, cells in batches:
             with torch.set_grad_enabled(training):
@@ -113,5 +124,7 @@ def seconds_for_a_pass(
             start[0, 0].item()
         return time.perf_counter() - began
 
-    seconds(False, batches[:1])  # warms up
-    return seconds(min((False, True), key=lambda packed: seconds(packed, batches[:1])), batches)
+    precisions = [False] if training or device == "cuda" else [False, True]
+    ways = [(packed, in_int8) for packed in (False, True) for in_int8 in precisions]
+    seconds(ways[0], batches[:1])  # warms up
+    return seconds(min(ways, key=lambda way: seconds(way, batches[:1])), batches)

@@ -6,7 +6,7 @@
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 help_if_asked "$@"
-set_up dev pretrained documents ocr parquet serve chat mcp
+set_up dev pretrained export documents ocr parquet serve chat mcp
 cd "$ROOT"
 "$PYTHON" -m ruff check .
 "$PYTHON" -m ruff format --check .

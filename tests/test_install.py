@@ -23,7 +23,7 @@ import asyncio, sys, mcp
 async def main():
     server = mcp.StdioServerParameters(command=sys.argv[1], args=["mcp", sys.argv[2]])
     async with mcp.Client(server) as client:
-        print((await client.call_tool("search", {"question": "建于"})).structured_content)
+        print((await client.call_tool("ask", {"question": "建于哪一年"})).structured_content)
 asyncio.run(main())
 """
 
@@ -77,6 +77,11 @@ def check_readers(environment):
     assert "notes.md" in outcome.out and "extra" not in outcome.err
 
 
+def check_export(environment):
+    environment.dureader("export", "--load_dir", "starter", "--format", "onnx", "-o", "graphs")
+    assert Path("graphs/spans.onnx").is_file()
+
+
 def check_serve(environment):
     command = [environment.folder / "bin/dureader", "serve", NOTES, "--port", "0"]
     variables = os.environ | {"PYTHONPATH": ""}
@@ -109,15 +114,18 @@ def test_the_wheel_with_each_extra_and_a_git_url_with_all(chat):
     bare = Environment("bare")
     bare.run("pip", "install", wheel)
     assert "1987" in bare.dureader("search", QUESTION, NOTES).out
-    assert "pip install paddlepaddle" in bare.dureader("ask", QUESTION, NOTES, code=1).err
+    assert "【1987年】" in bare.dureader("ask", QUESTION, NOTES).out
+    refused = bare.dureader("train", "--trainset", SAMPLE / "trainset", code=1)
+    assert "pip install paddlepaddle" in refused.err
     assert "[serve]" in bare.dureader("serve", code=1).err
     bare.dureader("extract", "dev", SAMPLE / "devset", "-o", "dev.json")
 
     checks = {PADDLE: check_training, "readers": check_readers, "serve": check_serve}
     checks |= {"documents": check_documents, "ocr": check_ocr, "chat": check_chat, "mcp": check_mcp}
+    checks |= {"export": check_export}
     alone = {}
     for extra, check in checks.items():
-        paddle = [alone[PADDLE]] if extra in ("readers", "serve") else []
+        paddle = [alone[PADDLE]] if extra in ("readers", "export") else []
         alone[extra] = Environment(extra, *paddle, bare)
         alone[extra].install(wheel.as_uri(), extra)
         check(alone[extra])

@@ -29,7 +29,7 @@ class Embeddings:
         require_tokenizers()
         self.model = model = sentence_model(name)
         leave_a_broken_card()
-        from dureader.extensions.encoders.bert import BertSizes
+        from dureader.extensions.encoders.windows import BertSizes
         from dureader.models import int8
 
         path = model.folder / "tokenizer.json"  # it alone has all of the tokenizer's settings
@@ -66,7 +66,7 @@ class Embeddings:
     def _vectors(self, texts: Sequence[str]) -> np.ndarray:
         import paddle
 
-        from dureader.extensions.encoders.bert import BertInput
+        from dureader.extensions.encoders.windows import BertInput
 
         windows = [BertInput(ids, len(ids)) for ids in map(self._ids, texts)]
         with paddle.no_grad():

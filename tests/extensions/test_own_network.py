@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dureader import DuReaderError, Reader
-from dureader.extensions.encoders.bert import BertInput
+from dureader.extensions.encoders.windows import BertInput
 from dureader.models.config import write_arrays
 from dureader.models.model import Model
 from helpers import ROOT, SAMPLE, blocks, commands, dureader, read_lines, shell, train, weights
@@ -106,8 +106,9 @@ def test_the_question_and_the_passage_get_their_own_vectors():
     alone = encoder.vectors([(question, passage)]).numpy()
     encoder.with_question = True
     both = encoder.vectors([(question, passage)]).numpy()
+    marks = encoder.subwords
     ids = np.concatenate(
-        [[encoder.first_id], question, encoder.separator_ids, passage, encoder.separator_ids]
+        [[marks.first_id], question, marks.separator_ids, passage, marks.separator_ids]
     )
     assert np.array_equal(both[3:], alone) and np.allclose(
         both[:3], encoder([BertInput(ids, 5)]).numpy()[1:4]

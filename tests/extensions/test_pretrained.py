@@ -18,9 +18,9 @@ from dureader.baseline.passages import Passage, Piece
 from dureader.data.dureader_form import convert
 from dureader.data.reading import parse_record
 from dureader.extensions.encoders import transformer
-from dureader.extensions.encoders.bert import BertInput, BertSizes
 from dureader.extensions.encoders.subwords import Subwords
-from dureader.extensions.encoders.transformer import WindowedEncoder, windows
+from dureader.extensions.encoders.transformer import WindowedEncoder
+from dureader.extensions.encoders.windows import BertInput, BertSizes, windows
 from dureader.extensions.examples import Supervision
 from dureader.models.importers.downloads import download_encoder
 from dureader.models.importers.encoders import fetch_encoder

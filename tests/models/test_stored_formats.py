@@ -76,6 +76,14 @@ def test_a_folder_of_format_4_answers_and_its_fit_to_the_old_evidence_is_not_use
     assert read_config(FOURTH / "starter").section_calibration is None
 
 
+def test_an_exported_folder_of_format_5_answers():
+    check_answers(
+        ROOT / "tests/fixtures/format-5/onnx",
+        FOURTH / "questions.json",
+        FOURTH / "plus.answers.json",
+    )
+
+
 def test_a_log_of_questions_of_format_3_gives_the_marked_ones():
     assert read_questions(str(THIRD / "asked.jsonl")) == [
         Labelled("借期多久", ["三十天"], "notes.md"),

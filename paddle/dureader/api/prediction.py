@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,16 +18,13 @@ from dureader.errors import DuReaderError, UsageError
 from dureader.files.writing import json_line, refuse_overwriting, whole_file
 from dureader.models.overrides import answering_config
 from dureader.models.recipes import GIVEN
-from dureader.models.sources import is_chat, locate, runs_in_int8
+from dureader.models.sources import has_graphs, is_chat, locate, runs_in_int8
 from dureader.readers.answers import as_prediction
 from dureader.readers.failures import Failures
 from dureader.readers.protocol import Answerer, answer_all
 from dureader.readers.questions import Questions
 from dureader.scoring.result_files import result_lines
 from dureader.scoring.results import Scores, score
-
-if TYPE_CHECKING:
-    from dureader.readers.network import NetworkAnswerer
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +61,7 @@ def predict(options: Options) -> Written:
 def loaded(options: Options, keeps_replies: bool = True) -> Iterator[Answerer]:
     """The reader of `load_dir`. `keeps_replies` is for a chat model's, in `cache_dir`."""
     if len(options.load_dir) != 1 or not is_chat(options.load_dir[0]):
-        with loaded_networks(options) as networks:
+        with loaded_networks(options, may_be_graphs=True) as networks:
             yield networks
         return
     from dureader.readers.chat.answerer import ChatAnswerer
@@ -78,7 +75,7 @@ def loaded(options: Options, keeps_replies: bool = True) -> Iterator[Answerer]:
 
 
 @contextmanager
-def loaded_networks(options: Options) -> Iterator["NetworkAnswerer"]:
+def loaded_networks(options: Options, may_be_graphs: bool = False) -> Iterator[Any]:
     """The models of `load_dir`, on their device for as long as this block runs."""
     if not options.load_dir:
         raise UsageError("name a model with --load_dir, such as data/models/best")
@@ -87,6 +84,13 @@ def loaded_networks(options: Options) -> Iterator["NetworkAnswerer"]:
     configs = [answering_config(folder, options.settings, prior) for folder in folders]
     if configs[0].recipe.sees_rank and (prior == GIVEN or len(set(prior or [])) > 1):
         log.warning("%s sees the documents' ranks, so --rank_prior counts them twice", folders[0])
+    wants_paddle = not configs[0].graphs and (options.use_gpu or options.buckets)
+    if may_be_graphs and not (folders[1:] or wants_paddle) and has_graphs(folders[0], configs[0]):
+        from dureader.api.graphs import loaded_graphs
+
+        with loaded_graphs(folders[0], configs[0], options) as graphs:
+            yield graphs
+        return
     with on_device(options.use_gpu):
         from dureader.models.model import Model
         from dureader.readers.network import NetworkAnswerer

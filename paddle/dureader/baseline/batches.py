@@ -13,7 +13,7 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
-from dureader.baseline.examples import Example
+from dureader.baseline.examples import Example, padded
 
 E = TypeVar("E", bound=Example)
 
@@ -112,13 +112,6 @@ def make_batch(examples: Sequence[Example], buckets: int) -> Batch:
         paddle.to_tensor(ids),
         *map(paddle.to_tensor, (grid, mask, cells, owners)),
     )
-
-
-def padded(rows: Sequence[Sequence[float] | np.ndarray], dtype: type) -> np.ndarray:
-    table: np.ndarray = np.zeros((len(rows), max(map(len, rows))), dtype)
-    for number, row in enumerate(rows):
-        table[number, : len(row)] = row
-    return table
 
 
 def _bucket(keys: list[tuple[int, int]], lengths: np.ndarray) -> Bucket:

@@ -4,9 +4,16 @@ import paddle
 from paddle import Tensor, nn
 
 from dureader.baseline.batches import Batch, join
-from dureader.baseline.layers import BiLSTM, WordVectors, grid_log_softmax, masked, masked_softmax
+from dureader.baseline.layers import (
+    BiLSTM,
+    WordVectors,
+    grid_log_softmax,
+    masked,
+    masked_softmax,
+)
 from dureader.baseline.network import Network, TokenScores
 from dureader.baseline.pointer import JointPredictor
+from dureader.baseline.traceable import largest
 
 
 def attention_flow(
@@ -16,10 +23,7 @@ def attention_flow(
     similarity = paddle.matmul(passage, question, transpose_y=True)  # [.., tokens, question tokens]
     question_mask = question_mask.unsqueeze(1)
     attended_question = paddle.matmul(masked_softmax(similarity, question_mask), question)
-    similarity = masked(similarity, question_mask)
-    # In Paddle 2.6.2, the gradient of `amax` over one element is uninitialised memory.
-    closest = similarity.amax(-1) if question.shape[1] > 1 else similarity.squeeze(-1)
-    salience = masked_softmax(closest, passage_mask)
+    salience = masked_softmax(largest(masked(similarity, question_mask)), passage_mask)
     attended_passage = paddle.matmul(salience.unsqueeze(1), passage)  # [passages, 1, size]
     return paddle.concat(
         [passage, attended_question, passage * attended_question, passage * attended_passage],
@@ -45,18 +49,22 @@ class BiDAF(Network):
         return self.words.of_batch(batch)
 
     def forward(self, batch: Batch) -> TokenScores:
+        rows, question = self.read(batch)
+        start, end = self.predictor(rows, question, batch)
+        return TokenScores(rows, start, end)
+
+    def read(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The rows, [rows, 2 * hidden], and the questions, [questions, tokens, 2 * hidden]."""
         question, passages = self.embed(batch)
         question = self.dropout(self.question_encoder(question, batch.question_lengths))
         fused = []
-        for bucket, passage in zip(batch.buckets, batch.split(passages), strict=True):
+        for bucket, passage in zip(batch.buckets, batch.split(passages)):  # noqa: B905, for tracing
             own_question = paddle.gather(question, bucket.owners)
             own_mask = paddle.gather(batch.question_mask, bucket.owners)
             passage = self.dropout(self.passage_encoder(passage, bucket.lengths))
             flow = self.dropout(self.attention(passage, bucket.mask, own_question, own_mask))
             fused.append(self.dropout(self.fusion(flow, bucket.lengths)))
-        rows = join(fused)  # [rows, 2 * hidden]
-        start, end = self.predictor(rows, question, batch)
-        return TokenScores(rows, start, end)
+        return join(fused), question
 
     @staticmethod
     def log_softmax(scores: Tensor, batch: Batch) -> Tensor:

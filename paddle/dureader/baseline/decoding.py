@@ -10,6 +10,7 @@ import paddle
 from paddle import Tensor
 
 from dureader.baseline.layers import masked, over_window
+from dureader.baseline.traceable import at_most, search_sorted
 
 
 @dataclass
@@ -33,10 +34,10 @@ def best_spans(start: Tensor, end: Tensor, mask: Tensor, limit: int, count: int 
 
     The best spans start at the starts with the best spans, so only those have their ends listed.
     """
-    start, end, limit = masked(start, mask), masked(end, mask), min(limit, mask.shape[2])
+    start, end, limit = masked(start, mask), masked(end, mask), at_most(limit, mask.shape[2])
     best_from = start + over_window(end, limit, paddle.maximum)
     cells = _first_maxima(best_from.flatten(1), count)  # [questions, count]
-    if count > 1:
+    if not _is_one(count):
         cells = paddle.sort(cells, axis=1)  # so that ties go to the earlier span
     scores = (take(start, cells).unsqueeze(-1) + ends_after(cells, end, limit)).flatten(1)
     chosen = _first_maxima(scores, count)
@@ -56,14 +57,19 @@ def spans_at(cells: Tensor, steps: Tensor, scores: Tensor, mask: Tensor) -> Span
     return Spans(cells // mask.shape[2], first, first + steps, scores)
 
 
+def _is_one(count: int | Tensor) -> bool:
+    """In an exported graph, the count is an input."""
+    return isinstance(count, int) and count == 1
+
+
 def _first_maxima(values: Tensor, count: int) -> Tensor:
     """The places of each row's largest, in order; of equals, the earlier."""
-    if count == 1:
+    if _is_one(count):
         return values.argmax(1, keepdim=True)
-    count, size = min(count, values.shape[1]), values.shape[1]
+    count, size = at_most(count, values.shape[1]), values.shape[1]
     # `topk` does not say how it breaks ties, so it chooses among whole numbers that have none.
-    largest = paddle.topk(values, count)[0].flip(1)
-    levels = paddle.searchsorted(largest, values, right=True)
+    largest = paddle.sort(paddle.topk(values, count)[0], axis=1)
+    levels = search_sorted(largest, values, right=True)
     return paddle.topk(levels * size - paddle.arange(size), count)[1]
 
 

@@ -1,5 +1,6 @@
 """A question as the ids that the network reads, and the span that training points at."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,14 @@ class Example(Struct, kw_only=True):
     question: np.ndarray  # ids, never empty
     passages: list[np.ndarray]  # ids, none of them empty
     ranks: list[int]  # of each passage's document
+
+
+def padded(rows: Sequence[Sequence[float] | np.ndarray], dtype: type) -> np.ndarray:
+    """To the longest row, with zeros."""
+    table: np.ndarray = np.zeros((len(rows), max(map(len, rows)), *np.shape(rows[0])[1:]), dtype)
+    for number, row in enumerate(rows):
+        table[number, : len(row)] = row
+    return table
 
 
 def labelled_target(record: Record, passages: list[Passage]) -> Target:

@@ -7,6 +7,7 @@ import paddle.nn.functional as F
 from paddle import Tensor, nn
 
 from dureader.baseline.batches import Batch, join
+from dureader.baseline.traceable import at_most, constant
 from dureader.baseline.vocabulary import RESERVED
 
 IMPOSSIBLE = -1e9  # finite, so that sums and gradients of masked scores stay numbers
@@ -22,12 +23,12 @@ def masked_softmax(scores: Tensor, mask: Tensor, axis: int = -1) -> Tensor:
 
 def log_sum_exp(scores: Tensor) -> Tensor:
     """Over the last axis, which it keeps."""
-    top = scores.detach().max(-1, keepdim=True)
+    top = constant(scores).max(-1, keepdim=True)
     return top + (scores - top).exp().sum(-1, keepdim=True).log()
 
 
 def log_add_exp(first: Tensor, second: Tensor) -> Tensor:
-    top = paddle.maximum(first.detach(), second.detach())
+    top = paddle.maximum(constant(first), constant(second))
     return top + ((first - top).exp() + (second - top).exp()).log()
 
 
@@ -41,7 +42,7 @@ def grid_log_softmax(scores: Tensor, mask: Tensor) -> Tensor:
 def over_window(values: Tensor, width: int, combine: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
     """Combines values[..., i : i + width] for every i, from windows that double in size."""
     total, covered, size = None, 0, 1
-    width = min(width, values.shape[2])
+    width = at_most(width, values.shape[2])
     while size <= width:
         if width & size:
             total = values if total is None else combine(total, _shifted(values, covered))
@@ -54,7 +55,7 @@ def over_window(values: Tensor, width: int, combine: Callable[[Tensor, Tensor], 
 
 def _shifted(values: Tensor, shift: int) -> Tensor:
     beyond = paddle.full([*values.shape[:2], shift], IMPOSSIBLE)
-    return paddle.concat([values[:, :, shift:], beyond], axis=2)
+    return paddle.concat([values, beyond], axis=2)[:, :, shift:]
 
 
 class BiLSTM(nn.Layer):
@@ -82,7 +83,7 @@ class BiLSTM(nn.Layer):
         return self.lstm(inputs, sequence_length=lengths)[0]  # [sequences, tokens, 2 * hidden]
 
     def over_rows(self, rows: Tensor, batch: Batch) -> Tensor:
-        buckets = zip(batch.split(rows), batch.buckets, strict=True)
+        buckets = zip(batch.split(rows), batch.buckets)  # noqa: B905, for tracing
         return join([self(inputs, bucket.lengths) for inputs, bucket in buckets])
 
 

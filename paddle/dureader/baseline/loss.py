@@ -6,8 +6,7 @@ import numpy as np
 import paddle
 from paddle import Tensor
 
-from dureader.baseline.batches import padded
-from dureader.baseline.examples import Target
+from dureader.baseline.examples import Target, padded
 
 
 def cells_of(targets: Sequence[Sequence[Target]], length: int) -> tuple[Tensor, Tensor]:

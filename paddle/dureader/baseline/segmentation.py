@@ -1,49 +1,23 @@
 """Cuts text into words with jieba, and finds tokens again in their text."""
 
-import logging
 import re
-import threading
-import warnings
-from functools import cache
-from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
+from dureader.baseline.dictionary import dictionary_for
 from dureader.data.records import Record, Tokens
-from dureader.files.parallel import hold_while_forking
 
 Range = tuple[int, int]  # of characters; the end is exclusive
 
 # jieba is quadratic in a run without punctuation, so it gets at most 1,000 characters at once.
 _PIECE = re.compile(r".{1,1000}(?:[\s，。！？；,;!?]|\Z)|.{1000}", re.DOTALL)
-_loading = threading.Lock()
-hold_while_forking(_loading)
-
-
-def jieba_tokenizer() -> Any:
-    with _loading:
-        return _load_jieba()
-
-
-@cache
-def _load_jieba() -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about pkg_resources
-        import jieba
-    jieba.setLogLevel(logging.WARNING)
-    # Our own, so that words a program adds to jieba's default one do not change a model's input.
-    # Reading the dictionary is as quick as jieba's cache of it, which it shares through /tmp.
-    tokenizer = jieba.Tokenizer()
-    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
-    tokenizer.initialized = True
-    return tokenizer
 
 
 def segment(text: str) -> Tokens:
     return [
         token
         for piece in _PIECE.findall(text)
-        for token in jieba_tokenizer().cut(piece)
+        for token in dictionary_for(piece).tokenizer.cut(piece)
         if not token.isspace()
     ]
 

@@ -49,7 +49,7 @@ COMMANDS = {
     "mcp": ("dureader_ask.cli.serve", "Offer search and answers to a chat application."),
     "report": ("dureader.cli.report", "Write a page for error analysis."),
     "convert": ("dureader.cli.filters", "Convert between DuReader, SQuAD and MS MARCO forms."),
-    "export": ("dureader.cli.models", "Copy a model into a folder that holds its encoder too."),
+    "export": ("dureader.cli.models", "Write a model as graphs, or with its encoder."),
     "doctor": ("dureader.cli.doctor", "Say what is installed, and whether the card works."),
 }
 

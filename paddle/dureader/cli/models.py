@@ -3,11 +3,10 @@
 from argparse import Namespace
 from pathlib import Path
 
+from dureader.api import exporting
 from dureader.api.options import Options
-from dureader.api.prediction import loaded_networks
 from dureader.cli.options import Parser
 from dureader.cli.printing import say
-from dureader.models.config import refuse_replacing_other_files
 from dureader.models.importers import fluid
 
 _NEW_FOLDER = {"required": True, "type": Path, "help": "the new model folder"}
@@ -27,16 +26,21 @@ def import_fluid(args: Namespace, options: Options) -> None:
 
 
 def declare_export(parser: Parser) -> None:
-    parser.example("--load_dir data/models/best -o offline-model")
+    parser.example("--load_dir data/models/best --format onnx -o exported")
+    graphs = (
+        "write graphs for ONNX Runtime or Paddle Inference (default: weights, with the encoder's)"
+    )
+    parser.add_argument("--format", choices=["onnx", "paddle"], help=graphs)
     moved = {"help": "where the encoder that it names is now (default: as it names it)"}
     model = {"nargs": 1, "required": True, "help": "a model: its folder, or its name"}
     parser.options(
-        ["load_dir", "encoder", "output"], load_dir=model, encoder=moved, output=_NEW_FOLDER
+        ["load_dir", "encoder", "max_a_len", "consensus", "output"],
+        load_dir=model,
+        encoder=moved,
+        output=_NEW_FOLDER,
     )
 
 
 def export(args: Namespace, options: Options) -> None:
-    refuse_replacing_other_files(args.output)
-    with loaded_networks(options.changed(use_gpu=False, precision="float32")) as answerer:
-        answerer.models[0].export(args.output)
+    exporting.export(options, args.output, args.format)
     say(f"{args.output} holds the whole model")

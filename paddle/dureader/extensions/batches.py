@@ -8,7 +8,7 @@ import paddle
 from paddle import Tensor
 
 from dureader.baseline import batches, pipeline
-from dureader.baseline.examples import Target
+from dureader.baseline.examples import Target, padded
 from dureader.extensions.examples import ExtendedExample
 
 
@@ -31,7 +31,7 @@ def make_batch(examples: Sequence[ExtendedExample], buckets: int) -> Batch:
 
 def weighted_loss(start: Tensor, end: Tensor, examples: Sequence[ExtendedExample]) -> Tensor:
     """The targets' losses, averaged by their matches; 0 without a target: [questions]."""
-    matches = batches.padded([example.matches or [0.0] for example in examples], np.float32)
+    matches = padded([example.matches or [0.0] for example in examples], np.float32)
     weights = matches / np.maximum(matches.sum(1, keepdims=True), 1e-9)
     targets = [example.targets or [Target(0, 0, 0)] for example in examples]
     return (pipeline.loss_of(start, end, targets) * paddle.to_tensor(weights)).sum(1)

@@ -5,6 +5,7 @@ import paddle.nn.functional as F
 from paddle import Tensor, nn
 
 from dureader.baseline.layers import masked_softmax
+from dureader.baseline.traceable import constant
 from dureader.data.records import YESNO_LABELS
 from dureader.extensions.batches import Batch
 
@@ -58,7 +59,7 @@ class NoAnswerHead(nn.Layer):
         at_answers = paddle.matmul(chances.unsqueeze(1), grid).squeeze(1)
         # A soft maximum: on a CPU, the gradient of `amax` would take a quarter of a step.
         signs = grid.transpose([0, 2, 1])
-        strongest = (masked_softmax(10 * signs.detach(), mask.unsqueeze(1)) * signs).sum(-1)
+        strongest = (masked_softmax(10 * constant(signs), mask.unsqueeze(1)) * signs).sum(-1)
         # More tokens give more spans, which is no evidence of an answer.
         length = mask.astype("float32").sum(1, keepdim=True).log()
         evidence = paddle.concat([at_answers, strongest, length / 5], axis=1)

@@ -9,8 +9,7 @@ import paddle.nn.functional as F
 from paddle import Tensor
 
 from dureader.baseline import pipeline
-from dureader.baseline.batches import padded
-from dureader.baseline.examples import Target
+from dureader.baseline.examples import Target, padded
 from dureader.baseline.layers import log_sum_exp, masked, masked_softmax
 from dureader.data.records import YESNO_LABELS
 from dureader.extensions.batches import Batch

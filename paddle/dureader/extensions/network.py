@@ -11,6 +11,7 @@ from dureader.baseline import pipeline
 from dureader.baseline.decoding import apply_rank_prior
 from dureader.baseline.layers import log_add_exp, over_window
 from dureader.baseline.network import Network
+from dureader.baseline.traceable import constant
 from dureader.extensions.batches import Batch
 
 
@@ -51,7 +52,7 @@ class WithHeads(nn.Layer):
         selection = None if self.selection is None else self.selection(rows, batch)
         if self.yesno is None and self.no_answer is None:
             return Output(start, end, selection, loss=loss)
-        starts = start.detach() + over_window(end.detach(), self.max_a_len, log_add_exp)
+        starts = constant(start) + over_window(constant(end), self.max_a_len, log_add_exp)
         yesno = None if self.yesno is None else self.yesno(rows, starts, batch)
         answerable = None if self.no_answer is None else self.no_answer(rows, starts, total, batch)
         return Output(start, end, selection, yesno, answerable, loss)

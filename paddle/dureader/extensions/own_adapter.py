@@ -4,7 +4,8 @@ import numpy as np
 import paddle
 from paddle import Tensor, nn
 
-from dureader.baseline.batches import Slot, join, padded
+from dureader.baseline.batches import Slot, join
+from dureader.baseline.examples import padded
 from dureader.baseline.layers import WordVectors
 from dureader.baseline.network import Network
 from dureader.errors import UsageError

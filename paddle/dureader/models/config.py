@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import safetensors
@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "weights.safetensors"
-MODEL_FILES = (CONFIG_FILE, WEIGHTS_FILE, "vocab.json", "tokenizer.json")
+_GRAPHS = [
+    f"{name}.{kind}" for name in ("encoder", "spans") for kind in ("onnx", "json", "pdiparams")
+]
+_GRAPHS += ["encoder.int8.onnx"]
+MODEL_FILES = (CONFIG_FILE, WEIGHTS_FILE, "vocab.json", "tokenizer.json", *_GRAPHS)
 
 
 class Config(Struct, kw_only=True):
@@ -38,6 +42,7 @@ class Config(Struct, kw_only=True):
     calibration: Calibration | None = None
     section_calibration: SectionCalibration | None = None
     yesno_label: str | None = None  # given instead of the head's, which did worse
+    graphs: Literal["", "onnx", "paddle"] = ""  # an exported folder has these, and no weights
 
     @property
     def decoding_prior(self) -> Prior:

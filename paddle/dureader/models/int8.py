@@ -10,12 +10,12 @@ from functools import partial
 from pathlib import Path
 
 from dureader.data.dureader_form import convert
+from dureader.devices.graphs import threads_for_graphs
 from dureader.devices.runtime import on_gpu
 from dureader.errors import DuReaderError, MissingExtra
 from dureader.extensions.encoders import bert_int8
-from dureader.extensions.encoders.bert import BertSizes
 from dureader.extensions.encoders.bert_int8 import Int8Bert, Weights
-from dureader.files.parallel import own_cores
+from dureader.extensions.encoders.windows import BertSizes
 from dureader.files.stored import remove_unused, user_cache
 from dureader.files.writing import whole_file
 from dureader.models.config import WEIGHTS_FILE, Config, read_arrays
@@ -33,7 +33,7 @@ def is_of_use() -> bool:
     if not bert_int8.processor_gains():
         log.info("this processor gains nothing from int8, so the encoder runs in float32")
         return False
-    if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime"))):
+    if not importlib.util.find_spec("onnx"):
         log.warning("the encoder runs in float32: %s", MissingExtra.of("int8", "readers"))
         return False
     return True
@@ -78,8 +78,7 @@ def _merged_weights(folder: Path, config: Config, sizes: BertSizes) -> Weights:
 def cached(digest: str, sizes: BertSizes, weights: Callable[[], Weights]) -> Int8Bert:
     key = repr((_VERSION, digest, sizes, bert_int8.largest_weight()))
     path = user_cache() / "int8" / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.onnx"
-    named = os.environ.get("OMP_NUM_THREADS") or os.environ.get("MKL_NUM_THREADS")
-    threads = int(named or own_cores())
+    threads = threads_for_graphs()
     with suppress(Exception):  # it is missing or damaged; ONNX Runtime's errors share no class
         os.utime(path)
         return Int8Bert(path, threads)

@@ -18,7 +18,7 @@ from dureader.errors import DuReaderError
 from dureader.extensions.network import WithHeads
 from dureader.models.config import WEIGHTS_FILE, Config, read_arrays, write_new_model
 from dureader.models.recipes import Recipe
-from dureader.models.sources import config_of
+from dureader.models.sources import config_of, refuse_exported
 from dureader.models.vectorizer import Vectorizer
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ class Model:
     ) -> "Model":
         """`config` is the stored one with some settings overridden, or with other heads."""
         stored = config_of(folder, config.recipe.network.network if config else None)
+        refuse_exported(folder, stored)
         config = config or stored
         if config.encoder:
             from dureader.models import with_encoder

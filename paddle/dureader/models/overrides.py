@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from dureader.errors import UsageError
 from dureader.models.config import Config
 from dureader.models.recipes import PART_OF, RECIPES, Prior, Recipe
-from dureader.models.sources import config_of
+from dureader.models.sources import config_of, refuse_exported
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,9 @@ def new_recipe(name: str, settings: dict[str, Any]) -> Recipe:
 
 def continued_recipe(folder: Path, name: str, settings: dict[str, Any], resuming: bool) -> Recipe:
     """The settings stored in `folder`, with those that may change."""
-    stored = config_of(folder, settings.get("network")).recipe
+    config = config_of(folder, settings.get("network"))
+    refuse_exported(folder, config)
+    stored = config.recipe
     recipe = _with(stored if name in ("", stored.name) else RECIPES[name], settings, resuming)
     if resuming:
         fixed = [name for name in PART_OF if name not in _FREE_ON_RESUME]
@@ -50,7 +52,9 @@ def continued_recipe(folder: Path, name: str, settings: dict[str, Any], resuming
 def answering_config(folder: Path, settings: dict[str, Any], prior: Prior | None = None) -> Config:
     config = config_of(folder, settings.get("network"))
     recipe = config.recipe.override(**settings)
-    _refuse_changes(folder, config.recipe, recipe, _SHAPING)
+    _refuse_changes(
+        folder, config.recipe, recipe, _SHAPING + (_CHANGE_THE_SCORE if config.graphs else [])
+    )
     if prior == [] and not config.decoding_prior:
         refuse_no_prior(recipe)
     changed = [

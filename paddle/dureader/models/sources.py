@@ -53,6 +53,22 @@ def runs_in_int8(folder: Path, precision: str | None) -> bool:
     return precision == "int8" if precision else folder == PACKAGED / "base"
 
 
+def has_graphs(folder: Path, config: Config) -> bool:
+    """`starter` has a graph beside its weights, for the decoding that it has stored."""
+    if folder == STARTER:
+        stored, asked = read_config(folder).recipe.decoding, config.recipe.decoding
+        return (stored.max_a_len, stored.consensus) == (asked.max_a_len, asked.consensus)
+    return bool(config.graphs)
+
+
+def refuse_exported(folder: Path, config: Config) -> None:
+    if config.graphs:
+        raise UsageError(
+            f"{folder} holds graphs and no weights, so it can only answer, and only alone; "
+            "name the model that it was exported from"
+        )
+
+
 def config_of(folder: Path, network: str | None = None) -> Config:
     """A folder never runs code by itself: the user must name its own `network` again."""
     if is_ready_made(folder):

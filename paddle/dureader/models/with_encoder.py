@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from dureader.data.dureader_form import convert
 from dureader.errors import DuReaderError, UsageError
-from dureader.extensions.encoders.bert import BertSizes
 from dureader.extensions.encoders.subwords import Subwords
 from dureader.extensions.encoders.transformer import ENCODER_SCALE, WindowedEncoder
+from dureader.extensions.encoders.windows import BertSizes
 from dureader.models import int8
 from dureader.models.config import WEIGHTS_FILE, Config, read_arrays
 from dureader.models.importers.encoders import EncoderFiles, fetch_encoder

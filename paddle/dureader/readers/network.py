@@ -9,7 +9,7 @@ import paddle
 import paddle.nn.functional as F
 from paddle import Tensor
 
-from dureader.baseline.batches import padded
+from dureader.baseline.examples import padded
 from dureader.baseline.layers import masked
 from dureader.devices.runtime import default_buckets, on_gpu, paddle_in_use
 from dureader.devices.threads import map_in_threads, parallel_batches

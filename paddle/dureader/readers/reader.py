@@ -14,7 +14,15 @@ from dureader.devices.selection import leave_a_broken_card
 from dureader.errors import DuReaderError
 from dureader.extensions.cleaning import tidy
 from dureader.extensions.language.paragraphs import split_paragraphs
-from dureader.models.sources import STARTER, config_of, is_chat, locate, name_of, runs_in_int8
+from dureader.models.sources import (
+    STARTER,
+    config_of,
+    has_graphs,
+    is_chat,
+    locate,
+    name_of,
+    runs_in_int8,
+)
 from dureader.models.stages import LONGEST_CONTEXT
 from dureader.readers.answers import Answer
 from dureader.readers.protocol import Answerer, answer_all
@@ -35,11 +43,15 @@ class Reader:
         *,
         precision: str | None = None,
     ) -> "Reader":
-        """Opens a model folder or a named reader, by default `starter`, on Paddle's current device.
+        """Opens a model folder or a named reader, by default `starter`.
+
+        `starter` and a folder of ONNX graphs need no Paddle. Others run on its current device.
+
 
         `chat:MODEL` reads with the server at `OPENAI_BASE_URL`, and needs no Paddle.
         A folder with a network of your own needs its class, or its `module:Class`, again.
-        `precision` is that of an encoder on a CPU: `int8`, the default for `base`, or `float32`.
+        `precision` is `int8`, the default for `base`, or `float32`. It is that of an encoder or of
+        an exported BiDAF, on a CPU.
         """
         _expect("folder", folder, str | os.PathLike | None, "a path or a name")
         if is_chat(folder):
@@ -49,6 +61,10 @@ class Reader:
         path = STARTER if folder is None else locate(folder)
         config = config_of(path, name_of(network))
         in_int8 = runs_in_int8(path, precision)
+        if has_graphs(path, config):
+            from dureader.readers.graphs import GraphAnswerer
+
+            return cls(GraphAnswerer(path, config, in_int8=in_int8))
         with paddle_in_use:
             load_paddle()
             leave_a_broken_card()

@@ -5,7 +5,8 @@ from itertools import chain
 from pathlib import Path
 
 from dureader.devices.cluster import Cluster
-from dureader.extensions.encoders.vector_cache import Pair, VectorCache
+from dureader.extensions.encoders.vector_cache import VectorCache
+from dureader.extensions.encoders.windows import Pair
 from dureader.extensions.examples import ExtendedExample
 from dureader.files.progress import progress
 from dureader.models import int8

@@ -7,16 +7,15 @@ The attributes have PaddleNLP's names, which are the names in a model folder.
 import math
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 import numpy as np
 import paddle
 import paddle.nn.functional as F
-from msgspec import Struct
 from paddle import Tensor, nn
 
 from dureader.devices.runtime import on_gpu
 from dureader.errors import DuReaderError
+from dureader.extensions.encoders.windows import BertInput, BertSizes
 
 _ACTIVATIONS = {
     "gelu": F.gelu,
@@ -25,31 +24,6 @@ _ACTIVATIONS = {
     "silu": F.silu,
     "swish": F.silu,
 }
-
-
-class BertSizes(Struct, frozen=True):
-    """The defaults are PaddleNLP's, on which stored models rely."""
-
-    num_hidden_layers: int
-    vocab_size: int = 30522
-    hidden_size: int = 768
-    num_attention_heads: int = 12
-    intermediate_size: int = 3072
-    hidden_act: str = "gelu"
-    hidden_dropout_prob: float = 0.1
-    attention_probs_dropout_prob: float = 0.1
-    max_position_embeddings: int = 512
-    first_position: int = 0
-    type_vocab_size: int = 16  # 0 in DistilBERT
-    layer_norm_eps: float = 1e-12
-    use_task_id: bool = False  # ERNIE 3
-    task_type_vocab_size: int = 3
-    task_id: int = 0
-
-
-class BertInput(NamedTuple):
-    ids: np.ndarray
-    passage_start: int
 
 
 def _unset() -> paddle.ParamAttr:
@@ -96,15 +70,12 @@ class Embeddings(nn.Layer):
             self.task_type_embeddings = table(sizes.task_type_vocab_size, weight_attr=_unset())
         self.layer_norm = nn.LayerNorm(sizes.hidden_size, sizes.layer_norm_eps)
 
-    def forward(self, windows: Sequence[BertInput]) -> Tensor:
-        ids = np.concatenate([window.ids for window in windows]).astype(np.int64)
-        positions = np.concatenate([np.arange(len(window.ids)) for window in windows])
-        in_passage = np.concatenate([np.arange(len(ids)) >= start for ids, start in windows])
-        vectors = self.word_embeddings(paddle.to_tensor(ids))
-        vectors += self.position_embeddings(paddle.to_tensor(positions + self.sizes.first_position))
+    def forward(self, ids: Tensor, positions: Tensor, in_passage: Tensor) -> Tensor:
+        vectors = self.word_embeddings(ids)
+        vectors += self.position_embeddings(positions + self.sizes.first_position)
         if self.sizes.type_vocab_size:
-            types = in_passage.astype(np.int64) * min(self.sizes.type_vocab_size - 1, 1)
-            vectors += self.token_type_embeddings(paddle.to_tensor(types))
+            types = in_passage * min(self.sizes.type_vocab_size - 1, 1)
+            vectors += self.token_type_embeddings(types)
         if self.sizes.use_task_id:
             vectors += self.task_type_embeddings(paddle.to_tensor([self.sizes.task_id]))
         return self.layer_norm(vectors)
@@ -124,14 +95,12 @@ class SelfAttention(nn.Layer):
         """A GPU is slowed by many small calls, and a CPU by padding."""
         scale = 1 / math.sqrt(states.shape[1] // self.heads)
         projected = [self.q_proj(states) * scale, self.k_proj(states), self.v_proj(states)]
-        attend = self._all_at_once if on_gpu() and lengths[1:] else self._one_by_one
+        attend = self._all_at_once if lengths[1:] and on_gpu() else self._one_by_one
         return self.out_proj(attend(projected, lengths))
 
     def _one_by_one(self, projected: list[Tensor], lengths: list[int]) -> Tensor:
         attended = []
-        for query, key, value in zip(
-            *(self._by_window(p, lengths) for p in projected), strict=True
-        ):
+        for query, key, value in zip(*[self._by_window(p, lengths) for p in projected]):  # noqa: B905, for tracing
             weights = F.softmax(paddle.matmul(query, key, transpose_y=True))
             attended.append(paddle.matmul(self.dropout(weights), value).transpose([1, 0, 2]))
         return paddle.concat(attended).flatten(1)
@@ -149,7 +118,7 @@ class SelfAttention(nn.Layer):
 
     def _by_window(self, rows: Tensor, lengths: list[int]) -> list[Tensor]:
         """From [tokens, size] to each window's [heads, tokens, size of a head]."""
-        rows = rows.reshape([rows.shape[0], self.heads, -1])
+        rows = rows.reshape([-1, self.heads, rows.shape[1] // self.heads])
         parts = paddle.split(rows, lengths) if lengths[1:] else [rows]
         return [part.transpose([1, 0, 2]) for part in parts]
 
@@ -195,8 +164,13 @@ class Bert(nn.Layer):
 
     def forward(self, windows: Sequence[BertInput]) -> Tensor:
         """The last hidden states of all windows: [tokens, hidden_size]."""
-        lengths = [len(window.ids) for window in windows]
-        states = self.dropout(self.embeddings(windows))
+        inputs = zip(*(window.arrays().values() for window in windows), strict=True)
+        ids, positions, types = (paddle.to_tensor(np.concatenate(parts)) for parts in inputs)
+        return self.states(ids, positions, types, [len(window.ids) for window in windows])
+
+    def states(self, ids: Tensor, positions: Tensor, types: Tensor, lengths: list[int]) -> Tensor:
+        """The length of a lone window is not looked at."""
+        states = self.dropout(self.embeddings(ids, positions, types))
         for block in self.encoder["layers"]:
             states = block(states, lengths)
         return states

@@ -14,14 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from dureader.extensions.encoders.bert import BertInput, BertSizes
+from dureader.devices.graphs import OnnxGraph, processor_flags
+from dureader.extensions.encoders.windows import BertInput, BertSizes
 
 Weights = dict[str, np.ndarray]  # by the names in `bert.py`, with any adapters merged
 
 
 class Int8Bert:
     def __init__(self, graph: bytes | Path, threads: int) -> None:
-        self.session, self.threads = _session(graph), threads
+        self.graph, self.threads = OnnxGraph(graph), threads
 
     def __call__(self, windows: Sequence[BertInput]) -> np.ndarray:
         """As `Bert.forward`. Each window takes one thread, so its numbers depend on no other's."""
@@ -29,20 +30,13 @@ class Int8Bert:
             return np.concatenate(list(pool.map(self._states, windows)))
 
     def _states(self, window: BertInput) -> np.ndarray:
-        positions = np.arange(len(window.ids), dtype=np.int64)
-        inputs = {
-            "ids": window.ids.astype(np.int64),
-            "positions": positions,
-            "types": (positions >= window.passage_start).astype(np.int64),
-        }
-        return np.asarray(self.session.run(None, inputs)[0])
+        return self.graph(window.arrays())[0]
 
 
 def processor_gains() -> bool:
     """Without these instructions, integers are no faster than floats."""
-    cpuinfo = Path("/proc/cpuinfo")
-    if cpuinfo.exists():
-        return bool({"avx2", "asimddp"} & set(cpuinfo.read_text().split()))
+    if flags := processor_flags():
+        return bool({"avx2", "asimddp"} & flags)
     return platform.machine() == "arm64"  # Apple's
 
 
@@ -52,15 +46,21 @@ def largest_weight() -> int:
     graph = _Graph()
     ones = graph.constant(np.full((64, 64), 127, np.int8))
     product = graph.add("DynamicQuantizeMatMul", "x", ones, graph.constant(np.ones(64, np.float32)))
-    session = _session(graph.serialised({"x": np.float32}, product, rank=2))
-    found = session.run(None, {"x": np.ones((64, 64), np.float32)})[0]
+    session = OnnxGraph(graph.serialised({"x": np.float32}, product, rank=2))
+    found = session({"x": np.ones((64, 64), np.float32)})[0]
     return 127 if np.allclose(found, 64 * 127, rtol=0.01) else 63
 
 
-def converted(sizes: BertSizes, weights: Weights) -> bytes:
+def as_integers(matrices: np.ndarray, largest: int = 127) -> tuple[np.ndarray, np.ndarray]:
+    """Also the scale of each column."""
+    scales = np.maximum(np.abs(matrices).max(-2), 1e-12) / largest
+    return np.rint(matrices / scales[..., None, :]).astype(np.int8), scales.astype(np.float32)
+
+
+def converted(sizes: BertSizes, weights: Weights, largest: int | None = None) -> bytes:
     """It takes the weights out of the dictionary, so that memory never holds all of them twice."""
     graph = _Graph()
-    layers = _Layers(graph, sizes, weights)
+    layers = _Layers(graph, sizes, weights, largest or largest_weight())
     states = layers.embeddings()
     for number in range(sizes.num_hidden_layers):
         states = layers.block(states, f"encoder.layers.{number}")
@@ -68,11 +68,12 @@ def converted(sizes: BertSizes, weights: Weights) -> bytes:
 
 
 class _Layers:
-    def __init__(self, graph: "_Graph", sizes: BertSizes, weights: Weights) -> None:
+    def __init__(self, graph: "_Graph", sizes: BertSizes, weights: Weights, largest: int) -> None:
         self.add = graph.add
         self.constant = graph.constant
         self.sizes = sizes
         self.weights = weights
+        self.largest = largest
 
     def embeddings(self) -> str:
         sizes = self.sizes
@@ -127,14 +128,11 @@ class _Layers:
         """Several names give their outputs side by side."""
         weight = np.concatenate([self.weights.pop(f"{name}.weight") for name in names], axis=1)
         bias = np.concatenate([self.weights.pop(f"{name}.bias") for name in names])
-        scales = np.maximum(np.abs(weight).max(0), 1e-12) / largest_weight()
-        integers = self.constant(np.rint(weight / scales).astype(np.int8))
+        integers, scales = map(self.constant, as_integers(weight, self.largest))
         largest = self.add("ReduceMax", self.add("Abs", inputs), axes=[1])  # [tokens, 1]
         largest = self.add("Add", largest, self.constant(np.array(1e-12, np.float32)))
         even = self.add("Div", inputs, largest)
-        product = self.add(
-            "DynamicQuantizeMatMul", even, integers, self.constant(scales.astype(np.float32))
-        )
+        product = self.add("DynamicQuantizeMatMul", even, integers, scales)
         return self.add("Add", self.add("Mul", product, largest), self.constant(bias))
 
     def _activation(self, inputs: str) -> str:
@@ -189,13 +187,3 @@ class _Graph:
             helper.make_tensor_value_info(output, self.onnx.TensorProto.FLOAT, [None, None])
         )
         return bytes(self.model.SerializeToString())
-
-
-def _session(graph: bytes | Path) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # so it has no threads of its own, which a fork would lose
-    options.log_severity_level = 4
-    source = graph if isinstance(graph, bytes) else str(graph)
-    return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])

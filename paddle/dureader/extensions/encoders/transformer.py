@@ -1,7 +1,6 @@
 """A network on a pretrained encoder, which reads question and passage together, in windows."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import paddle
@@ -9,10 +8,11 @@ from paddle import Tensor
 
 from dureader.devices.runtime import on_gpu
 from dureader.extensions.batches import Batch
-from dureader.extensions.encoders.bert import Bert, BertInput, BertSizes
+from dureader.extensions.encoders.bert import Bert
 from dureader.extensions.encoders.bert_int8 import Int8Bert
 from dureader.extensions.encoders.subwords import Subwords
-from dureader.extensions.encoders.vector_cache import Pair, VectorCache
+from dureader.extensions.encoders.vector_cache import VectorCache
+from dureader.extensions.encoders.windows import BertInput, BertSizes, Pair, inputs_of
 from dureader.extensions.features.networks import feature_rows
 from dureader.extensions.network import Scores
 from dureader.extensions.span_scorer import SpanScorer
@@ -28,8 +28,7 @@ class WindowedEncoder(Bert):
 
     def __init__(self, sizes: BertSizes, subwords: Subwords, window: int, lora_rank: int) -> None:
         super().__init__(sizes, lora_rank)
-        self.window = min(window, sizes.max_position_embeddings - sizes.first_position)
-        self.first_id, self.separator_ids = subwords.first_id, subwords.separator_ids
+        self.window, self.subwords = sizes.window(window), subwords
         self.cache: VectorCache | None = None  # only a frozen one has it
         self.int8: Int8Bert | None = None  # it then computes in place of the layers
         self.with_question = False  # a passage's vectors then come after its question's
@@ -56,20 +55,12 @@ class WindowedEncoder(Bert):
             return np.asarray(self.read([pair]).astype("float32").numpy(), np.float16)
 
     def read(self, pairs: Sequence[Pair]) -> Tensor:
-        inputs, owned, taken = [], [], 0
-        for question, passage in pairs:
-            head = np.concatenate([[self.first_id], question, self.separator_ids])
-            owned += [taken + 1 + np.arange(len(question))] if self.with_question else []
-            for start, stop, low, high in windows(len(passage), self.window - len(head) - 1):
-                ids = np.concatenate([head, passage[start:stop], self.separator_ids[:1]])
-                inputs.append(BertInput(ids, len(head)))
-                owned.append(taken + len(head) + np.arange(low - start, high - start))
-                taken += len(ids)
+        inputs, owned = inputs_of(pairs, self.subwords, self.window, self.with_question)
         if self.int8:
-            return paddle.to_tensor(self.int8(inputs)[np.concatenate(owned)])
+            return paddle.to_tensor(self.int8(inputs)[owned])
         calls = _calls(inputs, _GPU_TOKENS if on_gpu() else _CPU_TOKENS)
         states = paddle.concat([self(call) for call in calls])  # [tokens of all windows, size]
-        return paddle.gather(states, paddle.to_tensor(np.concatenate(owned)))
+        return paddle.gather(states, paddle.to_tensor(owned))
 
 
 def pairs_of(batch: Batch) -> list[Pair]:
@@ -110,27 +101,10 @@ class TransformerNetwork(SpanScorer):
         self.encoder = encoder
 
     def forward(self, batch: Batch) -> Scores:
-        rows = self.dropout(spread(self.encoder.vectors(pairs_of(batch)), batch)) * ENCODER_SCALE
+        return self.score_vectors(spread(self.encoder.vectors(pairs_of(batch)), batch), batch)
+
+    def score_vectors(self, rows: Tensor, batch: Batch) -> Scores:
+        rows = self.dropout(rows) * ENCODER_SCALE
         if batch.features is not None:
             rows = paddle.concat([feature_rows(batch), rows], axis=1)
         return self.score_spans(rows, batch)
-
-
-class Window(NamedTuple):
-    """Reads a passage from `start` up to `stop`, and speaks for it from `low` up to `high`."""
-
-    start: int
-    stop: int
-    low: int
-    high: int
-
-
-def windows(length: int, room: int) -> list[Window]:
-    """Equal windows that overlap by a quarter of `room`. Each token belongs to exactly one."""
-    if length <= room:
-        return [Window(0, length, 0, length)]
-    overlap = room // 4
-    count = -((overlap - length) // (room - overlap))
-    starts = [n * (length - overlap) // count for n in range(count + 1)]
-    bounds = [0, *(start + overlap // 2 for start in starts[1:-1]), length]
-    return [Window(starts[n], starts[n + 1] + overlap, *bounds[n : n + 2]) for n in range(count)]

@@ -13,13 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from dureader.errors import DuReaderError
+from dureader.extensions.encoders.windows import Pair
 from dureader.files.writing import whole_file
 
 log = logging.getLogger(__name__)
 
 _SPARE_BYTES = 1 << 30  # for checkpoints
-
-Pair = tuple[np.ndarray, np.ndarray]  # the ids of a question and of a passage
 
 
 class VectorCache:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dureader.baseline.segmentation import jieba_tokenizer
+from dureader.baseline.dictionary import dictionary_for
 from dureader.data.records import SPLITTER
 
 _MARKS = [
@@ -84,13 +84,15 @@ class Word(NamedTuple):
 def describe(word: str) -> Word:
     if word == SPLITTER or not any(character.isalnum() for character in word):
         return Word(_KINDS.get(word, _OTHER_MARK), TAGS - 2, 0.0)
-    if word[0].isnumeric() and (word[0].isdigit() or _tags().get(word, 7) == _TAGS.index("m")):
+    dictionary = dictionary_for(word[0])
+    tag = _tag_number(dictionary.tags.get(word))
+    if word[0].isnumeric() and (word[0].isdigit() or tag in (_TAGS.index("m"), TAGS - 1)):
         shape = _NUMBER
     else:
         shape = _LATIN if word.isascii() else _OTHER_WORD
-    count = jieba_tokenizer().FREQ.get(word, 0)
+    count = dictionary.counts.get(word, 0)
     rarity = max(1 - math.log1p(count) / 14, 0.05)  # the commonest words reach e ** 13.7
-    return Word(_KINDS.get(word, shape), _tags().get(word, TAGS - 1), rarity)
+    return Word(_KINDS.get(word, shape), tag, rarity)
 
 
 def question_word(question: str) -> tuple[int, int, int]:
@@ -137,12 +139,8 @@ def code_points(text: str) -> np.ndarray:
 
 
 @cache
-def _tags() -> dict[str, int]:
-    """Each word's usual part of speech in jieba's dictionary; its tagger is ten times slower."""
-    with jieba_tokenizer().get_dict_file() as file:
-        fields = file.read().decode().split()  # word, count, tag
-    numbers = {
-        tag: next((n for n, start in enumerate(_TAGS) if tag.startswith(start)), TAGS - 2)
-        for tag in set(fields[2::3])
-    }
-    return dict(zip(fields[::3], map(numbers.__getitem__, fields[2::3]), strict=True))
+def _tag_number(tag: str | None) -> int:
+    """Of a word's usual part of speech in jieba's dictionary; its tagger is ten times slower."""
+    if tag is None:
+        return TAGS - 1
+    return next((n for n, start in enumerate(_TAGS) if tag.startswith(start)), TAGS - 2)

@@ -4,8 +4,6 @@ import re
 from collections import defaultdict
 from typing import Any
 
-import cn2an
-
 from dureader_ask.parsing.office.trees import attribute, is_on, value_of
 
 _DIGITS = "〇一二三四五六七八九"
@@ -77,10 +75,10 @@ class Numbering:
 def written(number: int, style: str) -> str:
     if style == "none":
         return ""
-    if style == "chineseLegalSimplified" and 0 < number < 10_000:
-        return str(cn2an.an2cn(number, "up"))
     if re.match("chinese|japaneseCounting|taiwaneseCounting", style) and 0 < number < 10_000:
-        return str(cn2an.an2cn(number))
+        import cn2an  # it takes a twentieth of a second
+
+        return str(cn2an.an2cn(number, "up" if style == "chineseLegalSimplified" else "low"))
     if style == "ideographDigital":
         return "".join(_DIGITS[int(digit)] for digit in str(number))
     if style == "ideographTraditional" and 0 < number <= 10:

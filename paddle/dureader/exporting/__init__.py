@@ -1,0 +1,1 @@
+"""Turns a model into graphs for ONNX Runtime or Paddle Inference."""
