@@ -20,12 +20,12 @@ _PIECE = 1 << 16  # characters that are parsed at once
 
 def rows_of(name: str, texts: Iterator[str], scratch: Path | None) -> Iterator[dict[str, Any]]:
     """In the form of version 1.1. The columns wait in a temporary file, in `scratch`."""
-    with (
-        tempfile.TemporaryDirectory(dir=scratch) as folder,
-        closing(sqlite3.connect(Path(folder, "cells"))) as database,
-    ):
+    # The file loses its name at once, so not even a kill leaves it behind.
+    with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
+        database = sqlite3.connect(Path(folder, "cells"))
+        database.execute("PRAGMA journal_mode = OFF")
+    with closing(database):
         try:
-            database.execute("PRAGMA journal_mode = OFF")
             database.execute("CREATE TABLE cells (row INTEGER, name, value)")
             database.execute("CREATE UNIQUE INDEX by_row ON cells (row, name)")
             database.executemany("INSERT INTO cells VALUES (?,?,?)", _cells(name, texts))

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from dureader.errors import Unreadable
+from dureader.files.text import LONGEST_LINE
 
 _STATED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)  # Excel's own first line
 _LINES_SAMPLED = 200
@@ -14,6 +15,8 @@ _LINES_SAMPLED = 200
 
 def csv_rows(lines: Iterator[str], delimiter: str | None = None) -> Iterator[tuple[int, list[str]]]:
     """Each row, after the number of its first line. A quote left open raises `Unreadable`."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+    lines = (line for text in lines for line in io.StringIO(text, newline=""))  # CR ends one too
     head, number = list(itertools.islice(lines, _LINES_SAMPLED)), 1
     if head and (stated := _STATED.fullmatch(head[0])):
         head, delimiter, number = head[1:], stated[1], 2

@@ -9,6 +9,16 @@ from typing import Any
 from dureader.errors import DuReaderError, UsageError
 
 LONGEST_LINE = 32_000_000  # characters
+WITH_EURO = "dureader.euro"  # handles errors of GBK: Windows has the byte 80 for €, Python not
+
+
+def _euro(error: Any) -> tuple[str, int]:
+    if error.object[error.start] != 0x80:
+        raise error
+    return "€", error.start + 1
+
+
+codecs.register_error(WITH_EURO, _euro)
 
 
 def streamed_lines(
@@ -17,6 +27,7 @@ def streamed_lines(
     """Of records, which are too many to guess at. Lines end at \\n alone."""
     try:
         codec = codecs.lookup(encoding or json.detect_encoding(stream.peek(4)[:4])).name
+        errors = WITH_EURO if codec.startswith("gb") and errors == "strict" else errors
         text = io.TextIOWrapper(stream, codec, errors, newline="\n")
     except LookupError:
         raise UsageError(f"--encoding: {encoding!r} is not a text encoding") from None

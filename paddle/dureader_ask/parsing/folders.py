@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from dureader_ask.parsing.formats import is_read
+from dureader_ask.parsing.formats import is_read, why_not_read
 from dureader_ask.parsing.limits import MOST_BYTES, check_bytes
 
 # What systems and programs leave in a folder. Nobody misses it.
@@ -53,7 +53,7 @@ def _walk(folder: Path, root: Path, follow_links: bool) -> Iterator[tuple[str, s
         elif entry.is_symlink() and (cause := _fault_of_link(path, root, follow_links)):
             yield str(path), cause
         else:
-            yield str(path), "" if is_read(entry.name) else "not a kind of file that is read"
+            yield str(path), "" if is_read(entry.name) else why_not_read(entry.name)
 
 
 def _fault_of_link(link: Path, root: Path, follow_links: bool) -> str:

@@ -16,6 +16,7 @@ from dureader.errors import DuReaderError, MissingExtra, Unreadable
 from dureader_ask.parsing.blocks import Block
 from dureader_ask.parsing.decoding import decoded
 from dureader_ask.parsing.delimited import read_delimited
+from dureader_ask.parsing.office.converting import Foreign, converted
 from dureader_ask.parsing.office.package import main_part
 from dureader_ask.parsing.plain import parse_text
 from dureader_ask.parsing.sheets.sheet import Sheet, sheet_blocks
@@ -24,11 +25,28 @@ from dureader_ask.parsing.tables import table_blocks
 Parser = Callable[[bytes, list[str]], Iterator[Block]]  # takes the bytes and the notes
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".et")
-_OFFICE = (*WORKBOOKS, ".docx", ".doc", ".wps", ".pptx", ".ppt", ".dps")
-_PICTURES = (".png", ".jpg", ".jpeg")
+# What LibreOffice turns each into, where no parser here can open it.
+_OFFICE = {
+    **dict.fromkeys((*WORKBOOKS, ".ods", ".fods"), "xlsx"),
+    **dict.fromkeys((".docx", ".doc", ".wps", ".rtf", ".odt", ".fodt"), "docx"),
+    **dict.fromkeys((".pptx", ".ppt", ".dps", ".odp", ".fodp"), "pptx"),
+}
+_PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
 _WITH_LINES = (".txt", ".text", ".rst", ".md", ".markdown", ".csv", ".tsv")
 _WITHOUT_LINES = (*_OFFICE, *_PICTURES, ".html", ".htm", ".pdf")
+_UNSUPPORTED = {
+    ".ofd": "OFD is not supported; save it as PDF",
+    **dict.fromkeys((".eml", ".msg", ".mbox"), "e-mail is not supported; save its text and files"),
+    **dict.fromkeys(
+        ".zip .rar .7z .tar .gz .tgz .bz2 .xz".split(), "archives are not supported; unpack it"
+    ),
+}
+_MARKED_UP = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:\{\\rtf|<\?xml.{0,500}?(?:progid=.Word|<w:wordDocument|<office:document\b))",
+    re.DOTALL,
+)
 _COMPOUND, _PACKAGE = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
+_OLDEST_WORD = b"\xdb\xa5"
 _BARE_WORKBOOK = re.compile(rb"\x09[\x00\x02\x04\x08][\x04-\x14]\x00")
 _WEB_ARCHIVE = re.compile(rb"\s*(?:MIME-Version|Content-Type):", re.IGNORECASE)
 _DEEPEST_CHUNK = 5
@@ -42,6 +60,10 @@ _OF_DAMAGE = (
 def is_read(name: str) -> bool:
     """Whether such a file is read when it is found in a folder."""
     return Path(name).suffix.lower() in (*_WITH_LINES, *_WITHOUT_LINES)
+
+
+def why_not_read(name: str) -> str:
+    return _UNSUPPORTED.get(Path(name).suffix.lower(), "not a kind of file that is read")
 
 
 def has_lines(name: str) -> bool:
@@ -81,9 +103,26 @@ def _naming_the_cause(suffix: str) -> Iterator[None]:
 
 
 def _blocks(suffix: str, data: bytes, notes: list[str], depth: int = 0) -> Iterator[Block]:
-    if suffix in _OFFICE:
+    if suffix in _UNSUPPORTED:
+        raise Unreadable(_UNSUPPORTED[suffix])
+    if suffix not in _OFFICE and not _MARKED_UP.match(data):
+        return _PARSERS.get(suffix, _of_text)(data, notes)
+    if depth:
         return _of_office(suffix, data, notes, depth)
-    return _PARSERS.get(suffix, _of_text)(data, notes)
+    own_notes: list[str] = []
+    try:
+        with _naming_the_cause(suffix):
+            blocks = list(_of_office(suffix, data, own_notes, depth))
+    except DuReaderError as error:
+        is_a_fault = error.__cause__ and data.startswith((_COMPOUND, _PACKAGE))
+        if not (isinstance(error, Foreign) or is_a_fault):
+            raise
+        target = _OFFICE.get(suffix, "docx")
+        anew = converted(data, target, str(error))
+        notes += [f"{error}, so LibreOffice read it, and parts may be lost"] if is_a_fault else []
+        return _of_office(f".{target}", anew, notes, depth)
+    notes += own_notes
+    return iter(blocks)
 
 
 def _loaded_at_need(module: str, function: str) -> Parser:
@@ -105,6 +144,8 @@ def _of_markdown(data: bytes, notes: list[str]) -> Iterator[Block]:
 
 
 def _of_office(suffix: str, data: bytes, notes: list[str], depth: int) -> Iterator[Block]:
+    if _MARKED_UP.match(data) or data[30:38] == b"mimetype" or data.startswith(_OLDEST_WORD):
+        raise Foreign("it is RTF, OpenDocument, Word's XML or Word 2")
     if (sheets := _sheets(data, notes)) is not None:
         return sheet_blocks(sheets)
     if data.startswith(_PACKAGE):
@@ -125,16 +166,11 @@ def _of_office(suffix: str, data: bytes, notes: list[str], depth: int) -> Iterat
             return parse_doc(streams, notes)
         if "PowerPoint Document" in streams:
             return parse_ppt(streams, notes)
-        is_locked = "EncryptedPackage" in streams
-        raise Unreadable(
-            "it is locked with a password" if is_locked else f"it is damaged, or no {suffix} file"
-        )
-    if suffix.endswith(("x", "m")):
+        if "EncryptedPackage" in streams:
+            raise Unreadable("it is locked with a password")
+        raise Foreign(f"it is damaged, or no {suffix} file")
+    if suffix.endswith(("x", "m", "odt", "ods", "odp")):
         raise Unreadable(f"it is damaged, or no {suffix} file")
-    if data.startswith(b"{\\rtf") or b"<?mso-application" in data[:500]:
-        raise Unreadable(
-            f"it is really RTF or Word's XML, under the name {suffix}; save it as DOCX"
-        )
     if _WEB_ARCHIVE.match(data) or decoded(data).lstrip().startswith("<"):
         return _of_html(data, notes)
     return _blocks(".csv" if suffix in WORKBOOKS else ".txt", data, notes)

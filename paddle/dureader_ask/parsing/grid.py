@@ -1,5 +1,6 @@
 """A table of any format, as a person sees it: a grid, before anything is known of its header."""
 
+from bisect import bisect
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -35,6 +36,15 @@ def distinct(row: Row) -> list[GridCell]:
 
 def row_of(cells: Iterable[GridCell]) -> Row:
     return {column: cell for column, cell in enumerate(cells) if cell.text}
+
+
+def without_columns(grid: Grid, hidden: Iterable[int]) -> Grid:
+    """They leave no gap, which would part the table."""
+    gone = set(hidden)
+    order = sorted(gone)
+    return [
+        {c - bisect(order, c): cell for c, cell in row.items() if c not in gone} for row in grid
+    ]
 
 
 def laid_out(rows: list[list[tuple[GridCell, int, int]]]) -> Grid:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from dureader_ask.parsing.grid import Grid, GridCell, Row, distinct
@@ -25,8 +25,6 @@ _PERIOD = re.compile(r"(?:19|20)\d\d\s?年.*|\d{1,2}\s?(?:月份?|季度)")
 _DATE = re.compile(r"(?:\d{2,4}[-/.年])?\d\d?[-/月]\d\d?日?|\d{4}[-/.]\d\d?(?:\.\d\d?)?|\d\d?日")
 _CLOCK = re.compile(r"\d\d?[:：]\d\d(?:\s?[-~～–至]\s?\d\d?[:：]\d\d)?")
 _MEASURE = re.compile(r"\d[\d.~-]*\s?[^\W\d]{1,4}")
-_TIMES = (_YEAR, _DATE)
-_ANY_SCALE = (*_TIMES, _PERIOD, _CLOCK, _MEASURE)
 _NO_AMOUNT = re.compile(
     r"[面另电]议|[未暂]定|待.{1,2}|免.?|暂?无|不.{1,2}|电询|[详参]?见.*|[按据]实.*|赠送|[-—–/×√]+|N/?A"
 )
@@ -56,8 +54,7 @@ def is_name(cell: GridCell) -> bool:
 
 def form_fields(grid: Grid, number: int) -> list[tuple[GridCell | None, GridCell]]:
     """Names and values, if they take turns in the row, as in `姓名 | 江平 | 电话 | 123`."""
-    cells = distinct(grid[number])
-    first = min(grid[number])
+    cells, first = distinct(grid[number]), min(grid[number])
     around = [*grid[max(number - 1, 0) : number], *grid[number + 1 : number + 2]]
     names_a_group = len(cells) > 3 or any(row.get(first) is cells[0] for row in around)
     # Of an odd number, the first names a group of fields, or the last has no value.
@@ -81,7 +78,7 @@ def form_fields(grid: Grid, number: int) -> list[tuple[GridCell | None, GridCell
             max(len(values) // 2, has_no_blank and not looks_like_a_header) * has_names_below
         )
         if sum(map(is_name, values)) <= by_chance:
-            alone = [(None, cell) for cell in cells if cell not in pairs]
+            alone = [(None, cell) for cell in (*cells[:before], *cells[len(cells) - after :])]
             return [*alone[:before], *zip(labels, values, strict=True), *alone[before:]]
     return []
 
@@ -92,80 +89,76 @@ def _are_codes(labels: list[GridCell], values: list[GridCell]) -> bool:
     return len(labels) > 1 and is_name(labels[0]) and codes == values
 
 
-def header_height(grid: Grid, number: int, is_at_a_start: bool) -> int:
-    """How many rows, from this one on, name the columns. In the midst of data, few rows do."""
-    row = grid[number]
-    cells = distinct(row)
-    scale = _scale(grid, number, _ANY_SCALE if is_at_a_start else _TIMES)
+def header_height(grid: Grid, number: int, is_at_a_start: bool, before: Sequence[Row]) -> int:
+    """How many rows, from this one on, name the columns. `before` is the header so far."""
+    cells, scale = distinct(grid[number]), _scale(grid, number)
     if number + 1 == len(grid) or not all(_may_name(cell) or cell in scale for cell in cells):
         return 0
-    names = sum(map(is_name, cells)) / len(cells)
     if all(cell.is_marked for cell in cells[1:] or cells):
         is_header = True
     elif is_at_a_start:
-        is_header = not (form_fields(grid, number) or _has_a_better_below(grid, number)) and (
-            names >= 0.5
+        is_header = not _is_of_a_form(grid, number) and (
+            2 * sum(map(is_name, cells)) >= len(cells)
             or bool(scale)
             or names_amounts(grid, number)
             or _is_unlike_the_rest(grid, number)
         )
     else:
-        above = grid[number - 1]
-        ending = [row[column] for column in row if column in above and _is_amount(above[column])]
-        ends_amounts = bool(ending) and not any(_NO_AMOUNT.fullmatch(cell.text) for cell in ending)
-        is_unlike_above = ends_amounts or len(cells) != len(distinct(above))
-        is_header = (
-            len(cells) > 2 and names >= 0.6 and is_unlike_above and not form_fields(grid, number)
-        ) or is_a_new_header(grid, number) is True
+        is_header = _heads_again(grid, number, [cell for row in before for cell in row.values()])
     height = int(is_header)
     while 0 < height < _MOST_LEVELS and _is_next_level(grid, number + height):
         height += 1
     return height
 
 
-def is_a_new_header(grid: Grid, number: int) -> bool | None:
-    """Of a row in the midst of data. None if it has words above all the amounts, but they may be
-    values as well as names."""
-    row = grid[number]
-    if any(_is_amount(cell) and not _DATE.fullmatch(cell.text) for cell in row.values()):
+def _heads_again(grid: Grid, number: int, names: list[GridCell]) -> bool:
+    """In the midst of data, a header has the first one's words or looks, or a break before it."""
+    above, row, below = grid[number - 1 : number + 2]
+    cells, words = distinct(row), {cell.text for cell in names}
+    if len(cells) < 2 or not set(cells).isdisjoint(above.values()):  # inside a merged cell's span
         return False
-    over = [row[column] for column in row if _has_amounts_below(grid, number, column)]
-    if _scale(grid, number, _TIMES) and not form_fields(grid, number):
-        return True
-    if not over or any(_is_amount(cell) or _NO_AMOUNT.fullmatch(cell.text) for cell in over):
-        return False
-    if (
-        not all(map(_may_name, row.values()))
-        or len(set(over)) < len(over)
-        or len(distinct(row)) < 2
-    ):
-        return False
-    stands_out = all(cell.is_bold for cell in row.values()) and not all(
-        cell.is_bold for cell in grid[number + 1].values()
+    shared = sum(cell.text in words for cell in cells)
+    has_its_words = cells[0].text in words or 2 * shared >= len(cells)
+    has_its_looks = all(c.is_bold for c in (*cells, *names)) and not all(
+        cell.is_bold for cell in below.values()
     )
-    names = sum(map(is_name, distinct(row)))
-    if stands_out or (all(map(is_name, over)) and names > 1):
-        return True
-    return None if len(over) > 1 or all(map(is_name, over)) else False
+    # A line of a form, or another table's last row, has cells that lie across this one's.
+    pairs = {(above[column], row[column]) for column in row if column in above}
+    is_broken = len(pairs) > len(dict(pairs))
+    return has_its_words or has_its_looks or (is_broken and (_is_of_names(row) or shared > 0))
 
 
-def _scale(grid: Grid, number: int, kinds: Sequence[re.Pattern[str]]) -> list[GridCell]:
+def may_be_a_header(grid: Grid, number: int) -> bool:
+    """Of a row that is taken for data: it has words above the amounts, which may be their names."""
+    row = grid[number]
+    if len(distinct(row)) < 2 or not all(map(_may_name, row.values())):
+        return False
+    over = list(_over_amounts(grid, number))
+    if not over or len(set(over)) < len(over) or any(_NO_AMOUNT.fullmatch(c.text) for c in over):
+        return False
+    return len(over) > 1 or is_name(over[0])
+
+
+def _scale(grid: Grid, number: int) -> set[GridCell]:
     """Years, dates or the like that head columns: several, with others above and below them."""
     row = grid[number]
     around = [other for other in grid[max(number - 1, 0) : number + 3] if other is not row]
-    for kind in kinds:
-        cells = [cell for cell in distinct(row) if kind.fullmatch(cell.text)]
+    for kind in (_YEAR, _DATE, _PERIOD, _CLOCK, _MEASURE):
+        cells = {cell for cell in row.values() if kind.fullmatch(cell.text)}
         near = [other[column] for other in around for column in other if row.get(column) in cells]
         alike = sum(bool(kind.fullmatch(cell.text)) for cell in near)
         by_chance = kind is _YEAR and 2 * alike < len(near)  # an amount may look like a year
         if len(cells) > 1 and (not alike or by_chance):
             return cells
-    return []
+    return set()
 
 
-def _has_a_better_below(grid: Grid, number: int) -> bool:
+def _is_of_a_form(grid: Grid, number: int) -> bool:
     """Lines of names and values in turn, such as those of two parties, may stand above a table."""
     cells = distinct(grid[number])
+    ends_blank = max(grid[number + 1], default=0) > max(grid[number])
+    if form_fields(grid, number) or (ends_blank and len(form_fields(grid, number + 1)) > 1):
+        return True
     if len(cells) % 2 or any(map(is_name, cells[1::2])):
         return False
     for lower in range(number + 1, min(number + _ROWS_COMPARED, len(grid))):
@@ -178,14 +171,15 @@ def _has_a_better_below(grid: Grid, number: int) -> bool:
 def column_names(header: Grid) -> dict[int, list[GridCell]]:
     """Each column's names, from the top level down."""
     names: dict[int, list[GridCell]] = {}
+    lefts: dict[int, int] = {}  # of each level, the last column so far that has a cell
     for column in sorted({column for row in header for column in row}):
         levels = []
         for level, row in enumerate(header):
-            cell = row.get(column)
-            if cell is None and any(column in lower for lower in header[level + 1 :]):
+            if cell := row.get(column):
+                lefts[level] = column
+            elif any(column in lower for lower in header[level + 1 :]):
                 # Where cells cannot merge, as in CSV, a name stands over the first of its columns.
-                left = max((other for other in row if other < column), default=None)
-                cell = row[left] if left is not None and left in header[-1] else None
+                cell = row[lefts[level]] if lefts.get(level) in header[-1] else None
             levels += [cell] if cell else []
         names[column] = list(dict.fromkeys(levels))
     return names
@@ -207,36 +201,33 @@ def _is_of_names(row: Row) -> bool:
     return is_mostly and not any(map(_is_amount, cells))
 
 
-def _column_below(grid: Grid, number: int, column: int) -> list[GridCell]:
-    """Down to the next header. One just below may be a lower level of this one."""
+def _columns_below(grid: Grid, number: int) -> list[tuple[GridCell, list[GridCell]]]:
+    """Of each cell, down to the next header. One just below may be a lower level of this one."""
     first, *rest = grid[number + 1 : number + 1 + _ROWS_COMPARED] or [{}]
     rows = [first, *takewhile(lambda row: not _is_of_names(row), rest)]
     return [
-        row[column]
-        for row in rows
-        if row.get(column, grid[number][column]) is not grid[number][column]
+        (cell, [row[column] for row in rows if row.get(column, cell) is not cell])
+        for column, cell in grid[number].items()
     ]
 
 
 def names_amounts(grid: Grid, number: int) -> bool:
     """Whether a word of the row stands above amounts of one unit."""
-    return any(
-        not (_is_amount(cell) or _NO_AMOUNT.fullmatch(cell.text))
-        and _has_amounts_below(grid, number, column)
-        for column, cell in grid[number].items()
-    )
+    over = _over_amounts(grid, number)
+    return any(not (_is_amount(cell) or _NO_AMOUNT.fullmatch(cell.text)) for cell in over)
 
 
-def _has_amounts_below(grid: Grid, number: int, column: int) -> bool:
-    below = _column_below(grid, number, column)
-    units = Counter(re.sub(r"[\d\W]", "", other.text) for other in below if _is_amount(other))
-    return max(units.values(), default=0) >= max(0.7 * len(below), 2)
+def _over_amounts(grid: Grid, number: int) -> Iterator[GridCell]:
+    for cell, below in _columns_below(grid, number):
+        units = Counter(re.sub(r"[\d\W]", "", other.text) for other in below if _is_amount(other))
+        if max(units.values(), default=0) >= max(0.7 * len(below), 2):
+            yield cell
 
 
 def _is_unlike_the_rest(grid: Grid, number: int) -> bool:
     """A header of words alone is shorter than the rows under it; or the table is wide."""
     row = grid[number]
-    lengths = [len(cell.text) for column in row for cell in _column_below(grid, number, column)]
+    lengths = [len(cell.text) for _, below in _columns_below(grid, number) for cell in below]
     own_length = sum(len(cell.text) for cell in row.values()) / len(row)
     return bool(lengths) and (
         len(distinct(row)) > 2 or sum(lengths) / len(lengths) > 2 * own_length

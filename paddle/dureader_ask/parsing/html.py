@@ -8,10 +8,13 @@ from typing import Any
 import lxml.etree
 import lxml.html
 
+from dureader.errors import Unreadable
 from dureader_ask.parsing.blocks import Block, Piece, cleaned, joined, stripped, text_of
-from dureader_ask.parsing.grid import GridCell, laid_out
+from dureader_ask.parsing.grid import GridCell, laid_out, without_columns
+from dureader_ask.parsing.limits import check_cells
+from dureader_ask.parsing.notes import PICTURES
 from dureader_ask.parsing.plain import classified
-from dureader_ask.parsing.style_sheets import Looks, looks_of
+from dureader_ask.parsing.style_sheets import Looks
 from dureader_ask.parsing.tables import table_blocks
 from dureader_ask.parsing.word.numbers import written
 
@@ -32,7 +35,10 @@ _LIST_TYPES = {  # an attribute's or a style's value, and Word's name for it
 }
 _LONGEST_CELL = 1000  # characters; a table with a longer one only lays the page out
 _MOST_SPANNED = 1000
+_CELL = re.compile(r"<t[dh]\b", re.IGNORECASE)
+_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 
+Steps = Iterator[Any]  # blocks, and further steps to take in their place
 Place = Callable[[str], list[Piece]]  # gives a text its place in the file
 
 
@@ -42,13 +48,17 @@ def parse_html(text: str, notes: list[str]) -> Iterator[Block]:
 
 
 def html_blocks(text: str, place: Place, notes: list[str]) -> Iterator[Block]:
+    check_cells(len(_CELL.findall(text)))
+    text = _END.sub("", text)  # a browser reads on after them
     parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
     root = lxml.etree.fromstring(text.encode(), parser) if text.strip() else None
     if root is None:
         return
+    if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
+        raise Unreadable("its tags are nested too deeply")
     if title := " ".join((root.findtext("head/title") or "").split()):
         yield Block("heading", place(title))
-    yield from _Flow(place, notes, looks_of(root)).whole(root)
+    yield from _Flow(place, notes, Looks(root)).whole(root)
 
 
 class _Flow:
@@ -60,23 +70,39 @@ class _Flow:
         self.marker: str | None = None  # the number of the list item that is open
 
     def whole(self, element: Any) -> Iterator[Block]:
-        yield from self._inside(element)
-        yield from self._ended()
+        """Without recursion, since tags that are never closed nest deeply."""
+        opened: list[Steps] = [self._ended(), self._inside(element)]
+        while opened:
+            step = next(opened[-1], None)
+            if step is None:
+                opened.pop()
+            elif isinstance(step, Block):
+                yield step
+            else:
+                opened.append(step)
 
-    def _inside(self, element: Any) -> Iterator[Block]:
-        self._add(element.text)
+    def _inside(self, element: Any) -> Steps:
+        self._add_own(element, element.text)
         numbers = _numbers(element, self.looks) if element.tag == "ol" else {}
         for child in element:
             if self._is_shown(child):
-                yield from self._element(child, numbers.get(child, ""))
-            self._add(child.tail)
+                yield self._element(child, numbers.get(child, ""))
+            self._add_own(element, child.tail)
 
-    def _element(self, element: Any, number: str) -> Iterator[Block]:
+    def _add_own(self, element: Any, text: str | None) -> None:
+        if text and text.strip() and self.looks.hides_text_of(element):
+            self.notes.append("hidden text is not read")
+        else:
+            self._add(text)
+
+    def _element(self, element: Any, number: str) -> Steps:
         tag = element.tag
         if tag == "sup" and re.match(r"[-−+]?\w", element.text_content()):
             self.pieces.append(Piece("^"))
+        if tag == "img":
+            self.notes.append(PICTURES)
         if tag in ("input", "select"):
-            self._add(_value_of(element))
+            self._add_own(element, _value_of(element))
             return
         if tag not in (*_BLOCKS, *_HEADINGS, "pre"):
             yield from self._inside(element)
@@ -87,6 +113,10 @@ class _Flow:
         elif tag == "pre":
             for part in [part for part in element.iterdescendants() if not self._is_shown(part)]:
                 part.drop_tree()
+            for part in filter(self.looks.hides_text_of, element.iter("*")):
+                part.text = None
+                for inner in part:
+                    inner.tail = None
             for line_break in element.iter("br"):
                 line_break.text = "\n"
             lines = element.text_content().strip("\n").split("\n")
@@ -95,18 +125,29 @@ class _Flow:
             yield from self._table(element)
         else:
             self.marker = number if tag == "li" else self.marker
-            yield from self.whole(element)
+            yield from self._inside(element)
+            yield from self._ended()
             self.marker = None if tag == "li" else self.marker
 
     def _table(self, table: Any) -> Iterator[Block]:
-        for caption in table.findall("caption"):
+        for caption in filter(self._is_shown, table.findall("caption")):
             yield Block("paragraph", self._in_one_line(caption))
         rows = [
             [self._cell(cell) for cell in row.xpath("td|th") if self._is_shown(cell)]
             for row in _rows(table)
-            if self._is_shown(row)
+            if self._is_shown(row.getparent()) and self._is_shown(row)
         ]
-        yield from table_blocks(laid_out(rows))
+        columns = [
+            c
+            for c in table.xpath("col|colgroup/col")
+            for _ in range(min(_integer(c.get("span"), 1), _MOST_SPANNED))
+        ]
+        collapsed = [n for n, column in enumerate(columns) if self.looks.hides_text_of(column)]
+        grid = laid_out(rows)
+        if collapsed:
+            self.notes.append("a hidden column of a table is not read")
+            grid = without_columns(grid, collapsed)
+        yield from table_blocks(grid)
 
     def _cell(self, cell: Any) -> tuple[GridCell, int, int]:
         is_marked = cell.tag == "th" or cell.getparent().getparent().tag == "thead"

@@ -23,7 +23,7 @@ def check_pages(count: int) -> None:
         raise Unreadable(f"it has more than {MOST_PAGES:,} pages; split it")
 
 
-def check_pixels(count: int) -> None:
+def check_pixels(count: float) -> None:
     if count > MOST_PIXELS:
         raise Unreadable(
             f"it has a picture of more than {MOST_PIXELS // 10**6} million pixels; shrink it"

@@ -11,6 +11,8 @@ from dureader.errors import Unreadable
 from dureader_ask.parsing.blocks import Block, Piece, cleaned, joined, stripped, text_of
 from dureader_ask.parsing.grid import Grid, GridCell, row_of
 from dureader_ask.parsing.html import html_blocks
+from dureader_ask.parsing.limits import MOST_CELLS, check_cells
+from dureader_ask.parsing.notes import PICTURES
 from dureader_ask.parsing.plain import paragraphs
 from dureader_ask.parsing.tables import table_blocks
 
@@ -25,7 +27,8 @@ _FRONT_MATTER = re.compile(
 )
 _TITLE = re.compile(r"""^title *[:=] *["']?(.+?)["']? *$""", re.MULTILINE)
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
-_MAY_HIDE = re.compile(r"^<(?:s|del|strike)\b|\s(?:style|hidden)\b", re.IGNORECASE)
+_OPENING = re.compile(r"<([a-z]\w*)[^<>]*>")
+_MAY_HIDE = re.compile(r"^<(?:s|del|strike)\b|\s(?:style|hidden|color)\b", re.IGNORECASE)
 _HTML_TAGS = tags | {"details", "summary", "picture", "main"}
 _STRUCTURE = {
     *"blockquote center dd details div dl dt li ol p table tbody td th thead tr ul".split()
@@ -38,6 +41,8 @@ _LINES_AT_ONCE = 2000  # the parser holds many objects for each
 
 def parse_markdown(text: str, notes: list[str]) -> Iterator[Block]:
     first = 0
+    if text.count("|") > MOST_CELLS // 2:
+        check_cells(sum(row.strip(" |").count("|") + 1 for row in text.split("\n") if "|" in row))
     if front := _FRONT_MATTER.match(text):
         first = front[0].count("\n") + (not front[0].endswith("\n"))
         if title := _TITLE.search(front[0]):
@@ -136,6 +141,7 @@ class _Parser:
                 pieces = self._address(addresses.pop(), text_of(lines[-1]))
             elif token.type == "image":
                 self._found(str(token.attrs["src"]))
+                self.notes.append(PICTURES)
             lines[-1] += [] if struck or unseen else pieces
         return [[] if _CONTAINER.fullmatch(text_of(line)) else stripped(line) for line in lines]
 
@@ -175,13 +181,20 @@ class _Parser:
         return pieces
 
     def _html(self, source: str) -> Iterator[Block]:
-        """A table goes on to its closing tag, though an empty line would end a block of HTML."""
+        """A table, and what is hidden, go on to their closing tags, though an empty line would
+        end a block of HTML."""
         self.html_end = self.line + source.rstrip("\n").count("\n") + 1
-        if source.count("<table") > source.count("</table"):
-            later = range(self.html_end, len(self.lines))
-            if (last := next((n for n in later if "</table" in self.lines[n]), None)) is not None:
-                source += "\n".join(["", *self.lines[self.html_end : last + 1]])
-                self.html_end = last + 1
+        unclosed = {name for name in set(_OPENING.findall(source)) if _depth(name, source) > 0}
+        opened = (tag for tag in _OPENING.finditer(source) if tag[1] in unclosed)
+        if tag := next((t for t in opened if t[1] == "table" or self._takes_text_away(t[0])), None):
+            depth = _depth(tag[1], source)
+            for last in range(self.html_end, len(self.lines)):
+                if (depth := depth + _depth(tag[1], self.lines[last])) <= 0 or (
+                    tag[1] == "div" and last + 1 == len(self.lines)
+                ):
+                    source += "\n".join(["", *self.lines[self.html_end : last + 1]])
+                    self.html_end = last + 1
+                    break
         escaped = _TAG.sub(
             lambda t: t[0] if _is_markup(t, source, _STRUCTURE) else f"&lt;{t[0][1:]}", source
         )
@@ -212,6 +225,10 @@ def _inline_tokens(source: str, links: dict[str, object]) -> list[Token]:
     for line in source.split("\n"):
         tokens += [Token("softbreak", "", 0), Token("text", "", 0, content=line.strip())]
     return tokens[1:]
+
+
+def _depth(name: str, source: str) -> int:
+    return len(re.findall(rf"<{name}\b", source)) - source.count(f"</{name}>")
 
 
 def _is_markup(tag: re.Match[str], source: str, unclosed: Container[str] = ()) -> bool:

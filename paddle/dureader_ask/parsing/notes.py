@@ -2,6 +2,7 @@
 
 import re
 
+PICTURES = "its pictures are not read"
 _UNSEEN = re.compile(r"\b(?:hidden|hides|speaker notes|crop box|beside slide)\b")
 _NO_TEXT = ("empty", "it holds the questions")
 

@@ -1,8 +1,9 @@
 """From a grid to blocks. A row reads as `城市：上海；住宿费：590元`, and knows its title."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from dureader_ask.parsing import headers
 from dureader_ask.parsing.blocks import Block, joined, row_block
@@ -32,6 +33,7 @@ class _Table:
         self.grid = grid
         self.titles: list[GridCell] = []
         self.group: list[GridCell] = []  # a line inside the table, such as `流动资产：`
+        self.header: Grid = []
         self.names: dict[int, list[GridCell]] = {}
         self.unshown: dict[GridCell, None] = {}  # names that no row has had a value for
         self.width = 0  # of the part that repeats, where the header does
@@ -52,12 +54,11 @@ class _Table:
                 banners += new
                 yield from _paragraphs(new)
             elif row:
-                height = headers.header_height(
-                    grid, number, is_at_a_start and not self._fits(number)
-                )
+                starts = is_at_a_start and not self._fits(number)
+                height = headers.header_height(grid, number, starts, self.header)
                 if height:
                     yield from self._take_header(number, height)
-                elif self.names and headers.is_a_new_header(grid, number) is None:
+                elif self.names and headers.may_be_a_header(grid, number):
                     self.is_in_doubt = True
                 self._take_banners(banners, starts_a_table=bool(height) or not self.names)
                 if not height:
@@ -82,7 +83,7 @@ class _Table:
         is_like_a_header = 2 * sum(map(headers.is_name, cells)) > len(cells)
         is_like_a_header = is_like_a_header or (
             headers.names_amounts(self.grid, number)
-            and (not self.grid[number - 1] or headers.is_a_new_header(self.grid, number) is True)
+            and (not self.grid[number - 1] or headers.may_be_a_header(self.grid, number))
         )
         return (
             row.keys() <= self.names.keys()
@@ -91,7 +92,8 @@ class _Table:
         )
 
     def _take_header(self, number: int, height: int) -> Iterator[Block]:
-        names = headers.column_names(self.grid[number : number + height])
+        self.header = self.grid[number : number + height]
+        names = headers.column_names(self.header)
         if list(map(_name, names.values())) != list(map(_name, self.names.values())):
             yield from _paragraphs(list(self.unshown))
         self.names, self.width, self.is_in_doubt = names, _repeating_width(names), False
@@ -120,9 +122,8 @@ class _Table:
             yield from _asked_and_answered(fields, *(row[column] for column in self.faq))
         elif self.width:
             first = min(self.names)
-            for part in sorted({(column - first) // self.width for column in row}):
-                folded = {c: cell for c, cell in row.items() if (c - first) // self.width == part}
-                yield _row(self._named(folded), title)
+            for _, columns in groupby(sorted(row), lambda column: (column - first) // self.width):
+                yield _row(self._named({column: row[column] for column in columns}), title)
         else:
             yield _row(fields, title)
 
@@ -130,8 +131,8 @@ class _Table:
         """A form may go on below a table. A value then lies across the table's columns."""
         row = self.grid[number]
         cells = distinct(row)
-        values = [value for name, value in headers.form_fields(self.grid, number) if name]
-        values += cells[1:] if len(cells) == 2 and len(self.names) > 2 else []
+        values = {value for name, value in headers.form_fields(self.grid, number) if name}
+        values.update(cells[1:] if len(cells) == 2 and len(self.names) > 2 else [])
         return any(
             row[left] is row[right]
             and row[left] in values
@@ -213,11 +214,11 @@ def _asked_and_answered(
 
 def _repeating_width(names: dict[int, list[GridCell]]) -> int:
     """A long table is often folded, so that the same columns stand twice or more in a row."""
-    columns = list(names)
+    columns, texts = list(names), {column: _name(levels) for column, levels in names.items()}
     for width in range(2, len(columns) // 2 + 1):
         if len(columns) % width == 0 and columns[-1] - columns[0] == len(columns) - 1:
-            pairs = [(names[column], names[column + width]) for column in columns[:-width]]
-            repeats = sum(a != b and _name(a) == _name(b) for a, b in pairs)
+            pairs = [(column, column + width) for column in columns[:-width]]
+            repeats = sum(texts[a] == texts[b] and names[a] != names[b] for a, b in pairs)
             if repeats >= 0.75 * len(pairs):
                 return width
     return 0
@@ -234,5 +235,9 @@ def _side_by_side(grid: Grid) -> list[Grid]:
                 edges.append(number)
     if len(edges) == 1:
         return [grid]
-    parts = [set(columns[low:high]) for low, high in pairwise([*edges, len(columns)])]
-    return [[{c: cell for c, cell in row.items() if c in part} for row in grid] for part in parts]
+    starts = [columns[edge] for edge in edges]
+    parts: list[Grid] = [[{} for _ in grid] for _ in starts]
+    for number, row in enumerate(grid):
+        for column, cell in row.items():
+            parts[bisect(starts, column) - 1][number][column] = cell
+    return parts

@@ -26,15 +26,16 @@ from dureader.files.stored import remove_unused, user_cache
 from dureader.files.streams import STDIN
 from dureader_ask.parsing.folders import find_files, labels_of, read_bytes
 from dureader_ask.parsing.formats import is_read, parse
-from dureader_ask.parsing.pdf.scans import keep_scans
+from dureader_ask.parsing.office.converting import libreoffice
 from dureader_ask.parsing.sections import Section, sections_of
+from dureader_ask.retrieval.erasing import erase_deleted
 from dureader_ask.retrieval.index import FAULTS, Entry, Index, is_damage
 
 T = TypeVar("T")
 
 log = logging.getLogger("dureader.ask")
 
-_LAYOUT = 6  # raise it when parsing, sections or terms change, and indexes are built anew
+_LAYOUT = 7  # raise it when parsing, sections or terms change, and indexes are built anew
 _SETTLING_SECONDS = 2  # a file's times can be that coarse, so a newer one may change unseen
 _COMMIT_SECONDS = 5
 _RETRY_SECONDS = 60
@@ -66,6 +67,7 @@ class IndexedFiles:
         self.names: dict[str, str] = {}  # from a readable file's full path to its name as given
         self.skipped: dict[str, str] = {}  # from a full path to why it, or a part, is not read
         self.has_ocr = importlib.util.find_spec("rapidocr") is not None
+        self.has_libreoffice = libreoffice() is not None
         self.warns = True  # of each file that is skipped, once
         self.retry_at: dict[tuple[str, str], float] = {}  # by a path and its stamp
         self.piped = {  # it can be read only once
@@ -182,7 +184,7 @@ class IndexedFiles:
         index.commit(is_last=True)
         now = {entries[path].digest for path in found}
         if self.outdated or before - now:  # the first use, or a change
-            keep_scans(now, before - now)
+            erase_deleted(self.database, now)
         skipped = {
             path: note for path, cause in causes.items() if (note := cause or entries[path].note)
         }
@@ -205,7 +207,7 @@ class IndexedFiles:
         except OSError:
             return "gone"
         times = status.st_mtime_ns, status.st_ctime_ns
-        return f"{status.st_ino} {status.st_size} {times} {self.has_ocr}"
+        return f"{status.st_ino} {status.st_size} {times} {self.has_ocr} {self.has_libreoffice}"
 
     def _read(self, index: Index, path: str, known: Entry | None, bar: tqdm) -> Entry:
         stamp, notes = self._stamp(path), list[str]()

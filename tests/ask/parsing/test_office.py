@@ -251,7 +251,8 @@ def test_real_files_are_read(shared):
         assert (found[-1].blocks[0].page is None) == (path.suffix in (".docx", ".html"))
 
 
-def test_a_file_that_cannot_be_read_is_named_with_its_cause():
+def test_a_file_that_cannot_be_read_is_named_with_its_cause(monkeypatch):
+    monkeypatch.setenv("PATH", "")  # no LibreOffice
     Path("d").mkdir()
     keys = b"/O <" + b"00" * 32 + b"> /U <" + b"00" * 32 + b">"
     lock = b"/Encrypt <</Filter /Standard /V 1 /R 2 /P -1 " + keys + b">> /Root"
@@ -261,7 +262,9 @@ def test_a_file_that_cannot_be_read_is_named_with_its_cause():
         "cut.pdf": (b"%PDF-1.4", "damaged"),
         "locked.docx": (compound({"EncryptedPackage": b"x"}), "password"),
         "cut.xlsx": (b"PK\x03\x04", "damaged"),
-        "old.doc": (b"{\\rtf1 x}", "save it as DOCX"),
+        "old.doc": (b"{\\rtf1 x}", "apt install libreoffice"),
+        "mail.eml": (b"Subject: x", "e-mail is not supported"),
+        "bill.ofd": (b"PK", "OFD is not supported"),
     }
     for name, (data, _) in causes.items():
         Path("d", name).write_bytes(data)

@@ -47,7 +47,8 @@ def test_an_export_under_the_name_xls_is_read_as_what_it_is(text):
 
 
 @pytest.mark.parametrize("name", ["rules.doc", "deck.ppt", "prices.xls"])
-def test_damage_ends_in_text_or_a_message(name):
+def test_damage_ends_in_text_or_a_message(name, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # no LibreOffice
     whole, chance, refused = (FOLDER / name).read_bytes(), random.Random(name), 0
     for number in range(30):
         data = bytearray(whole[: chance.randrange(600, len(whole))] if number % 3 == 0 else whole)

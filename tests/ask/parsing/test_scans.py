@@ -21,7 +21,8 @@ import pypdfium2  # noqa: E402
 from PIL import Image  # noqa: E402
 
 from dureader_ask.parsing.pdf import document, ocr, pictures  # noqa: E402
-from dureader_ask.parsing.pdf.scans import Text  # noqa: E402
+from dureader_ask.parsing.pdf.lines import Rule  # noqa: E402
+from dureader_ask.parsing.pdf.scans import Scan, Text  # noqa: E402
 from dureader_ask.retrieval import indexed_files  # noqa: E402
 
 
@@ -36,7 +37,7 @@ def scan(pages):
 
 
 def line(text, doubts=""):
-    return [Text(text, 100, 700, 200, 40, doubts, 0.99)]
+    return Scan([Text(text, 100, 700, 200, 40, doubts, 0.99)])
 
 
 def test_a_photo_that_lies_on_its_side_is_read():
@@ -96,3 +97,49 @@ def test_a_quiet_command_shows_a_bar_for_the_pages(monkeypatch):
     monkeypatch.setattr(progress, "tqdm", lambda **bar: tqdm(**bar | {"delay": 0}))
     Path("a.pdf").write_bytes(scan(2))
     assert "OCR" in dureader("search", "全长", "a.pdf").err
+
+
+def test_a_deleted_files_words_go_after_an_interrupted_ocr(monkeypatch):
+    pages = iter([line("机密编号7731。")])
+
+    def recognised(_):
+        if (found := next(pages, None)) is None:
+            raise KeyboardInterrupt
+        return found
+
+    monkeypatch.setattr(document, "recognised", recognised)
+    Path("a.pdf").write_bytes(scan(2))
+    with pytest.raises(KeyboardInterrupt):
+        Collection("a.pdf")
+    assert list(user_cache().glob("scans/*"))
+    Path("a.pdf").unlink()
+    Path("b.txt").write_text("大桥全长1260米。", "utf-8")
+    Collection("b.txt")
+    assert not list(user_cache().glob("scans/*"))
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "doubts"),
+    [([1, 1, 1, 0.5, 1], "2"), ([1, 0.3, 1, 1, 1], ""), ([1, 1, 1, 1, 0.5], "3")],
+)
+def test_a_space_does_not_shift_the_doubts(probabilities, doubts):
+    assert ocr.doubtful("A 123", probabilities[:-1], sum(probabilities) / 5) == doubts
+
+
+def test_two_ruled_tables_on_a_scan_stay_apart(monkeypatch):
+    rows = {
+        20: ("城市", "住宿费"),
+        60: ("上海", "590元"),
+        160: ("岗位", "津贴"),
+        200: ("司机", "80元"),
+    }
+    texts = [
+        Text(text, x, x + 60, y, 24, "", 1)
+        for y, row in rows.items()
+        for x, text in zip((10, 210), row, strict=True)
+    ]
+    across = [Rule(top + y, 0, 400) for top in (0, 140) for y in (0, 40, 80)]
+    down = [Rule(x, top, top + 80) for top in (0, 140) for x in (0, 200, 400)]
+    monkeypatch.setattr(pictures, "recognised", lambda _: Scan(texts, across, down))
+    found = section_texts("a.webp", saved(Image.new("RGB", (50, 50)), "WEBP"))
+    assert "司机" in found[-1] and "80元" in found[-1] and "住宿费" not in found[-1]

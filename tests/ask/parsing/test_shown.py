@@ -5,10 +5,15 @@ import unicodedata
 
 import pytest
 
+from dureader_ask.parsing.office.converting import libreoffice
 from helpers import SHARED, read_lines, sections
 
-PATH = SHARED / "cases/shown.jsonl"
-CASES = read_lines(PATH) if PATH.exists() else []
+CASES = [
+    case | {"folder": folder}
+    for folder in ("shown", "misread")
+    for case in (read_lines(SHARED / f"cases/{folder}.jsonl") if SHARED.exists() else [])
+]
+NEEDING_LIBREOFFICE = "rtf rtf-named-doc word-xml odt ods old-sheet-protected".split()
 
 
 def bare(text):
@@ -17,8 +22,10 @@ def bare(text):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
 def test_the_shared_cases(case):
-    pytest.importorskip("rapidocr" if "scanned" in case["kind"] else "docx")
-    found = sections(case["file"], (SHARED / "cases/shown" / case["file"]).read_bytes())
+    pytest.importorskip("rapidocr" if re.search("scan|picture", case["kind"]) else "docx")
+    if case["kind"] in NEEDING_LIBREOFFICE and not libreoffice():
+        pytest.skip("it needs LibreOffice")
+    found = sections(case["file"], (SHARED / "cases" / case["folder"] / case["file"]).read_bytes())
     lines = [line for section in found for line in (*section.path, *section.text.split("\n"))]
     shown = list(map(bare, lines))
     for strings in case["holds"]:

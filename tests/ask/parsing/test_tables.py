@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from dureader import DuReaderError
@@ -122,6 +122,9 @@ CELLS = [
     )
 )
 def test_no_cell_is_lost_whatever_the_header_is_taken_for(rows):
+    # A FAQ's header becomes its structure, and is not kept as text.
+    texts = {own[0] for row in rows for own in row}
+    assume("为什么？" not in texts and not {"问题", "答案"} <= texts)
     cell = '<td rowspan="{1}" colspan="{2}">{0}'.format
     html = "<table>" + "".join("<tr>" + "".join(cell(*own) for own in row) for row in rows)
     file = io.StringIO()

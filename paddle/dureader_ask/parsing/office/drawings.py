@@ -22,7 +22,7 @@ from dureader_ask.parsing.tables import table_blocks
 Place = Callable[[str], list[Piece]]  # gives a text its place in the file
 Related = Callable[[str], bytes]  # gives the part of the file that an id stands for
 
-LARGE_PICTURE = 50 * 360_000**2  # 50 cm², in EMU; a smaller one is taken for a logo
+LARGE_PICTURE = 360_000**2  # 1 cm², in EMU; a smaller one is a bullet or an icon
 
 
 def text_lines(element: Any, notes: list[str]) -> Iterator[str]:

@@ -7,13 +7,14 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from dureader_ask.parsing.limits import check_bytes
+from dureader_ask.parsing.limits import check_bytes, check_cells
 from dureader_ask.parsing.office.trees import parsed
 
 
 class Part:
-    def __init__(self, package: zipfile.ZipFile, name: str) -> None:
-        self.package, self.name = package, name
+    def __init__(self, package: zipfile.ZipFile, name: str, known: dict[str, "Part"]) -> None:
+        """`known` has the package's parts so far, so that each is parsed once."""
+        self.package, self.name, self.known = package, name, known
 
     @property
     def data(self) -> bytes:
@@ -21,7 +22,9 @@ class Part:
 
     @cached_property
     def tree(self) -> Any:
-        return parsed(self.data)
+        data = self.data
+        check_cells(data.count(b"</w:tc>") + data.count(b"</a:tc>"))
+        return parsed(data)
 
     def by_id(self, link: str) -> "Part":
         return self._links[link][1]
@@ -43,7 +46,7 @@ class Part:
             if name := names.get(target.lower()) or names.get(unquote(target).lower()):
                 links[link.get("Id")] = (
                     link.get("Type").rpartition("/")[2],
-                    Part(self.package, name),
+                    self.known.setdefault(name, Part(self.package, name, self.known)),
                 )
         return links
 
@@ -52,4 +55,4 @@ def main_part(data: bytes) -> Part:
     """The document, the workbook or the presentation."""
     package = zipfile.ZipFile(io.BytesIO(data))
     check_bytes(sum(entry.file_size for entry in package.infolist()), "unpacks to")
-    return Part(package, "").of_kind("officeDocument")[0]
+    return Part(package, "", {}).of_kind("officeDocument")[0]

@@ -83,9 +83,16 @@ def _table(rows: list[Row]) -> Line | None:
             cell = cell_of(lines, columns[place[-1]][1] - columns[place[0]][0])
             if len(place) > 1 and len(grid) > 2 and len(held) > 1 and re.search(r"\d", cell.text):
                 cell = cell.in_doubt()  # two cells may have run together
+            elif lines[0].is_scanned and len(grid) > 1 and _is_ambiguous(held):
+                cell = cell.in_doubt()
             grid[-1].update(dict.fromkeys(place, cell))
     edges = [columns[0][0], *(right for _, right in columns)]
     return Line("", edges[0], edges[-1], first.baseline, 0, first.page, grid=grid, edges=edges)
+
+
+def _is_ambiguous(row: dict[range, list[Line]]) -> bool:
+    """Without rules, the two lines of its key may be two rows, of which one has empty cells."""
+    return len(row[min(row, key=lambda place: place.start)]) > 1
 
 
 def _columns(rows: list[Row]) -> list[Column]:

@@ -1,5 +1,6 @@
-"""A PDF file. Only a page without usable text goes through OCR."""
+"""A PDF file. OCR reads a page without usable text, and a large picture that has none."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -8,14 +9,15 @@ from functools import cache, partial
 from dureader.errors import MissingExtra, Unreadable
 from dureader.files.progress import progress_bar
 from dureader_ask.parsing.blocks import Block
+from dureader_ask.parsing.notes import PICTURES
 from dureader_ask.parsing.pdf.flow import blocks_of
 from dureader_ask.parsing.pdf.lines import Line, lines_of
 from dureader_ask.parsing.pdf.margins import in_margins, running_lines
-from dureader_ask.parsing.pdf.ocr import LONGEST_SIDE, engine, recognised
+from dureader_ask.parsing.pdf.ocr import engine, recognised
 from dureader_ask.parsing.pdf.order import in_reading_order
 from dureader_ask.parsing.pdf.pdfium import Page, read_pages
 from dureader_ask.parsing.pdf.ruled import tables_and_rest
-from dureader_ask.parsing.pdf.scans import Scans, Text
+from dureader_ask.parsing.pdf.scans import SIZE, Scan, Scans
 
 
 def parse_pdf(data: bytes, notes: list[str]) -> Iterator[Block]:
@@ -26,25 +28,40 @@ def parse_pdf(data: bytes, notes: list[str]) -> Iterator[Block]:
     with ExitStack() as stack:
         bar = cache(lambda count: stack.enter_context(progress_bar("OCR", count, unit="pages")))
         for page, count in stack.enter_context(closing(read_pages(data, notes))):
-            if not page.fault:
-                tables, characters = tables_and_rest(page)
-                lines = lines_of(characters, page.number)
-                pages.append([*lines, *tables])
-                margins.append(in_margins(lines, page.top, page.bottom))
-                continue
+            tables, characters = tables_and_rest(
+                page.characters, page.horizontal, page.vertical, page.number
+            )
+            typed = [] if page.fault else lines_of(characters, page.number)
+            scanned: list[Line] = []
             try:
-                bar(count).update(page.number - 1 - bar(count).n)
-                lines = scans().lines(page.number, partial(_recognised, page), notes)
+                if page.fault or page.scan_top is not None:
+                    bar(count).update(page.number - 1 - bar(count).n)
+                    scanned = scans().lines(page.number, partial(_recognised, page), notes)
             except MissingExtra as error:
-                lines, missing = [], error
+                missing = error
             except Unreadable as error:
-                lines, page.fault = [], f"{error}:"
-            if not lines:
-                faults[page.fault].append(str(page.number))
-                continue
-            heights = [line.baseline for line in lines]
-            pages.append(lines)
-            margins.append(in_margins(lines, min(heights), max(heights)))
+                page.fault = page.fault and f"{error}:"
+            if not scanned and (page.fault or page.has_pictures):
+                faults[page.fault or f"{PICTURES},"].append(str(page.number))
+            if not page.fault:
+                margins.append(in_margins(typed, page.top, page.bottom))
+                for line in scanned:  # a picture's large letters head nothing that is typed
+                    line.size = min(line.size, SIZE)
+                top = page.scan_top if scanned and page.scan_top is not None else math.inf
+                above = [line for line in (*typed, *tables) if line.baseline < top]
+                pages += [
+                    above,
+                    scanned,
+                    [line for line in (*typed, *tables) if line.baseline >= top],
+                ]
+            elif scanned:
+                heights = [line.baseline for line in scanned]
+                pages.append(scanned)
+                margins.append(
+                    in_margins(
+                        [line for line in scanned if not line.grid], min(heights), max(heights)
+                    )
+                )
     causes = [f"{fault} on page {', '.join(numbers)}" for fault, numbers in faults.items()]
     if not any(pages) and missing:
         raise MissingExtra(f"it is a scan, or its text is garbled; {missing}")
@@ -61,7 +78,7 @@ def parse_pdf(data: bytes, notes: list[str]) -> Iterator[Block]:
     return blocks_of(lines, running)
 
 
-def _recognised(page: Page) -> list[Text]:
+def _recognised(page: Page) -> Scan:
     engine()  # before the page is drawn
     assert page.picture
-    return recognised(page.picture(LONGEST_SIDE))
+    return recognised(page.picture())

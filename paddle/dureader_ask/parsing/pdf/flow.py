@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
 
 from dureader_ask.parsing.blocks import Block, Piece, joined
 from dureader_ask.parsing.grid import Grid, Row, distinct
 from dureader_ask.parsing.pdf.lines import Line
+from dureader_ask.parsing.pdf.scans import SIZE
+from dureader_ask.parsing.pdf.series import headings_among
 from dureader_ask.parsing.plain import PAGE_NUMBER, classified, gap_between, runs_on
 from dureader_ask.parsing.tables import table_blocks
 
@@ -15,6 +18,7 @@ _NUMBERED = re.compile(
     r"(?:(\d{1,2}(?:\.\d{1,2}){1,3})\.?\s*|[（(][一二三四五六七八九十]+[）)]\s*|\d{1,2}[、\s]\s*)"
     r"[^\W\d][^。，；：:,;\d]{1,22}(?<![.!])"
 )
+_CHAPTER = re.compile(r"[一二三四五六七八九十]+、[^。]{1,30}")
 _CONTINUED = re.compile(
     r"[（(]?(?:续|接上)[^。]{0,30}|[^。]{0,40}[（(](?:续.{0,2}|cont\w*\.?)[）)]"
 )
@@ -25,9 +29,14 @@ _LONGEST_HEADING = 60
 def blocks_of(lines: list[Line], running: list[Line]) -> Iterator[Block]:
     sizes: Counter[float] = Counter()
     for line in lines:
-        sizes[line.size] += len(line.text)
-    body = max(sizes, key=sizes.__getitem__, default=0.0)
-    larger = sorted({round(size) for size in sizes if size > _LARGER * body}, reverse=True)
+        sizes[line.size] += 0 if line.is_scanned else len(line.text)
+    body = max(+sizes, key=sizes.__getitem__, default=SIZE)
+    # A scan's sizes are only relative to its own usual one.
+    lines = [
+        replace(line, size=line.size * body / SIZE) if line.is_scanned else line for line in lines
+    ]
+    sizes.update(line.size for line in lines)
+    larger = sorted({round(size) for size in +sizes if size > _LARGER * body}, reverse=True)
     runs = _runs(lines, body)
     title = _title(runs, body)
     # A running header says what the whole file is about, and often more than its title does.
@@ -40,9 +49,11 @@ def blocks_of(lines: list[Line], running: list[Line]) -> Iterator[Block]:
     ][:1]
     parts = [header] if header and named in header[0].text else [title or [], header]
     yield Block("heading", joined(map(_pieces, parts)))
-    for run in runs:
+    texts = ["".join(line.text for line in run) for run in runs]
+    may_head = [bool(_NUMBERED.fullmatch(text) or _CHAPTER.fullmatch(text)) for text in texts]
+    in_a_series = headings_among(texts, may_head)
+    for place, (run, text) in enumerate(zip(runs, texts, strict=True)):
         first, pieces = run[0], _pieces(run)
-        text = "".join(line.text for line in run)
         if first.grid:
             yield from table_blocks(_whole_grid([part.grid for part in run]))
         elif run is title or text == "目录":  # the chapters do not stand under that
@@ -54,6 +65,8 @@ def blocks_of(lines: list[Line], running: list[Line]) -> Iterator[Block]:
             and not (first.is_scanned and re.match("第.{1,5}[章节]", text))  # its size is a guess
         ):
             yield Block("heading", pieces, min(larger.index(round(first.size)) + 1, 6))
+        elif may_head[place] and place not in in_a_series:
+            yield Block("item", pieces)
         elif numbered := _NUMBERED.fullmatch(text):
             depth = numbered[1].count(".") if numbered[1] else text[0].isdigit()
             yield Block("heading", pieces, min(9 + depth, 11))

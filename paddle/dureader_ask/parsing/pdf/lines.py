@@ -32,6 +32,12 @@ class Character(NamedTuple):
     size: float
 
 
+class Rule(NamedTuple):
+    place: float  # a horizontal one's height, or a vertical one's distance from the left
+    start: float
+    end: float
+
+
 @dataclass
 class Line:
     """A run of characters without a wide gap; or a whole table."""

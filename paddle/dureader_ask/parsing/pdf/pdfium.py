@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pypdfium2
@@ -18,20 +18,17 @@ import pypdfium2.raw as raw
 from dureader.errors import Unreadable
 from dureader_ask.parsing.limits import check_pages, check_pixels
 from dureader_ask.parsing.office.symbols import in_font
-from dureader_ask.parsing.pdf.lines import Character
-from dureader_ask.parsing.pdf.visibility import Layers, filled_in
+from dureader_ask.parsing.pdf.lines import Character, Rule
+from dureader_ask.parsing.pdf.ocr import scale_for
+from dureader_ask.parsing.pdf.visibility import filled_in, unseen
 
 _pdfium_in_use = threading.Lock()  # it is not safe in threads
 _THICKEST_RULE = 3  # points
 _LONGEST_STAMP = 60  # characters
+_ICON = 28**2  # points: a square centimetre
+_SCANNED_SHARE = 0.12  # of a page
 
 Turn = Callable[[float, float], tuple[float, float]]
-
-
-class Rule(NamedTuple):
-    place: float  # a horizontal one's height, or a vertical one's distance from the left
-    start: float
-    end: float
 
 
 @dataclass
@@ -43,7 +40,9 @@ class Page:
     horizontal: list[Rule]
     vertical: list[Rule]
     fault: str = ""  # why its own text cannot be used
-    picture: Callable[[int], np.ndarray] | None = None  # by its longest side; until the next page
+    picture: Callable[[], np.ndarray] | None = None  # for OCR; it works until the next page
+    has_pictures: bool = False
+    scan_top: float | None = None  # where they are large enough to be a scan among typed lines
 
 
 def read_pages(data: bytes, notes: list[str]) -> Generator[tuple[Page, int], None, None]:
@@ -58,22 +57,29 @@ def read_pages(data: bytes, notes: list[str]) -> Generator[tuple[Page, int], Non
         with document:
             check_pages(len(document))
             document.init_forms()
-            layers = Layers(data)
             for number in range(len(document)):
                 page = document[number]
-                if layers.leave_out_hidden(page):
-                    notes.append("text in a hidden layer is not read")
                 yield _read(page, number + 1, notes), len(document)
                 page.close()
 
 
 def _read(page: Any, number: int, notes: list[str]) -> Page:
     text_page, edges = page.get_textpage(), page.get_bbox()
-    written = list(_raw_characters(text_page.raw, notes))
-    found = [entry for entry in written if _is_inside(entry[1], edges)]
-    if len(found) < len(written) and any(
-        not e[0].isspace() and not _is_inside(e[1], edges) for e in written
-    ):
+    written_shapes, shapes = list[Any](), list[Any]()
+    _gather(page, None, written_shapes, shapes)
+    images = [shape for shape in shapes if shape.type == raw.FPDF_PAGEOBJ_IMAGE]
+    pictures = [_placing(image).on_rect(0, 0, 1, 1) for image in images]
+    for image in images:
+        check_pixels(math.prod(image.get_px_size()))
+    indexed = dict(_raw_characters(text_page.raw, notes))
+    inside = {n: e[1] for n, e in indexed.items() if _is_inside(e[1], edges) and not e[0].isspace()}
+    if hidden := unseen(page, text_page.raw, written_shapes, inside, pictures):
+        notes.append("hidden text is not read")
+    outside = {
+        n for n, entry in indexed.items() if n not in inside and not _is_inside(entry[1], edges)
+    }
+    found = [entry for n, entry in indexed.items() if n not in hidden and n not in outside]
+    if any(not indexed[n][0].isspace() for n in outside):
         notes.append("text outside a page's crop box is not read")
     turns = Counter(entry[-1] for entry in found if entry[-1] is not None)
     quarter = max(turns, key=turns.__getitem__, default=0)
@@ -87,27 +93,59 @@ def _read(page: Any, number: int, notes: list[str]) -> Page:
         if _is_inside(box, edges):
             characters.append(_field(text, box, turn, characters))
     top, bottom = sorted([turn(*edges[:2])[1], turn(*edges[2:])[1]])
-    result = Page(number, top, bottom, characters, [], [], picture=partial(_picture, page))
-    pictured = 0.0
-    for shape in page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]):
-        if shape.type == raw.FPDF_PAGEOBJ_IMAGE:
-            low_x, low_y, high_x, high_y = _placing(shape).on_rect(0, 0, 1, 1)
-            pictured += (high_x - low_x) * (high_y - low_y)
-        else:
+    result = Page(number, top, bottom, characters, [], [], picture=partial(_picture, page, None))
+    for shape in shapes:
+        if shape.type == raw.FPDF_PAGEOBJ_PATH:
             _add_rules(result, shape, turn)
+    area, pictured = page.get_width() * page.get_height(), sum(map(_area, pictures))
     texts = [character.text for character in characters if not character.text.isspace()]
-    is_picture = pictured > 0.7 * page.get_width() * page.get_height()
+    is_picture = pictured > 0.7 * area
     if not texts or (is_picture and len(texts) < _LONGEST_STAMP and _is_in_margins(result)):
         result.fault = "no text, perhaps a scan," if raw.FPDFPage_CountObjects(page.raw) else ""
     elif _is_garbled(texts, text_page.raw):
         result.fault = "garbled text"
-    elif pictured > 0.25 * page.get_width() * page.get_height() and not is_picture:
-        notes.append("its pictures are not read")
+    else:
+        # Text that lies on a picture is its text layer, or makes it a background.
+        own = np.array(list(inside.values())).reshape(-1, 4).T
+        bare = [
+            box
+            for box in pictures
+            if _area(box) > _ICON and np.sum(_is_inside(own, box)) < _LONGEST_STAMP
+        ]
+        result.has_pictures = bool(bare)
+        large = np.array([box for box in bare if _area(box) > _SCANNED_SHARE * area])
+        if len(large) and not quarter and not page.get_rotation():
+            box = (*large.min(0)[:2], *large.max(0)[2:])
+            result.scan_top = turn(*box[2:])[1]
+            result.picture = partial(_picture, page, box)
     return result
 
 
-def _is_inside(box: Sequence[float], edges: Sequence[float]) -> bool:
-    return box[2] >= edges[0] and box[0] <= edges[2] and box[3] >= edges[1] and box[1] <= edges[3]
+def _gather(page: Any, form: Any, texts: list[Any], shapes: list[Any]) -> None:
+    """Texts stay bare handles, since there is often one for each character."""
+    parent, count, get = page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject
+    if form is not None:
+        parent, count, get = form.raw, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject
+    for index in range(count(parent)):
+        handle = get(parent, index)
+        kind = raw.FPDFPageObj_GetType(handle)
+        if kind == raw.FPDF_PAGEOBJ_TEXT:
+            texts.append(handle)
+            continue
+        shape = pypdfium2.PdfObject(handle, page=page, pdf=page.pdf, container=form)
+        if kind == raw.FPDF_PAGEOBJ_FORM:
+            _gather(page, shape, texts, shapes)
+        else:
+            shapes.append(shape)
+
+
+def _area(box: Sequence[float]) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def _is_inside(box: Any, edges: Sequence[float]) -> Any:
+    """Of one box, or of arrays of sides."""
+    return (box[2] >= edges[0]) & (box[0] <= edges[2]) & (box[3] >= edges[1]) & (box[1] <= edges[3])
 
 
 def _field(text: str, box: Sequence[float], turn: Turn, others: list[Character]) -> Character:
@@ -119,16 +157,22 @@ def _field(text: str, box: Sequence[float], turn: Turn, others: list[Character])
     return Character(text, left, min(right, left + size * len(text)), baseline, size)
 
 
-def _picture(page: Any, longest_side: int) -> np.ndarray:
-    for shape in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-        check_pixels(math.prod(shape.get_px_size()))
-    return np.array(page.render(longest_side / max(page.get_size())).to_numpy()[:, :, :3])
+def _picture(page: Any, box: Sequence[float] | None) -> np.ndarray:
+    """Of the page; or of a part, without the page's own text."""
+    scale, crop = scale_for(*page.get_size()), (0.0, 0.0, 0.0, 0.0)
+    if box is not None:
+        left, bottom, right, top = page.get_bbox()
+        crop = tuple(np.maximum([box[0] - left, box[1] - bottom, right - box[2], top - box[3]], 0))
+        for text in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
+            raw.FPDFPageObj_SetIsActive(text.raw, False)
+    check_pixels(math.prod(page.get_size()) * scale**2)
+    return np.array(page.render(scale, crop=crop).to_numpy()[:, :, :3])
 
 
 def _raw_characters(
     text_page: Any, notes: list[str]
-) -> Iterator[tuple[str, Any, Any, float, int | None]]:
-    """Each with its box, its origin, its size, and the quarter turns of its direction."""
+) -> Iterator[tuple[int, tuple[str, Any, Any, float, int | None]]]:
+    """By its index: its text, box, origin and size, and the quarter turns of its direction."""
     box, matrix = raw.FS_RECTF(), raw.FS_MATRIX()
     x, y = ctypes.c_double(), ctypes.c_double()
     high = ""  # the first half of a surrogate pair
@@ -151,7 +195,7 @@ def _raw_characters(
         quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
         direction = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None
         corners = box.left, box.bottom, box.right, box.top
-        yield text, corners, (x.value, y.value), abs(size), direction
+        yield index, (text, corners, (x.value, y.value), abs(size), direction)
 
 
 def _font_of(text_page: Any, index: int) -> str:

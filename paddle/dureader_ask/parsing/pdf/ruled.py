@@ -2,22 +2,33 @@
 
 import bisect
 import itertools
+import math
+import re
 from collections import defaultdict
+from dataclasses import replace
+from typing import TypeVar
 
-from dureader_ask.parsing.grid import Grid
-from dureader_ask.parsing.pdf.lines import Character, Line, cell_of, lines_of
-from dureader_ask.parsing.pdf.pdfium import Page, Rule
+from dureader_ask.parsing.blocks import Piece
+from dureader_ask.parsing.grid import Grid, GridCell
+from dureader_ask.parsing.headers import is_name
+from dureader_ask.parsing.pdf.lines import Character, Line, Rule, cell_of, lines_of, rows_of
 
 _NEAR = 3.0  # points
+_NUMBER = re.compile(r"[-¥￥]?\d[\d,.]{2,}%?")
 _MOST_RULES = 600  # of one direction; a page with more is a drawing
 
 Place = tuple[int, int]  # a row and a column
 
 
-def tables_and_rest(page: Page) -> tuple[list[Line], list[Character]]:
-    """The tables, and the characters that are in none."""
-    horizontal, vertical = _joined(page.horizontal), _joined(page.vertical)
-    tables, rest = [], page.characters
+Item = TypeVar("Item", Character, Line)  # OCR gives whole lines
+
+
+def tables_and_rest(
+    items: list[Item], horizontal: list[Rule], vertical: list[Rule], page: int
+) -> tuple[list[Line], list[Item]]:
+    """The tables, and the items that are in none."""
+    horizontal, vertical = _joined(horizontal), _joined(vertical)
+    tables, rest = [], items
     if max(len(horizontal), len(vertical)) > _MOST_RULES:
         return [], rest
     for across, down in _frames(horizontal, vertical):
@@ -30,17 +41,72 @@ def tables_and_rest(page: Page) -> tuple[list[Line], list[Character]]:
             [rule.place for rule in across] + [min(r.start for r in down), max(r.end for r in down)]
         )
         owners = _owners(xs, ys, across, down)
-        held: dict[Place, list[Character]] = defaultdict(list)
-        outside: list[Character] = []
+        held: dict[Place, list[Item]] = defaultdict(list)
+        outside: list[Item] = []
         for character in rest:
             row = bisect.bisect(ys, character.baseline - 0.3 * character.size) - 1
             column = bisect.bisect(xs, (character.left + character.right) / 2) - 1
             (held[owners[row, column]] if (row, column) in owners else outside).append(character)
-        grid = _grid(owners, held, xs, page.number)
-        if any(len(set(row.values())) > 1 for row in grid):  # else it is a frame around prose
-            tables.append(Line("", xs[0], xs[-1], ys[0], 0, page.number, grid=grid, edges=xs))
+        lines = {place: _lines(own, xs, page) for place, own in held.items()}
+        form = _boxed_form(lines)
+        grid = form or _grid(owners, lines, xs)
+        is_a_frame = not any(len(set(row.values())) > 1 for row in grid)
+        if form or not (is_a_frame or _lacks_rules(lines)):
+            tables.append(Line("", xs[0], xs[-1], ys[0], 0, page, grid=grid, edges=xs))
             rest = outside
     return tables, rest
+
+
+def _lines(items: list[Item], xs: list[float], page: int) -> list[Line]:
+    if isinstance(items[0], Character):
+        return lines_of(items, page)
+    # OCR may read two cells as one text. A cell that is merged has no rule, but is rare in data.
+    return [
+        replace(line, doubts=line.text)
+        if re.search(r"\d", line.text)
+        and any(line.left + line.size < x < line.right - line.size for x in xs)
+        else line
+        for line in items
+    ]
+
+
+def _boxed_form(cells: dict[Place, list[Line]]) -> Grid:
+    """Each box has its label on top, and its value below. They become lines of `label：value`."""
+    boxes = [rows_of(lines) for _, lines in sorted(cells.items()) if lines]
+    if len(boxes) < 4 or sum(len(rows) > 1 for rows in boxes) < 0.75 * len(boxes):
+        return []
+    labels = [cell_of(rows[0], math.inf) for rows in boxes]
+    if any(len(label.text) > 12 or re.search(r"\d", label.text) for label in labels):
+        return []
+    values = [cell_of([line for row in rows[1:] for line in row], math.inf) for rows in boxes]
+    if sum(map(is_name, labels)) - sum(map(is_name, values)) < len(boxes) / 3:
+        return []
+    return [
+        {
+            0: GridCell(
+                [
+                    *label.pieces,
+                    Piece("" if label.text.endswith(("：", ":")) else "："),
+                    *value.pieces,
+                ]
+            )
+        }
+        for label, value in zip(labels, values, strict=True)
+    ]
+
+
+def _lacks_rules(cells: dict[Place, list[Line]]) -> bool:
+    """Where a scan's faint rules are lost, a cell holds numbers beside or under each other."""
+    numbers = [
+        [line for line in lines if line.is_scanned and _NUMBER.fullmatch(line.text)]
+        for lines in cells.values()
+    ]
+    beside = any(
+        len(row) > 1 and own
+        for own, lines in zip(numbers, cells.values(), strict=True)
+        for row in rows_of(lines)
+    )
+    return beside or any(len(own) > 1 for own in numbers)
 
 
 def _joined(rules: list[Rule]) -> list[Rule]:
@@ -104,14 +170,9 @@ def _owners(
     return owners
 
 
-def _grid(
-    owners: dict[Place, Place], held: dict[Place, list[Character]], xs: list[float], page: int
-) -> Grid:
+def _grid(owners: dict[Place, Place], held: dict[Place, list[Line]], xs: list[float]) -> Grid:
     rights = {owner: xs[column + 1] for (_, column), owner in owners.items()}
-    cells = {
-        place: cell_of(lines_of(characters, page), rights[place] - xs[place[1]])
-        for place, characters in held.items()
-    }
+    cells = {place: cell_of(lines, rights[place] - xs[place[1]]) for place, lines in held.items()}
     grid: Grid = [{} for _ in range(max(owners, default=(-1, 0))[0] + 1)]
     for (row, column), owner in owners.items():
         if owner in cells and cells[owner].text:

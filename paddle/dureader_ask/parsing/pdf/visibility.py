@@ -1,58 +1,134 @@
-"""What a viewer shows of a page differs from its content: layers may be off, and forms filled."""
+"""What a viewer shows differs from its content: text may be unseen, and forms filled."""
 
 import ctypes
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pypdfium2.raw as raw
 
 _NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _PASSWORD = 1 << 13  # a text field's flag
-_DEEPEST = 15  # of forms inside forms
+_SIDE = 800  # pixels, of the drawn page
+_FAINTEST = 3  # levels of grey; a smaller change is not seen
+_INK, _DARK = 60, 50  # levels: the contrast of a scanned character, and a black bar
+
+Box = Sequence[float]  # left, bottom, right, top
 
 
-class Layers:
-    def __init__(self, data: bytes) -> None:
-        """The list of layers may lie in a compressed stream. A form's own entries cannot."""
-        self.may_exist = b"/OCProperties" in data or b"/ObjStm" in data
-        self.of_forms = self.may_exist and bool(re.search(rb"/OC\s*(?:\d+\s+\d+\s+R|<<)", data))
+def unseen(
+    page: Any, text_page: Any, texts: list[Any], boxes: dict[int, Box], pictures: list[Box]
+) -> set[int]:
+    """The characters, by their indexes, that change nothing when the page is drawn. They are
+    covered, clipped, transparent, in a layer that is off, or in the colour of their ground."""
+    if not boxes:
+        return set()
+    indexes, scale = np.array(list(boxes)), _SIDE / max(page.get_size())
+    ground = _drawn(page, scale, texts)
+    place = _placing(page, ground.shape)
+    middles = place(np.array(list(boxes.values())), 0.2)
 
-    def leave_out_hidden(self, page: Any) -> bool:
-        """Whether there was any. PDFium does not say which layers are off, but draws without them;
-        so texts are hidden if the page looks the same when they are gone."""
-        groups = defaultdict(list)
-        for key, text in (
-            self._texts(page.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, ())
-            if self.may_exist
-            else ()
-        ):
-            groups[key].append(text)
-        whole, has_hidden = _look(page) if groups else b"", False
-        for texts in groups.values():
-            for text in texts:
-                raw.FPDFPageObj_SetIsActive(text, False)
-            is_shown = _look(page) != whole
-            for text in texts:
-                raw.FPDFPageObj_SetIsActive(text, is_shown)
-            has_hidden |= not is_shown
-        return has_hidden
+    def owner(index: int) -> int:
+        return _address(raw.FPDFText_GetTextObject(text_page, int(index)))
 
-    def _texts(
-        self, parent: Any, count: Any, get: Any, above: tuple
-    ) -> Iterator[tuple[tuple, Any]]:
-        """Each text that may lie in a layer, with what would hide it."""
-        for shape in (get(parent, index) for index in range(count(parent))):
-            kind = raw.FPDFPageObj_GetType(shape)
-            if kind == raw.FPDF_PAGEOBJ_TEXT and (key := (*above, *_layers_of(shape))):
-                yield key, shape
-            elif kind == raw.FPDF_PAGEOBJ_FORM and len(above) < _DEEPEST:
-                own = [ctypes.addressof(shape.contents)] if self.of_forms else []
-                key = (*above, *_layers_of(shape), *own)
-                yield from self._texts(
-                    shape, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject, key
-                )
+    # Texts that lie on each other are drawn apart, or one would pass for the other.
+    on_top = set(map(owner, indexes[_overlapping(middles)]))
+    is_on_top = np.array([owner(n) in on_top for n in boxes] if on_top else [False] * len(boxes))
+    missing = []
+    for side in set(is_on_top.tolist()):
+        others = [text for text in texts if (_address(text) in on_top) != side] if on_top else []
+        changed = np.abs(_drawn(page, scale, others) - ground) > _FAINTEST
+        for n in np.flatnonzero((is_on_top == side) & ~_is_hit(changed, middles)):
+            # A comma lies at the edge of its box.
+            exact = place(np.array([_exact_box(text_page, int(indexes[n]))]), 0)[0]
+            if min(exact[2:] - exact[:2]) < 4:  # a dot may be drawn a pixel beside its place
+                exact = np.maximum(exact + [-1, -1, 1, 1], 0)
+            if not _cut(changed, exact).any():
+                missing.append(n)
+    is_barred = {n: _cut(ground, middles[n]).max(initial=0) < _DARK for n in missing}
+    kept = {n for n in missing if _has_no_glyph(text_page, int(indexes[n]))}
+    for left, top, right, bottom in place(np.array(pictures), 0) if pictures and missing else ():
+        on_it = [
+            n for n in missing if left <= middles[n][0] < right and top <= middles[n][1] < bottom
+        ]
+        inked = sum(np.ptp(part) > _INK for n in on_it if (part := _cut(ground, middles[n])).size)
+        kept.update(on_it if 3 * inked > len(on_it) else ())  # a scan's text layer
+    return {int(indexes[n]) for n in missing if is_barred[n] or n not in kept}
+
+
+def _drawn(page: Any, scale: float, without: list[Any]) -> np.ndarray:
+    for text in without:
+        raw.FPDFPageObj_SetIsActive(text, False)
+    grey = np.array(page.render(scale, grayscale=True).to_numpy(), np.int16)
+    for text in without:
+        raw.FPDFPageObj_SetIsActive(text, True)
+    return grey.reshape(grey.shape[:2])
+
+
+def _address(shape: Any) -> int:
+    return ctypes.addressof(shape.contents) if shape else 0
+
+
+def _placing(page: Any, shape: tuple[int, ...]) -> Callable[[np.ndarray, float], np.ndarray]:
+    """From boxes, less a share at each side, to their left, top, right and bottom pixels."""
+    (height, width), x, y, corners = shape, ctypes.c_double(), ctypes.c_double(), []
+    for pixel in ((0, 0), (width, 0), (0, height)):
+        raw.FPDF_DeviceToPage(page.raw, 0, 0, width, height, 0, *pixel, x, y)
+        corners.append(np.array([x.value, y.value]))
+    steps = np.array([(corners[1] - corners[0]) / width, (corners[2] - corners[0]) / height])
+
+    def place(boxes: np.ndarray, share: float) -> np.ndarray:
+        points = (boxes.reshape(-1, 2, 2) - corners[0]) @ np.linalg.inv(steps)
+        low, high = points.min(1), points.max(1)
+        inset = share * (high - low)
+        found = np.hstack([np.floor(low + inset), np.ceil(high - inset)])
+        return np.asarray(found.clip(0, [width, height] * 2), int)
+
+    return place
+
+
+def _cut(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
+    return picture[box[1] : box[3], box[0] : box[2]]
+
+
+def _is_hit(picture: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """At one of 16 points of each box. That settles nearly all characters at once."""
+    steps, last = np.arange(4) / 4 + 0.125, np.array(picture.shape) - 1
+    ys, xs = (
+        (low[:, None] + (high - low)[:, None] * steps).astype(int).clip(0, most)
+        for low, high, most in zip(boxes.T[[1, 0]], boxes.T[[3, 2]], last, strict=True)
+    )
+    return np.asarray(picture[ys[:, :, None], xs[:, None, :]].any((1, 2)))
+
+
+def _overlapping(boxes: np.ndarray) -> list[int]:
+    """Of each two neighbours in a line that share half the width of one, the later."""
+    left, top, right, bottom = boxes.T
+    found = []
+    for offset in (0, 4):  # bands of 8 pixels, twice, so that no edge parts two of them
+        band = ((top + bottom) // 2 + offset) // 8
+        order = np.lexsort((left, band))
+        a, b = order[:-1], order[1:]
+        shared = np.minimum(right[a], right[b]) - left[b]
+        narrower = np.minimum((right - left)[a], (right - left)[b])
+        meet = (band[a] == band[b]) & (2 * shared > narrower) & (narrower > 2)
+        found += np.maximum(a, b)[meet].tolist()
+    return found
+
+
+def _exact_box(text_page: Any, index: int) -> Box:
+    left, right, bottom, top = (ctypes.c_double() for _ in range(4))
+    raw.FPDFText_GetCharBox(text_page, index, left, right, bottom, top)
+    return left.value, bottom.value, right.value, top.value
+
+
+def _has_no_glyph(text_page: Any, index: int) -> bool:
+    """The file only names its font, and this machine has none to stand in. Another may."""
+    text = raw.FPDFText_GetTextObject(text_page, index)
+    font = raw.FPDFTextObj_GetFont(text) if text else None
+    if not font or raw.FPDFFont_GetIsEmbedded(font) == 1:
+        return not font
+    return not raw.FPDFFont_GetGlyphPath(font, raw.FPDFText_GetUnicode(text_page, index), 12)
 
 
 def filled_in(page: Any) -> Iterator[tuple[str, tuple[float, float, float, float]]]:
@@ -93,16 +169,3 @@ def _string(function: Callable[..., int], *arguments: Any) -> str:
     buffer = ctypes.create_string_buffer(size)
     function(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
     return buffer.raw[:-2].decode("utf-16-le", "replace")
-
-
-def _layers_of(shape: Any) -> Iterator[object]:
-    for index in range(raw.FPDFPageObj_CountMarks(shape)):
-        mark = raw.FPDFPageObj_GetMark(shape, index)
-        name, size = (raw.FPDF_WCHAR * 3)(), ctypes.c_ulong()
-        raw.FPDFPageObjMark_GetName(mark, name, 6, size)
-        if bytes(name) == "OC\0".encode("utf-16-le"):
-            yield ctypes.addressof(mark.contents)
-
-
-def _look(page: Any) -> bytes:
-    return bytes(page.render(800 / max(page.get_size()), grayscale=True).buffer)

@@ -1,6 +1,7 @@
 """A number as Excel shows it, by its format code (ECMA-376, part 1, 18.8.30 and 18.8.31).
 
-It departs from Excel only where Excel would hide something: a long number keeps every digit, and
+A code that is not understood in full gives the stored number, or the date as in ISO. Else it
+departs from Excel only where Excel would hide something: a long number keeps every digit, and
 a negative one has a minus sign where Excel has only red or brackets.
 """
 
@@ -9,6 +10,7 @@ import re
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
+from itertools import takewhile
 
 EPOCH = datetime(1899, 12, 30)
 
@@ -35,6 +37,9 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _OF_TIME = re.compile(r"[ymdhs]+|\[[hms]+\]|a{3,4}", re.IGNORECASE)
+# Eras, other calendars, A/P, and a month's first letter.
+_UNKNOWN = re.compile(r"[abegnqrw]|m{5,}|\[\$[^]]*-\w{5,8}\]|\[[^]]*=\D[^]]*\]", re.IGNORECASE)
+_COLOUR = re.compile(r"\[(?:[A-Za-z]{3,7}\s?\d*|.色|颜色\s?\d+)\]")
 _CONDITION = re.compile(r"\[(<=|>=|<>|[<>=])\s*(-?\d*\.?\d+(?:E[-+]?\d+)?)\]", re.IGNORECASE)
 _COMPARISONS = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq,
@@ -49,13 +54,22 @@ def shown_number(value: float, code: str, epoch: datetime) -> str:
     tokens, gives_the_sign = _section_for(value, sections or [["General"]])
     if "[$-F800]" in code or "x-sysdate" in code:  # the system's long date
         tokens = _sections(LOCAL_FORMATS[31])[0]
-    if any(map(_OF_TIME.fullmatch, tokens)) and 0 <= value < 2_958_000:
-        return _moment(value, tokens, epoch)
+    is_known = not any(map(_UNKNOWN.fullmatch, tokens))
+    # Excel's days before March 1900 are not the calendar's.
+    first = 61 if epoch == EPOCH and re.search("[yd]", _units(tokens)) else 0
+    if _units(tokens) and first <= value < 2_958_000:
+        iso = _sections("yyyy-mm-dd hh:mm:ss" if value % 1 else "yyyy-mm-dd")[0]
+        return _moment(value, tokens if is_known else iso, epoch)
+    tokens = tokens if is_known else ["General"]
     digits = abs(Decimal(value if isinstance(value, int) else f"{value:.15g}"))
     if value >= 0 or (gives_the_sign and _words(tokens) != _words(sections[0])):
         return _number(digits, tokens)
     text = _number(digits, [token for token in tokens if _literal(token) not in ("(", ")")])
     return f"-{text}" if re.search("[1-9]", text) and not text.startswith("-") else text
+
+
+def has_colour(code: str) -> bool:
+    return bool(_COLOUR.search(code))
 
 
 def shown_text(text: str, code: str) -> str:
@@ -134,17 +148,22 @@ def _number(number: Decimal, tokens: list[str]) -> str:
     after = tokens[places[-1] + 1 :]
     if before[-1:] == ["."]:
         before, body = before[:-1], [".", *body]
+    stored = number
     while after[:1] == [","]:  # each shows thousands
         number, after = number / 1000, after[1:]
     number *= 100 ** tokens.count("%")
     point = body.index(".") if "." in body else len(body)
     decimals = body[point + 1 :]
+    among = set(body) - set("0#?")
+    if set(decimals) - set("0#?") or ("," in among and among - set(",.")):
+        return _plain(stored)
     rounded = number.quantize(Decimal(10) ** -len(decimals), context=_EXACT)
     whole, _, fraction = f"{rounded:f}".partition(".")
     fraction = fraction.rstrip("0").ljust(decimals.count("0"), "0")
     if not rounded and "0" not in body and "".join(map(_literal, before + after)).strip():
         whole = ""  # as in the accountants' "-"??
     text = _whole(whole, body[:point]) + (f".{fraction}" if fraction else "")
+    text = f"0{text}" if text.startswith(".") else text  # so that no one reads .5 as 5
     return "".join([*map(_literal, before), text, *map(_literal, after)]).strip()
 
 
@@ -157,13 +176,21 @@ def _whole(digits: str, tokens: list[str]) -> str:
     for token in reversed(tokens):
         if token in ("0", "#", "?"):
             digits, text = digits[:-1], digits[-1:] + text
-        elif digits:
+        else:
             text = _literal(token) + text
     return digits + text
 
 
+def _units(tokens: list[str]) -> str:
+    return "".join(filter(_OF_TIME.fullmatch, tokens)).lower()
+
+
 def _moment(days: float, tokens: list[str], epoch: datetime) -> str:
-    seconds = round(days * 86_400)
+    point = next((n for n in range(len(tokens)) if tokens[n : n + 2] == [".", "0"]), len(tokens))
+    places = len(list(takewhile("0".__eq__, tokens[point + 1 :])))
+    seconds, fraction = divmod(round(days * 86_400 * 10**places), 10**places)
+    if places:
+        tokens = [*tokens[:point], f'".{fraction:0{places}}"', *tokens[point + 1 + places :]]
     moment = epoch + timedelta(seconds=seconds)
     tokens = [token.lower() if token[0] != '"' else token for token in tokens]
     hour = (moment.hour - 1) % 12 + 1 if {"am/pm", "上午/下午"} & set(tokens) else moment.hour
@@ -190,7 +217,7 @@ def _moment(days: float, tokens: list[str], epoch: datetime) -> str:
         elif not units[n]:
             text += _literal(token)
         elif token[0] == "[":
-            text += str(elapsed[units[n]])
+            text += str(elapsed[units[n]]).rjust(len(token) - 2, "0")
         else:
             number = moment.minute if units[n] == "m" and is_minute else numbers[units[n]]
             text += str(number).rjust(min(len(token), 2), "0")

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from dureader_ask.parsing.blocks import Block, Piece, cleaned
-from dureader_ask.parsing.grid import Grid, GridCell, Row
+from dureader_ask.parsing.grid import Grid, GridCell, Row, without_columns
 from dureader_ask.parsing.limits import check_cells
 from dureader_ask.parsing.sheets.number_formats import shown_number, shown_text
 from dureader_ask.parsing.tables import table_blocks
 
+THINNEST = 1.0  # points; a lower row or a narrower column shows nothing
 _UNNAMED = re.compile(r"(?:sheet|工作表)\s?\d*", re.IGNORECASE)
 
 
@@ -42,6 +43,10 @@ class Sheet:
         elif value and str(value).strip():
             self.hidden_by_format += 1
 
+    def hide(self, row: int, column: int) -> None:
+        """A cell in the colour of its ground."""
+        self.hidden_by_format += self.rows.get(row, {}).pop(column, None) is not None
+
     def grid(self) -> Grid:
         """One empty row stands for any number of them."""
         grid: Grid = []
@@ -49,10 +54,9 @@ class Sheet:
         for number in sorted(self.rows):
             if number not in self.hidden_rows:
                 grid += [{}] if grid and number > before + 1 else []
-                cells = self.rows[number].items()
-                grid.append({c: cell for c, cell in cells if c not in self.hidden_columns})
+                grid.append(self.rows[number])
             before = number
-        return grid
+        return without_columns(grid, self.hidden_columns)
 
     def finish(self, notes: list[str]) -> "Sheet":
         """Spreads each merged cell over the rows and columns that hold anything."""
@@ -74,7 +78,7 @@ class Sheet:
                 notes.append(f"hidden {kind} of the sheet {self.name} are not read ({len(hidden)})")
         if self.hidden_by_format:
             notes.append(
-                f"cells of the sheet {self.name} that their format hides are not read "
+                f"cells of the sheet {self.name} that their format or colour hides are not read "
                 f"({self.hidden_by_format})"
             )
         if self.uncomputed:

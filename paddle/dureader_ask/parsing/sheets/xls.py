@@ -8,19 +8,20 @@ from typing import Any
 
 import xlrd
 
-from dureader.errors import Unreadable
 from dureader_ask.parsing.blocks import Block, cleaned, raised
 from dureader_ask.parsing.limits import check_cells
+from dureader_ask.parsing.notes import PICTURES
 from dureader_ask.parsing.office.compound import number_at
+from dureader_ask.parsing.office.converting import Foreign
 from dureader_ask.parsing.office.symbols import in_font
-from dureader_ask.parsing.sheets.number_formats import EPOCH, LOCAL_FORMATS
-from dureader_ask.parsing.sheets.sheet import Sheet
+from dureader_ask.parsing.sheets.number_formats import EPOCH, LOCAL_FORMATS, has_colour
+from dureader_ask.parsing.sheets.sheet import THINNEST, Sheet
 
 # Records, as in Microsoft's [MS-XLS].
 _END, _CONTINUE, _OBJECT, _SHEET, _DRAWING, _TEXT = 0x0A, 0x3C, 0x5D, 0x85, 0xEC, 0x1B6
-_FORMULA, _UNCALCULATED = 0x06, 0x5E
+_FORMULA, _UNCALCULATED, _CONDITIONS = 0x06, 0x5E, 0x1B0
 _ZERO, _EMPTY = bytes(8), b"\x03\0\0\0\0\0\xff\xff"  # a formula's stored values
-_COMMENT = 0x19  # a kind of object
+_PICTURE, _COMMENT = 0x08, 0x19  # kinds of objects
 _HIDDEN_SHAPE = re.compile(rb"\xbf\x03(....)", re.DOTALL)
 
 
@@ -32,7 +33,8 @@ def read_xls(stream: bytes, notes: list[str]) -> list[Sheet]:
         )
     except xlrd.XLRDError as error:
         if "encrypted" in str(error):
-            raise Unreadable("it is locked with a password") from None
+            # Perhaps with Excel's own password, which only protects it from changes.
+            raise Foreign("it is locked with a password") from None
         raise
     check_cells(sum(s.row_len(row) for s in book.sheets() for row in range(s.nrows)))
     starts = [
@@ -45,6 +47,9 @@ def read_xls(stream: bytes, notes: list[str]) -> list[Sheet]:
             continue
         uncomputed = _uncomputed(stream, starts[number]) if book.biff_version == 80 else set()
         sheet = _sheet(book, worksheet, uncomputed, notes)
+        if book.biff_version == 80 and _CONDITIONS not in dict(_records(stream, starts[number])):
+            for place in _blending(book, worksheet):
+                sheet.hide(*place)
         for text in _boxes(stream, starts[number], notes) if book.biff_version == 80 else ():
             sheet.boxes += [Block("paragraph", cleaned(line, 0)) for line in text.splitlines()]
         sheets.append(sheet.finish(notes))
@@ -80,9 +85,33 @@ def _sheet(book: Any, worksheet: Any, uncomputed: set[tuple[int, int]], notes: l
             )
             sheet.put(row, column, value, code or "", book.font_list[style.font_index].weight > 500)
     sheet.merged = [(range(*area[:2]), range(*area[2:])) for area in worksheet.merged_cells]
-    sheet.hidden_rows = {row for row, info in worksheet.rowinfo_map.items() if info.hidden}
-    sheet.hidden_columns = {column for column, info in worksheet.colinfo_map.items() if info.hidden}
+    sheet.hidden_rows = {
+        row
+        for row, info in worksheet.rowinfo_map.items()
+        if info.hidden or info.height < 20 * THINNEST
+    }
+    # A width is in 256ths of a character.
+    columns = worksheet.colinfo_map.items()
+    sheet.hidden_columns = {c for c, info in columns if info.hidden or info.width < 50 * THINNEST}
     return sheet
+
+
+def _blending(book: Any, worksheet: Any) -> Iterator[tuple[int, int]]:
+    """The cells in the colour of their ground."""
+    styles = set()
+    for number, style in enumerate(book.xf_list):
+        ink = book.colour_map.get(book.font_list[style.font_index].colour_index) or (0, 0, 0)
+        grounds = {
+            0: (255, 255, 255),
+            1: book.colour_map.get(style.background.pattern_colour_index),
+        }
+        code = getattr(book.format_map.get(style.format_key), "format_str", None) or ""
+        if ink == grounds.get(style.background.fill_pattern) and not has_colour(code):
+            styles.add(number)
+    for row in range(worksheet.nrows) if styles else ():
+        yield from (
+            (row, c) for c, cell in enumerate(worksheet.row(row)) if cell.xf_index in styles
+        )
 
 
 def _uncomputed(stream: bytes, start: int) -> set[tuple[int, int]]:
@@ -116,6 +145,7 @@ def _boxes(stream: bytes, start: int, notes: list[str]) -> Iterator[str]:
             drawing = data
         elif kind == _OBJECT:
             flags = [number_at(found, 0) for found in _HIDDEN_SHAPE.findall(drawing)]
+            notes += [PICTURES] if data[4] == _PICTURE else []
             is_hidden, is_comment = any(f & 0x20002 == 0x20002 for f in flags), data[4] == _COMMENT
         elif kind == _TEXT:
             text, length = "", number_at(data, 10, "H")

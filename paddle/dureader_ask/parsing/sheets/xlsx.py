@@ -8,15 +8,17 @@ from typing import Any
 import openpyxl
 from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.worksheet.cell_range import CellRange
 
 from dureader_ask.parsing.blocks import Block, cleaned, raised
 from dureader_ask.parsing.limits import check_cells
+from dureader_ask.parsing.notes import PICTURES
 from dureader_ask.parsing.office.drawings import graphic_blocks, text_lines
 from dureader_ask.parsing.office.package import Part
 from dureader_ask.parsing.office.symbols import in_font
 from dureader_ask.parsing.office.trees import attribute, child, is_on, shown
-from dureader_ask.parsing.sheets.number_formats import LOCAL_FORMATS
-from dureader_ask.parsing.sheets.sheet import Sheet
+from dureader_ask.parsing.sheets.number_formats import LOCAL_FORMATS, has_colour
+from dureader_ask.parsing.sheets.sheet import THINNEST, Sheet
 
 
 def read_xlsx(data: bytes, workbook: Part, notes: list[str]) -> list[Sheet]:
@@ -32,22 +34,26 @@ def read_xlsx(data: bytes, workbook: Part, notes: list[str]) -> list[Sheet]:
             if worksheet.sheet_state != "visible":
                 notes.append(f"the hidden sheet {worksheet.title} is not read")
                 continue
-            sheet = _sheet(book, worksheet, is_calculated, notes)
-            for drawing in parts[worksheet._worksheet_path].of_kind("drawing"):
+            part = parts[worksheet._worksheet_path]
+            sheet = _sheet(book, worksheet, part, is_calculated, notes)
+            for drawing in part.of_kind("drawing"):
                 sheet.boxes += _boxes(drawing, notes)
             sheets.append(sheet.finish(notes))
     return sheets
 
 
-def _sheet(book: Any, worksheet: Any, is_calculated: bool, notes: list[str]) -> Sheet:
+def _sheet(book: Any, worksheet: Any, part: Part, is_calculated: bool, notes: list[str]) -> Sheet:
     """Through openpyxl's own parser. Its worksheets either fill in every empty cell, or know
     nothing of merged and hidden ones; so this needs a few of its private names."""
     sheet = Sheet(worksheet.title, book.epoch)
     custom = dict(enumerate(book._number_formats, BUILTIN_FORMATS_MAX_SIZE))
     codes = BUILTIN_FORMATS | LOCAL_FORMATS | custom
     looks = [
-        (codes.get(style.numFmtId, ""), book._fonts[style.fontId]) for style in book._cell_styles
+        (codes.get(style.numFmtId, ""), book._fonts[style.fontId], _ground(book, style.fillId))
+        for style in book._cell_styles
     ]
+    blending = [_colour(book, font.color, "000000") == ground for _, font, ground in looks]
+    unseen = []  # cells in the colour of their ground
 
     class Parser(WorkSheetParser):
         def parse_cell(self, element: Any) -> Any:
@@ -61,13 +67,26 @@ def _sheet(book: Any, worksheet: Any, is_calculated: bool, notes: list[str]) -> 
         parser = Parser(source, worksheet._shared_strings, data_only=True, rich_text=True)
         for row, cells in parser.parse():
             for cell in cells:
-                value, (code, font) = cell["value"], looks[cell["style_id"] or 0]
+                style = cell["style_id"] or 0
+                value, (code, font, ground) = cell["value"], looks[style]
+                blends = blending[style] and not has_colour(code)
                 if isinstance(value, list):
-                    value = "".join(_run_text(run, font, notes) for run in value)
+                    seen = [r for r in value if not _blends(book, r, ground, blends)]
+                    sheet.hidden_by_format += len(seen) < len(value)
+                    value, blends = "".join(_run_text(run, font, notes) for run in seen), False
                 elif isinstance(value, str):
                     value = in_font(value, font.name, notes)
                 if value is not None and not font.strike:
                     sheet.put(row - 1, cell["column"] - 1, value, code, bool(font.b))
+                    unseen += [(row, cell["column"])] if blends else []
+    # A table's style, or a condition, may give a cell other colours than its own.
+    areas = [CellRange(table.tree.get("ref")) for table in part.of_kind("table")]
+    areas += [area for rule in parser.formatting for area in rule.sqref.ranges]
+    for row, column in unseen:
+        if not any(
+            a.min_row <= row <= a.max_row and a.min_col <= column <= a.max_col for a in areas
+        ):
+            sheet.hide(row - 1, column - 1)
     for area in parser.merged_cells.mergeCell if parser.merged_cells else []:
         sheet.merged.append(
             (range(area.min_row - 1, area.max_row), range(area.min_col - 1, area.max_col))
@@ -82,6 +101,7 @@ def _sheet(book: Any, worksheet: Any, is_calculated: bool, notes: list[str]) -> 
 
 def _boxes(drawing: Part, notes: list[str]) -> Iterator[Block]:
     """Text boxes and SmartArt. A chart only shows the cells again."""
+    notes += [PICTURES] if any(True for _ in shown(drawing.tree, "pic")) else []
     for shape in shown(drawing.tree, "sp", "graphicFrame"):
         looks = [
             look
@@ -112,4 +132,30 @@ def _run_text(run: Any, cell_font: Any, notes: list[str]) -> str:
 
 
 def _hides(attributes: dict[str, str]) -> bool:
-    return attributes.get("hidden") in ("1", "true")
+    points = float(attributes.get("ht") or 5 * float(attributes.get("width") or 9))
+    return attributes.get("hidden") in ("1", "true") or points < THINNEST
+
+
+def _colour(book: Any, colour: Any, automatic: str) -> object:
+    """Equal for equal colours. Of a theme, only its white and its black are known."""
+    if colour is None or colour.type == "auto":
+        return automatic
+    if colour.type == "indexed":
+        known = book._colors[colour.indexed : colour.indexed + 1] if colour.indexed < 64 else []
+        return known[0][-6:].upper() if known else automatic
+    name = colour.rgb[-6:].upper() if colour.type == "rgb" else colour.theme
+    return (name, colour.tint) if colour.tint else {0: "FFFFFF", 1: "000000"}.get(name, name)
+
+
+def _ground(book: Any, number: int) -> object:
+    fill = book._fills[number]
+    pattern = getattr(fill, "patternType", "gradient")
+    if pattern == "solid":
+        return _colour(book, fill.fgColor, "automatic")
+    return pattern or "FFFFFF"
+
+
+def _blends(book: Any, run: Any, ground: object, as_its_cell: bool) -> bool:
+    return (
+        as_its_cell if isinstance(run, str) else _colour(book, run.font.color, "000000") == ground
+    )

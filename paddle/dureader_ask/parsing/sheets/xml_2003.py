@@ -9,7 +9,7 @@ from dureader_ask.parsing.blocks import raised
 from dureader_ask.parsing.limits import check_cells
 from dureader_ask.parsing.office.trees import attribute, child, is_on, name_of, parsed
 from dureader_ask.parsing.sheets.number_formats import EPOCH, LOCAL_FORMATS
-from dureader_ask.parsing.sheets.sheet import Sheet
+from dureader_ask.parsing.sheets.sheet import THINNEST, Sheet
 
 _NAMED_FORMATS = {
     "General Number": "General", "General Date": LOCAL_FORMATS[22], "Long Date": LOCAL_FORMATS[31],
@@ -22,9 +22,9 @@ _NAMED_FORMATS = {
 
 
 def read_xml_2003(text: str, notes: list[str]) -> list[Sheet]:
+    check_cells(text.count("Data>"))
     book = parsed(re.sub(r"^\s*<\?xml.*?\?>", "", text).encode())  # it is decoded already
     styles = {attribute(style, "ID"): style for style in book.iter("{*}Style")}
-    check_cells(sum(1 for _ in book.iter("{*}Data")))
     sheets = []
     for worksheet in book.findall("{*}Worksheet"):
         sheet = Sheet(attribute(worksheet, "Name") or "", EPOCH)
@@ -34,9 +34,9 @@ def read_xml_2003(text: str, notes: list[str]) -> list[Sheet]:
         of_columns: dict[int, str | None] = {}
         for columns, column in _numbered(worksheet, "{*}Table/{*}Column", "Span"):
             of_columns |= dict.fromkeys(columns, attribute(column, "StyleID"))
-            sheet.hidden_columns.update(columns if is_on(attribute(column, "Hidden")) else ())
+            sheet.hidden_columns.update(columns if _hides(column, "Width") else ())
         for rows, row in _numbered(worksheet, "{*}Table/{*}Row", "Span"):
-            sheet.hidden_rows.update(rows[:1] if is_on(attribute(row, "Hidden")) else ())
+            sheet.hidden_rows.update(rows[:1] if _hides(row, "Height") else ())
             for columns, cell in _numbered(row, "{*}Cell", "MergeAcross"):
                 style = (
                     attribute(cell, "StyleID")
@@ -46,6 +46,10 @@ def read_xml_2003(text: str, notes: list[str]) -> list[Sheet]:
                 _put(sheet, rows[0], columns, cell, styles.get(style))
         sheets.append(sheet.finish(notes))
     return sheets
+
+
+def _hides(element: Any, size: str) -> bool:
+    return is_on(attribute(element, "Hidden")) or float(attribute(element, size) or 9) < THINNEST
 
 
 def _numbered(parent: Any, path: str, more: str) -> Iterator[tuple[range, Any]]:
@@ -73,6 +77,9 @@ def _put(sheet: Sheet, row: int, columns: range, cell: Any, style: Any) -> None:
         code = code or LOCAL_FORMATS[22 if value % 1 else 14]
     if not is_on(attribute(child(style, "Font"), "StrikeThrough")):
         sheet.put(row, columns[0], value, _NAMED_FORMATS.get(code, code))
+    ink, ground = (attribute(child(style, part), "Color") for part in ("Font", "Interior"))
+    if ink and ink.upper() == (ground or "#FFFFFF").upper() and not attribute(style, "Parent"):
+        sheet.hide(row, columns[0])
     height = 1 + int(attribute(cell, "MergeDown") or 0)
     sheet.merged += [(range(row, row + height), columns)] if height * len(columns) > 1 else []
 

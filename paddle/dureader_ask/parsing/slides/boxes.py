@@ -17,6 +17,18 @@ class Box(NamedTuple):
             min(self.across[1], self.down[1]) < 0 or self.across[0] > width or self.down[0] > height
         )
 
+    def overlaps(self, other: "Box") -> bool:
+        pairs = (self.across, other.across), (self.down, other.down)
+        return all(ours[0] < theirs[1] and theirs[0] < ours[1] for ours, theirs in pairs)
+
+
+def on_the_slide(
+    boxes: list[Box], number: int, size: tuple[int, int], notes: list[str]
+) -> list[Box]:
+    if any(box.blocks and box.lies_outside(*size) for box in boxes):
+        notes.append(f"a shape beside slide {number} is not read")
+    return [box for box in boxes if not box.lies_outside(*size)]
+
 
 def slide_blocks(
     boxes: list[tuple[Box, bool]], number: int, size: tuple[int, int], notes: list[str]
@@ -26,12 +38,10 @@ def slide_blocks(
     for box, is_title in boxes:
         if title is None and is_title and box.blocks:
             title = joined(block.pieces for block in box.blocks)
-        elif box.blocks and box.lies_outside(*size):
-            notes.append(f"a shape beside slide {number} is not read")
         else:
             shown.append(box)
     yield Block("heading", title or [], 1)
-    yield from arranged(shown)
+    yield from arranged(on_the_slide(shown, number, size, notes))
 
 
 def arranged(boxes: list[Box]) -> Iterator[Block]:

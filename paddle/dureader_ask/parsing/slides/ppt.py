@@ -1,11 +1,13 @@
 """The slides of a .ppt file, as an audience sees them."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator
 
 from dureader_ask.parsing.blocks import Block, Piece, cleaned, joined
 from dureader_ask.parsing.grid import Grid, GridCell
 from dureader_ask.parsing.limits import check_cells, check_pages
+from dureader_ask.parsing.notes import PICTURES
 from dureader_ask.parsing.office.compound import Compound, number_at, numbers_at
 from dureader_ask.parsing.office.drawings import LARGE_PICTURE
 from dureader_ask.parsing.slides.boxes import Box, arranged, slide_blocks, text_blocks
@@ -24,8 +26,9 @@ _SHOWING, _DRAWING, _OBJECT, _PLACEHOLDER, _TEXT_LINK, _TEXT_HEADER = (
 _CANVAS, _GROUP, _SHAPE, _OPTIONS, _MORE_OPTIONS = 0xF002, 0xF003, 0xF004, 0xF00B, 0xF122
 _TEXT_BOX, _INNER_FRAME, _FRAME, _CLIENT = 0xF00D, 0xF00F, 0xF010, 0xF011
 _PICTURE, _IS_TABLE, _VISIBILITY = 0x104, 0x39F, 0x3BF  # options
-_SLIDES, _SPEAKER_NOTES = 0, 2  # lists
-_TITLES, _NOTES_TEXT = (0, 6), 2  # kinds of text
+_SLIDE = 1007
+_SLIDES, _MASTERS, _SPEAKER_NOTES = 0, 1, 2  # lists
+_TITLES, _NOTES_TEXT, _OTHER_TEXT = (0, 6), 2, 4  # kinds of text
 _FURNITURE = range(7, 11)  # placeholders that every slide has
 _EMU_IN_A_UNIT = 914_400 / 576
 
@@ -38,30 +41,53 @@ def parse_ppt(streams: Compound, notes: list[str]) -> Iterator[Block]:
     }
     slides = list(_listed(document, _SLIDES))
     check_pages(len(slides))
+    size = numbers_at(document.child(_SIZES).data, 0, 2)
+    used: dict[int, bool] = defaultdict(bool)  # of each master's id
     for number, (key, texts) in enumerate(slides, 1):
         if records[key].child(_SHOWING).data.ljust(11, b"\0")[10] & 4:
             notes.append(f"the hidden slide {number} is not read")
         else:
             slide = _Slide(number, texts, fonts, notes)
-            yield from slide.blocks(records[key], *numbers_at(document.child(_SIZES).data, 0, 2))
-    for key, _ in _listed(document, _SPEAKER_NOTES):
+            yield from slide.blocks(_members(records[key].child(_DRAWING, _CANVAS, _GROUP)), *size)
+            used[number_at(records[key].child(_SLIDE).data.ljust(24, b"\0"), 12)] |= (
+                _shows_its_master(records[key])
+            )
+    masters = (entry.data for entry in _list(document, _MASTERS) if entry.kind == _ENTRY)
+    for master in (records[number_at(entry, 0)] for entry in masters if used[number_at(entry, 12)]):
+        shapes = _members(master.child(_DRAWING, _CANVAS, _GROUP))
+        own = [
+            s
+            for s in shapes
+            if _kind_of(list(s.child(_TEXT_BOX).children())) in (None, _OTHER_TEXT)
+            and not s.child(_CLIENT, _PLACEHOLDER).data
+        ]
+        yield from _Slide(0, [], fonts, notes).blocks(own, *size)
+    for key in (key for key, _ in _listed(document, _SPEAKER_NOTES) if key in records):
         for shape in records[key].child(_DRAWING, _CANVAS, _GROUP).children(_SHAPE):
             text = list(shape.child(_TEXT_BOX).children())
             if _kind_of(text) == _NOTES_TEXT and text_of_records(text, fonts, []).strip():
                 notes.append("speaker notes are not read")
 
 
+def _shows_its_master(slide: Record) -> bool:
+    return bool(slide.child(_SLIDE).data.ljust(24, b"\0")[20] & 1)
+
+
+def _list(document: Record, which: int) -> Iterator[Record]:
+    lists = (listing for listing in document.children(_LIST) if listing.instance == which)
+    return (record for listing in lists for record in listing.children())
+
+
 def _listed(document: Record, which: int) -> Iterator[tuple[int, list[list[Record]]]]:
     """Each slide's id, and the texts of its placeholders, which the list holds for it."""
     entries: list[tuple[int, list[list[Record]]]] = []
-    for listing in document.children(_LIST):
-        for record in listing.children() if listing.instance == which else ():
-            if record.kind == _ENTRY:
-                entries.append((number_at(record.data, 0), []))
-            elif record.kind == _TEXT_HEADER:
-                entries[-1][1].append([record])
-            elif entries and entries[-1][1]:
-                entries[-1][1][-1].append(record)
+    for record in _list(document, which):
+        if record.kind == _ENTRY:
+            entries.append((number_at(record.data, 0), []))
+        elif record.kind == _TEXT_HEADER:
+            entries[-1][1].append([record])
+        elif entries and entries[-1][1]:
+            entries[-1][1][-1].append(record)
     return iter(entries)
 
 
@@ -72,8 +98,7 @@ class _Slide:
         self.number, self.texts, self.fonts, self.notes = number, texts, fonts, notes
         self.lines = itertools.count()
 
-    def blocks(self, slide: Record, width: int, height: int) -> Iterator[Block]:
-        shapes = _members(slide.child(_DRAWING, _CANVAS, _GROUP))
+    def blocks(self, shapes: list[Record], width: int, height: int) -> Iterator[Block]:
         boxes = [(self._box(shape), _kind_of(self._text(shape)) in _TITLES) for shape in shapes]
         return slide_blocks(boxes, self.number, (width, height), self.notes)
 
@@ -97,7 +122,7 @@ class _Slide:
             _PICTURE in options
             and (right - left) * (bottom - top) * _EMU_IN_A_UNIT**2 > LARGE_PICTURE
         ):
-            self.notes.append("its pictures are not read")
+            self.notes.append(PICTURES)
         return Box((left, right), (top, bottom), blocks)
 
     def _text(self, shape: Record) -> list[Record]:
@@ -108,7 +133,7 @@ class _Slide:
     def _lines(self, shape: Record) -> list[list[Piece]]:
         lines = text_of_records(self._text(shape), self.fonts, self.notes).splitlines()
         return [
-            cleaned(line.strip(), next(self.lines), page=self.number)
+            cleaned(line.strip(), next(self.lines), page=self.number or None)
             for line in lines
             if line.strip()
         ]

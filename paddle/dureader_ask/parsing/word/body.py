@@ -8,6 +8,7 @@ from typing import Any
 from dureader_ask.parsing.blocks import Block, Piece, cleaned, joined, text_of
 from dureader_ask.parsing.grid import Grid, GridCell, Row
 from dureader_ask.parsing.limits import check_cells
+from dureader_ask.parsing.notes import PICTURES
 from dureader_ask.parsing.office.drawings import LARGE_PICTURE, Related, graphic_blocks
 from dureader_ask.parsing.office.trees import (
     attribute,
@@ -114,13 +115,15 @@ class Body:
             return
         if name_of(drawing) == "object":
             self.notes.append("an embedded object, such as an old equation, is not read")
+        elif any(True for _ in shown(drawing, "imagedata")):
+            self.notes.append(PICTURES)
         for box in shown(drawing, "txbxContent"):
             yield from self.blocks(box)
         for graphic in shown(drawing, "graphicData"):
             yield from graphic_blocks(graphic, self.related, self._placed, self.notes)
             areas = (int(size.get("cx")) * int(size.get("cy")) for size in shown(drawing, "extent"))
             if child(graphic, "pic") is not None and sum(areas) > LARGE_PICTURE:
-                self.notes.append("its pictures are not read")
+                self.notes.append(PICTURES)
 
     def _placed(self, text: str) -> list[Piece]:
         return cleaned(text, next(self.lines))
@@ -146,7 +149,12 @@ class Body:
         rows: list[list[Any]] = []
         for part in parts:  # after an empty row, a header is looked for again
             kept = (row for row in shown(part, "tr") if value_of(row, "trPr/del") is None)
-            rows += [[], *(list(shown(row, "tc")) for row in kept)]
+            rows.append([])
+            for row in kept:
+                if is_on(value_of(row, "trPr/hidden")) or _has_no_height(row):
+                    self.notes.append("a hidden row of a table is not read")
+                else:
+                    rows.append(list(shown(row, "tc")))
         check_cells(sum(map(len, rows)))
         if all(len(cells) < 2 for cells in rows):  # only a frame around some text
             yield from (block for cells in rows for cell in cells for block in self.blocks(cell))
@@ -182,6 +190,11 @@ class Body:
                 row.update(dict.fromkeys(range(column, column + width), cell))
             column += width
         return row
+
+
+def _has_no_height(row: Any) -> bool:
+    height = child(row, "trPr/trHeight")  # in twentieths of a point; 0 is automatic
+    return attribute(height, "hRule") == "exact" and 0 < float(attribute(height, "val") or 0) <= 20
 
 
 def _width(table: Any) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 from lxml.builder import E
 
 from dureader_ask.parsing.blocks import Block
+from dureader_ask.parsing.notes import PICTURES
 from dureader_ask.parsing.office.compound import Compound, number_at, numbers_at
 from dureader_ask.parsing.office.drawings import LARGE_PICTURE
 from dureader_ask.parsing.word.body import Body
@@ -25,6 +26,8 @@ _SWITCHES = {0x0835: "b", 0x0837: "strike", 0x2A53: "dstrike", 0x083C: "vanish"}
 _DELETED, _RUN_STYLE, _RAISED, _FONT, _SYMBOL = 0x0800, 0x4A30, 0x2A48, 0x4A4F, 0x6A09
 _DATA_OFFSET, _IS_FORM, _IS_OBJECT = 0x6A03, 0x0806, 0x080A
 _OF_PARAGRAPHS = {0x460B: "numId", 0x260A: "ilvl", 0x2640: "outlineLvl"}
+_COLOUR, _OLD_COLOUR, _MARKERS = 0x6870, 0x2A42, (0x2A0C, 0x4866, 0xCA71)  # of a run
+_GROUNDS = {0x2416, 0x442D, 0xC64D}  # of a paragraph: it lies in a table, or is shaded
 _HAS_TITLE_PAGE = 0x300A
 _FIELD_MARKS = {"\x13": "begin", "\x14": "separate", "\x15": "end"}
 _CHARACTERS = {"\t": "tab", "\x0b": "br", "\x0c": "br", "\x0e": "br", "\x1e": "noBreakHyphen"}
@@ -41,9 +44,8 @@ def parse_doc(streams: Compound, notes: list[str]) -> Iterator[Block]:
     in_groups = [trees.story(places) for places in trees.boxes.values()]  # they have no anchor
     styles = E("styles", E("style", valued("name", "title"), styleId="title"))
     body = Body(styles, numbering_of(file), notes)
-    return body.document(
-        main, [*in_groups, footnotes, endnotes], list(map(trees.story, _margins(file)))
-    )
+    margins = [*_margins(file), *_boxes(file, "PlcfHdrtxbxTxt", "margin boxes").values()]
+    return body.document(main, [*in_groups, footnotes, endnotes], list(map(trees.story, margins)))
 
 
 class _Trees:
@@ -54,21 +56,17 @@ class _Trees:
         self.anchors = {
             place: number_at(shape, 0) for place, shape in zip(places, shapes, strict=False)
         }
-        places, boxes = entries(file.structure("PlcftxbxTxt"), 22)
-        first = file.stories["boxes"].start
-        self.boxes = {  # by their shapes' ids; the last entry, and a flagged one, are not in use
-            number_at(box, 14): range(first + start, first + stop)
-            for start, stop, box in zip(places, places[1:], boxes[:-1], strict=False)
-            if not box[8] & 1
-        }
+        self.boxes = _boxes(file, "PlcftxbxTxt", "boxes")
+        # A page break has the same character as the end of a section.
+        self.section_ends = {place - 1 for place in entries(file.structure("PlcfSed"), 12)[0]}
 
     def story(self, places: range) -> Any:
         paragraphs: list[Paragraph] = []
         parts: list[tuple[int, str, Codes]] = []
         for run in self.file.runs(places):
             for part in _PARTS.finditer(run.text):
-                parts.append((run.start + part.start(), part[0], run.codes))
-                if part[0] in "\r\x07":
+                parts.append((place := run.start + part.start(), part[0], run.codes))
+                if part[0] in "\r\x07" or (part[0] == "\x0c" and place in self.section_ends):
                     paragraphs.append(self._paragraph(parts, run.paragraph))
                     parts = []
         paragraphs += [self._paragraph(parts, {})] if parts else []
@@ -85,6 +83,7 @@ class _Trees:
         _, mark, of_mark = parts[-1]
         is_deleted = bool(value(of_mark, _DELETED) & 1)
         look = self._look(of_mark, style)
+        is_on_paper = not self.anchors and _GROUNDS.isdisjoint(codes)
         look.extend([E("del")] if is_deleted else [])
         element = E(
             "p", E("pPr", *settings, look, valued("pStyle", "title" if style.is_title else ""))
@@ -92,10 +91,10 @@ class _Trees:
         for place, text, of_run in parts:
             content = self._content(place, text, of_run)  # a deleted box must be taken too
             if content and not value(of_run, _DELETED) & 1:
-                element.append(E("r", self._look(of_run, style), *content))
+                element.append(E("r", self._look(of_run, style, is_on_paper), *content))
         return Paragraph(element, codes, mark == "\x07", is_deleted)
 
-    def _look(self, own: Codes, style: Style) -> Any:
+    def _look(self, own: Codes, style: Style, is_on_paper: bool = False) -> Any:
         of_run = self.styles.get(value(own, _RUN_STYLE, -1), Style({})).codes
         look = E("rPr")
         for code, name in _SWITCHES.items():
@@ -105,6 +104,13 @@ class _Trees:
                 is_on = is_on ^ (said & 1) if said & 0x80 else said
             look.extend([E(name)] if is_on else [])
         codes = style.codes | of_run | own
+        is_white = (
+            codes[_COLOUR][:4] == b"\xff\xff\xff\0"
+            if _COLOUR in codes
+            else value(codes, _OLD_COLOUR) == 8
+        )
+        if is_white and is_on_paper and not any(value(codes, code) for code in _MARKERS):
+            look.append(E("vanish"))
         if value(codes, _RAISED) == 1:
             look.append(valued("vertAlign", "superscript"))
         look.append(E("rFonts", ascii=self._font(value(codes, _FONT, -1))))
@@ -134,7 +140,7 @@ class _Trees:
         if not is_form:
             width, height, across, down = numbers_at(data, 28, 4, "H")  # scales are in thousandths
             if width * height * across * down * (_EMU_IN_A_TWIP / 1000) ** 2 > LARGE_PICTURE:
-                self.notes.append("its pictures are not read")
+                self.notes.append(PICTURES)
             return []
         if number_at(data, 68) != 0xFFFFFFFF or data[72] & 3 != 1:
             self.notes += ["a form's drop-down list is not read"] if data[72] & 3 == 2 else []
@@ -147,6 +153,17 @@ class _Trees:
 
     def _font(self, number: int) -> str:
         return "".join(filter(str.isprintable, self.fonts.get(number, "")))
+
+
+def _boxes(file: DocFile, structure: str, story: str) -> dict[int, range]:
+    """By their shapes' ids. The last entry, and a flagged one, are not in use."""
+    places, boxes = entries(file.structure(structure), 22)
+    first = file.stories[story].start
+    return {
+        number_at(box, 14): range(first + start, first + stop)
+        for start, stop, box in zip(places, places[1:], boxes[:-1], strict=False)
+        if not box[8] & 1
+    }
 
 
 def _margins(file: DocFile) -> Iterator[range]:

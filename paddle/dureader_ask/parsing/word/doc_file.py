@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from dureader.errors import Unreadable
 from dureader_ask.parsing.office.compound import Compound, number_at, numbers_at
+from dureader_ask.parsing.office.converting import Foreign
 
 Codes = dict[int, bytes]  # from a setting's code to its operand
 
@@ -20,9 +21,19 @@ _IN_DATA_STREAM = 0x6646
 _OPERAND_SIZES = (1, 1, 2, 4, 2, 2, 0, 3)  # by a code's first three bits; 0 if it states its own
 _STRUCTURES = {
     "Stshf": 1, "PlcfSed": 6, "PlcfHdd": 11, "PlcBteChpx": 12, "PlcBtePapx": 13, "SttbfFfn": 15,
-    "Dop": 31, "Clx": 33, "PlcSpaMom": 40, "PlcftxbxTxt": 56, "PlfLst": 73, "PlfLfo": 74,
+    "Dop": 31, "Clx": 33, "PlcSpaMom": 40, "PlcftxbxTxt": 56, "PlcfHdrtxbxTxt": 58, "PlfLst": 73,
+    "PlfLfo": 74,
 }  # fmt: skip
-_STORIES = ("main", "footnotes", "margins", "macros", "comments", "endnotes", "boxes")
+_STORIES = (
+    "main",
+    "footnotes",
+    "margins",
+    "macros",
+    "comments",
+    "endnotes",
+    "boxes",
+    "margin boxes",
+)
 # A fast save may store one setting in a piece itself, under a short code.
 _SHORT_CODES = {
     0x0C: 0x260A, 0x18: 0x2416, 0x19: 0x2417, 0x41: 0x0800, 0x55: 0x0835, 0x57: 0x0837,
@@ -44,7 +55,7 @@ class DocFile:
         if flags & 0x100:
             raise Unreadable("it is locked with a password")
         if number_at(self.main, 2, "H") < 0xC0:
-            raise Unreadable("it is in the format of Word 95 or before; save it as DOCX")
+            raise Foreign("it is in the format of Word 95 or before")
         self.table = streams["1Table" if flags & 0x200 else "0Table"]
         self.stories, start = dict[str, range](), 0
         for name, length in zip(_STORIES, numbers_at(self.main, 76, len(_STORIES)), strict=True):

@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from dureader_ask.parsing.blocks import raised
@@ -37,6 +38,7 @@ class Runs:
 
     def __init__(self, styles: Styles, notes: list[str]) -> None:
         self.styles, self.notes = styles, notes
+        self._is_on_paper = cache(_is_on_paper)
         self.fields: list[str | None] = []  # the instruction of each open one; None in its result
 
     def of(self, paragraph: Any, settings: Settings) -> Content:
@@ -49,7 +51,8 @@ class Runs:
                 continue
             look = self.styles.of_run(run, settings)
             text = "".join(self._parts(run, look))
-            if is_on(setting(look, "vanish")):
+            is_tiny = setting(look, "sz") in ("0", "1", "2")  # half points
+            if is_on(setting(look, "vanish")) or is_tiny or self._blends(run, look, settings):
                 self.notes += ["hidden text is not read"] if text.strip() else []
             elif not (is_on(setting(look, "strike")) or is_on(setting(look, "dstrike"))):
                 drawings += [part for part in run if name_of(part) in _DRAWINGS]
@@ -59,6 +62,24 @@ class Runs:
         texts = [(is_raised, "".join(text for _, text in group)) for is_raised, group in groups]
         text = "".join(raised(text) if is_raised else text for is_raised, text in texts)
         return Content(text, is_bold, drawings)
+
+    def _blends(self, run: Any, look: Settings, paragraph: Settings) -> bool:
+        """Whether it is certain to have the colour of its ground."""
+        ink = (setting(look, "color") or "auto").upper()
+        if ink == "AUTO":  # Word makes that white on a dark ground
+            return False
+        if (marker := setting(look, "highlight")) not in (None, "none"):
+            return ink == {"black": "000000", "white": "FFFFFF"}.get(marker or "")
+        cells = [child(cell, "tcPr/shd") for cell in run.iterancestors("{*}tc")]
+        for shading in (look.get("shd"), paragraph.get("shd"), *cells):
+            if attribute(shading, "val") not in (None, "clear", "nil"):  # a pattern
+                return False
+            if (fill := (attribute(shading, "fill") or "auto").upper()) != "AUTO":
+                return ink == fill
+        tables = run.iterancestors("{*}tbl")
+        if ink != "FFFFFF" or any(map(self.styles.may_shade, tables)):
+            return False
+        return self._is_on_paper(run.getroottree().getroot())
 
     def _parts(self, run: Any, look: Settings) -> Iterator[str]:
         for part in shown(run, "t", "sym", "fldChar", "instrText", *_CHARACTERS, *_DRAWINGS):
@@ -98,6 +119,12 @@ class Runs:
             return base[1]
         self.notes.append("an equation in a field cannot be read")
         return UNKNOWN
+
+
+def _is_on_paper(root: Any) -> bool:
+    """A floating shape, or the page's own colour, may lie under white text."""
+    under = root.iter("{*}anchor", "{*}pict", "{*}background")
+    return next(under, None) is None
 
 
 def _is_raised(text: str, look: Settings) -> bool:

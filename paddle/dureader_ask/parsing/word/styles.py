@@ -26,6 +26,11 @@ class Styles:
     def name(self, paragraph: Settings) -> str:
         return (value_of(self.styles.get(setting(paragraph, "pStyle")), "name") or "").lower()
 
+    def may_shade(self, table: Any) -> bool:
+        """Its style may give some of its cells a colour."""
+        sources = child(table, "tblPr"), self.styles.get(value_of(table, "tblPr/tblStyle"))
+        return any(own is not None and own.find(".//{*}shd") is not None for own in sources)
+
     def _inherited(self, name: str | None, kind: str) -> Settings:
         settings: Settings = {}
         for _ in range(20):  # styles may be based on each other in a circle
