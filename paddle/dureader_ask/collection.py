@@ -11,7 +11,7 @@ from dureader.readers.reader import Reader, check_question, check_request
 from dureader_ask.answering.finding import Finding, whole_section
 from dureader_ask.answering.reading import SectionReader
 from dureader_ask.answering.reasons import with_unread
-from dureader_ask.parsing.notes import loses_text
+from dureader_ask.parsing.notes import HIDDEN, loses_text, without_hidden_names
 from dureader_ask.retrieval.indexed_files import IndexedFiles
 from dureader_ask.retrieval.search import SECTIONS_READ, Searcher
 
@@ -51,17 +51,17 @@ class Collection:
         files = self._searcher.files
         return [f"{files.name_of(path)}: {cause}" for path, cause in files.skipped.items()]
 
-    def listing(self) -> tuple[list[str], dict[str, str]]:
+    def listing(self) -> tuple[list[str], dict[str, str], int]:
         """The files that are read now, and the causes of the skipped ones, by their names inside
-        their folders."""
+        their folders. What is hidden is only counted; the last is the number of such files."""
         files = self._searcher.files
-        name = files.inside_its_folder
-        return files.use(
-            lambda _: (
-                list(map(name, files.names)),
-                {name(p): why for p, why in files.skipped.items()},
-            )
-        )
+        read, skipped = files.use(lambda _: (list(files.names), dict(files.skipped)))
+        causes = {
+            files.inside_its_folder(path): without_hidden_names(cause)
+            for path, cause in skipped.items()
+            if cause != HIDDEN
+        }
+        return list(map(files.inside_its_folder, read)), causes, len(skipped) - len(causes)
 
     def path_of(self, name: str) -> str | None:
         """The full path of a file that `listing` gives as read."""

@@ -1,5 +1,6 @@
 """What a sentence-transformers model says of itself: its pooling, its length and its prompts."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from dureader.models.importers.downloads import from_hugging_face, optional_file
 DEFAULT = "BAAI/bge-small-zh-v1.5"
 # Its card asks for this before a question, and its files do not say so.
 _BGE_PROMPT = "为这个句子生成表示以用于检索相关文章："
+_CHINESE_VOCABULARY = 21_128
 POOLINGS = {
     "pooling_mode_cls_token": "cls",
     "pooling_mode_max_tokens": "max",
@@ -36,6 +38,17 @@ def sentence_model(name: str) -> SentenceModel:
         return _described(name, Path(name) if Path(name).is_dir() else from_hugging_face(name))
     except DuReaderError as error:
         raise DuReaderError(f"the embeddings {name}: {error}") from None
+
+
+def _is_chinese_bge(name: str, folder: Path) -> bool:
+    """By its name; or, in a folder of another name, by what its own files say."""
+    config, card = read_json(folder / "config.json", dict[str, Any]), folder / "README.md"
+    names = Path(name).name, str(config.get("_name_or_path"))
+    if any(re.search("bge-.*-zh", own, re.IGNORECASE) for own in names):
+        return True
+    # The cards of the English ones have the prompt too.
+    is_chinese = config.get("vocab_size") == _CHINESE_VOCABULARY
+    return is_chinese and card.is_file() and _BGE_PROMPT.encode() in card.read_bytes()
 
 
 def _described(name: str, folder: Path) -> SentenceModel:
@@ -77,7 +90,6 @@ def _described(name: str, folder: Path) -> SentenceModel:
         )
     prompts = general.get("prompts") or {}
     usual = prompts.get(general.get("default_prompt_name"), "")
-    is_bge = Path(name).name.startswith("bge-") and "-zh" in Path(name).name
     return SentenceModel(
         folder,
         tuple(modes),
@@ -87,7 +99,7 @@ def _described(name: str, folder: Path) -> SentenceModel:
             or 512
         ),
         bool(own.get("do_lower_case")),
-        prompts.get("query") or usual or (_BGE_PROMPT if is_bge else ""),
+        prompts.get("query") or usual or (_BGE_PROMPT if _is_chinese_bge(name, folder) else ""),
         next(
             (prompts[key] for key in ("document", "passage", "corpus") if prompts.get(key)), usual
         ),

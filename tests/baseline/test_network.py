@@ -5,7 +5,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from dureader.baseline.bidaf import attention_flow
-from dureader.baseline.examples import Example, Target
+from dureader.baseline.examples import Target
 from dureader.baseline.pipeline import loss_of
 from dureader.baseline.vocabulary import RESERVED, Vocabulary
 from dureader.extensions.batches import make_batch
@@ -168,7 +168,7 @@ def test_match_lstm_equals_numpy_whatever_the_padding_holds(buckets):
     layer, random = random_network("match_lstm")[1].network.match, np.random.default_rng(1)
     sizes = [(4, [9, 1]), (1, [3]), (2, [9, 2, 5])]
     examples = [
-        Example(question=np.ones(q), passages=[np.ones(n) for n in own], ranks=[])
+        ExtendedExample(question=np.ones(q), passages=[np.ones(n) for n in own], ranks=[])
         for q, own in sizes
     ]
     batch = make_batch(examples, buckets)

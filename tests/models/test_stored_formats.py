@@ -84,6 +84,14 @@ def test_an_exported_folder_of_format_5_answers():
     )
 
 
+def test_a_log_of_format_4_is_read_without_the_right_guess_that_it_logged_as_no_answer(caplog):
+    assert read_questions(str(FOURTH / "asked.jsonl")) == [
+        Labelled("借期多久", ["三十天"], "notes.md"),
+        Labelled("有停车场吗", []),
+    ]
+    assert "line 4: skipped" in caplog.text
+
+
 def test_a_log_of_questions_of_format_3_gives_the_marked_ones():
     assert read_questions(str(THIRD / "asked.jsonl")) == [
         Labelled("借期多久", ["三十天"], "notes.md"),

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from chat_server import KEY, quoting
 from dureader import Collection, DuReaderError, Reader
+from dureader.readers.chat.client import _may_be_cut
 from dureader.readers.chat.replies import find_quote, object_in
 from helpers import SAMPLE, call, dureader, read_lines, shell, write_lines
 
@@ -40,7 +41,8 @@ def test_the_answer_is_cut_from_the_original(chat, form):
     found = ask().json()
     assert (found["text"], found["line"], found["confidence"]) == ("15 天，须一次休完", 3, 0.9)
     assert (
-        set(chat.requests[0]) == {"model", "messages", "temperature"} and not Path("data").exists()
+        set(chat.requests[0]) == {"model", "messages", "temperature", "max_tokens"}
+        and not Path("data").exists()
     )
 
 
@@ -205,6 +207,37 @@ def test_a_silent_server_ends_at_the_limit(chat, monkeypatch):
     monkeypatch.setenv("DUREADER_CHAT_TIMEOUT", "0.3")
     assert "no reply in 0.3 seconds" in ask(code=1).err
     ended.set()
+
+
+def test_one_silent_question_is_counted_as_failed(chat, monkeypatch):
+    ended = threading.Event()
+    chat.respond = lambda shown: "年检" in str(shown) and ended.wait(60) or quoting("15 天")(shown)
+    monkeypatch.setenv("DUREADER_CHAT_TIMEOUT", "2")
+    asked = [{"question": text, "answers": ["15天"]} for text in ("车辆年检几天？", "婚假几天？")]
+    flags = "--documents", "a.md", "--questions", write_lines("q.jsonl", asked), "--json"
+    assert dureader("evaluate", *CHAT, *flags).json()["failed"] == 1
+    ended.set()
+
+
+def test_qwen3_samples_without_thinking_and_a_refused_field_goes_but_never_the_limit(chat):
+    def respond(shown):
+        if "enable_thinking" in chat.requests[-1]:
+            return 400, {"error": {"message": "unknown field enable_thinking"}}
+        if "max_tokens" in chat.requests[-1]:
+            return 400, {
+                "error": {"message": "No 'max_tokens'. Use 'max_completion_tokens' instead."}
+            }
+        return quoting("15 天")(shown)
+
+    chat.respond = respond
+    assert "15 天" in dureader("ask", "婚假几天？", "a.md", "--load_dir", "chat:qwen3:8b").out
+    last = chat.requests[-1]
+    assert (last["temperature"], last["reasoning_effort"]) == (0.7, "none")
+    assert last["max_completion_tokens"] == 2048
+
+
+def test_half_a_context_and_a_few_tokens_may_be_a_cut_prompt():
+    assert _may_be_cut("问" * 3000, 2051) and not _may_be_cut("问" * 3000, 2100)
 
 
 def test_there_is_no_default_address_and_nothing_to_train_or_export(monkeypatch):

@@ -31,7 +31,7 @@ def case_of(*documents, answer="答 案", length=6):
     ],
 )
 def test_the_lost_rouge_is_split_by_its_cause(documents, text, expected):
-    assert losses(case_of(*documents), text, 0) == pytest.approx([*expected, 0, 0, 0, 0, 0])
+    assert losses(case_of(*documents), text, 0) == pytest.approx([*expected, 0, 0, 0, 0, 0, 0])
 
 
 def largest_loss(case, text, document=None):
@@ -82,6 +82,20 @@ def test_files_of_the_same_name_are_told_apart(sample):
         f"{run}/results/dev.json" in Path("report.html").read_text("utf-8")
         for run in ("old", "new")
     )
+
+
+def test_what_tidying_would_gain_is_lost_to_punctuation():
+    case = case_of(["", "甲 , 乙 , 丙"], answer="甲 ， 乙 ， 丙 丁")
+    lost = dict(zip(LOSSES, losses(case, "甲,乙,丙", 0)[1:], strict=True))
+    assert lost["wrong span"] == 0 and lost["punctuation"] > 0.3
+
+
+def test_without_the_whole_documents_no_answer_is_from_elsewhere():
+    case = case_of(["", "x 答 案"])
+    case.came_extracted = True
+    shares = losses(case, "别处", None)
+    assert shares[1 + LOSSES.index("answer from elsewhere")] is None
+    assert cause(case.reference, "别处", shares) == "cause not measured"
 
 
 def test_a_small_loss_has_no_cause():
@@ -147,6 +161,32 @@ def test_a_view_is_a_link_and_back_undoes_a_step(show):
     for _ in range(4):
         page.go_back()
     assert page.input_value("#loss") == "" and "of 120" in page.locator(".count").first.inner_text()
+
+
+def test_a_link_scrolls_to_the_list_which_keeps_its_page_and_labels_its_numbers(show):
+    page = show(many(), width=390)
+    address = page.url
+    page.goto(f"{address}#loss=wrong+span")
+    page.reload()
+    assert abs(page.locator("#listing").bounding_box()["y"]) < 2
+    page.goto(f"{address}#open=70")
+    page.click(".row[aria-expanded=true]")
+    page.reload()
+    assert page.locator(".count").first.inner_text() == "51–100 of 120"
+    label = "getComputedStyle(document.querySelector('.row .score'), '::before').content"
+    assert "ROUGE-L" in page.evaluate(label)
+
+
+def test_what_each_file_lacks_is_stated_with_the_difference_on_the_rest(sample):
+    devset = sample / "search.dev.json"
+    lines = [
+        {"question_id": r["question_id"], "answers": r["fake_answers"]} for r in read_lines(devset)
+    ]
+    ours, theirs = write_lines("ours.json", lines[5:]), write_lines("theirs.json", lines[:-1])
+    dureader("report", ours, devset, "--against", theirs)
+    text = " ".join(Path("report.html").read_text("utf-8").split())
+    assert "ours.json lacks 5 predictions, and theirs.json lacks 1" in text
+    assert "On the 6 questions that both have, the difference is ROUGE-L +0.00" in text
 
 
 def test_a_search_for_two_words_finds_rows_with_both(show):

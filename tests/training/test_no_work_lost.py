@@ -218,3 +218,9 @@ def test_a_folder_survives_a_stop_just_before_its_replacement_is_in_place(monkey
     folder = Path("killed" if is_killed else "out")
     remove_leftovers(folder)
     assert os.listdir(folder) == ["a"] and os.listdir(folder / "a") == ["notes.txt"]
+
+
+def test_resuming_a_run_that_saved_nothing_says_so():
+    assert (
+        "nothing was saved in run" in dureader("train", "--resume", "--save_dir", "run", code=2).err
+    )

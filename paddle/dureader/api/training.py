@@ -73,6 +73,9 @@ def train(options: Options, trust_vocab_dir: bool = True) -> Path:
 def resumed(options: Options) -> Options:
     """With the data and the options of the checkpoint, where none are given."""
     if not (checkpoint := _checkpoint(options)):
+        if options.resume and not options.trainset:
+            cause = f"nothing was saved in {options.folder('save_dir')}, so it cannot be resumed"
+            raise UsageError(f"{cause}; run the first command again, with --resume")
         return options
     from dureader.training.run_folder import read_state
 

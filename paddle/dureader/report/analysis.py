@@ -10,7 +10,7 @@ from dureader.baseline.passages import Passage
 from dureader.baseline.segmentation import segment_record
 from dureader.data.records import Place, Record, Reference, as_reference
 from dureader.extensions.ceiling import Reachable, best_of_each, ceiling, reachable, whole_documents
-from dureader.extensions.cleaning import narrow
+from dureader.extensions.cleaning import narrow, tidy
 from dureader.models.recipes import Recipe, TextSettings
 from dureader.models.stages import passages_of, run_stages
 from dureader.scoring.metrics import rouge_l, squeeze
@@ -25,6 +25,7 @@ LOSSES = (
     "declined",
     "answer from elsewhere",
     "no prediction",
+    "cause not measured",
 )
 NO_CAUSE_FROM = 90  # ROUGE-L; above it, what is lost is a few characters
 
@@ -84,7 +85,10 @@ def losses(case: Case, text: str | None, document: int | None) -> list[float | N
 
     `text` is None without a prediction, and `document` where no document has the text.
     """
-    reached = rouge_l(squeeze(text or ""), [*map(squeeze, case.reference.answers)])
+    references = [*map(squeeze, case.reference.answers)]
+    as_given = rouge_l(squeeze(text or ""), references)
+    # The best spans are scored tidied, so the prediction is too.
+    reached = max(as_given, rouge_l(squeeze(tidy(text or "")), references))
     in_documents = max(ceiling(case.in_documents), reached)
 
     def within_reach(found: Iterable[Reachable]) -> float:
@@ -103,9 +107,13 @@ def losses(case: Case, text: str | None, document: int | None) -> list[float | N
     elif text and document is not None:
         in_chosen = within_reach(found for found in case.in_passages if found.document == document)
         lost |= {"wrong document": in_passages - in_chosen, "wrong span": in_chosen - reached}
+    elif text and case.came_extracted:  # the whole documents may well hold it
+        lost["cause not measured"] = in_passages - reached
+        unmeasured.append("answer from elsewhere")
     else:
         lost[_without_a_place(text)] = in_passages - reached
-    return [reached, *(None if name in unmeasured else lost.get(name, 0.0) for name in LOSSES)]
+    lost["punctuation"] = lost.get("punctuation", 0.0) + reached - as_given
+    return [as_given, *(None if name in unmeasured else lost.get(name, 0.0) for name in LOSSES)]
 
 
 def cause(reference: Reference, text: str | None, shares: Sequence[float | None]) -> str:

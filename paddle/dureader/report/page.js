@@ -10,6 +10,7 @@ const filters = all(".controls select").map((select) => select.id);
 const columns = all("th[data-key]").map((header) => header.dataset.key);
 const causes = all("#losses th").slice(1).map((header) => header.textContent);
 const collator = new Intl.Collator("zh", { numeric: true });
+let shownPage = 1;
 const view = () => new URLSearchParams(location.hash.slice(1));
 
 function add(parent, tag, text = "", className = "") {
@@ -75,7 +76,7 @@ function toggle(line, row) {
     line.nextSibling.remove();
     line.setAttribute("aria-expanded", false);
   } else open(line, row);
-  change({ open: all(".row[aria-expanded=true]").map((entry) => entry.dataset.id) });
+  change({ page: shownPage > 1 && shownPage, open: all(".row[aria-expanded=true]").map((entry) => entry.dataset.id) });
 }
 
 function cellText(row, key) {
@@ -87,7 +88,11 @@ function cellText(row, key) {
 
 function addRow(body, row, isOpen) {
   const line = add(body, "tr", "", "row");
-  for (const key of columns) add(line, "td", cellText(row, key), key).lang = "zh";
+  for (const header of all("th[data-key]")) {
+    const key = header.dataset.key, cell = add(line, "td", cellText(row, key), key);
+    cell.lang = "zh";
+    cell.dataset.name = header.textContent; // a narrow screen shows it before a number
+  }
   line.dataset.id = row.id;
   line.tabIndex = 0;
   line.setAttribute("role", "button");
@@ -125,6 +130,7 @@ function draw() {
   const linked = shown.findIndex((row) => row.id === opened[0]);
   const wanted = linked < 0 ? parseInt(state.get("page")) || 1 : Math.floor(linked / PAGE_SIZE) + 1;
   const page = Math.min(Math.max(wanted, 1), pages);
+  shownPage = page;
   const first = (page - 1) * PAGE_SIZE, last = Math.min(first + PAGE_SIZE, shown.length);
   const body = document.querySelector("#questions tbody");
   body.replaceChildren();
@@ -162,7 +168,7 @@ byId("search").oninput = () => select({ search: byId("search").value }, view().h
 function follow() {
   draw();
   const opened = document.querySelector(".row[aria-expanded=true]");
-  (opened ?? (view().has("outcome") ? byId("listing") : null))?.scrollIntoView();
+  (opened ?? (location.hash.length > 1 ? byId("listing") : null))?.scrollIntoView();
 }
 history.scrollRestoration = "manual"; // or the browser scrolls back after `follow`
 addEventListener("popstate", follow);

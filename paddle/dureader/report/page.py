@@ -102,6 +102,16 @@ class Page:
                     row |= {"difference": round(gap, 1), "outcome": outcome}
         return summary
 
+    def _common_difference(self) -> Scores | None:
+        """On the questions that both have. None if that is all of them, or none."""
+        both = self.others.keys() & {str(line.question_id) for line in self.predictions}
+        scored = [own for own in self.references if own.answers or own.is_impossible]
+        common = [own for own in scored if str(own.question_id) in both]
+        if len(common) in (0, len(scored)):
+            return None
+        sides = self.predictions, list(self.others.values())
+        return difference(*(score(side, common, self.scorer) for side in sides))
+
     def _mean_shares(self) -> list[tuple[str, float | None, int]]:
         """Each with the number of questions on which it was not measured."""
         means = []
@@ -124,6 +134,7 @@ class Page:
             title=self.title,
             summary=summary,
             other=theirs.summary() if self.against else None,
+            common=self._common_difference(),
             names=FIGURES,
             shares=self._mean_shares(),
             no_cause_from=NO_CAUSE_FROM,

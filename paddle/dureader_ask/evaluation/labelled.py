@@ -69,7 +69,7 @@ def read_questions(path: str) -> list[Labelled]:
 
 def _lines(path: str) -> Iterator[tuple[str, Any]]:
     """Of the service's log, the last mark of each question that gives the answers counts."""
-    marked = {}
+    marked, outcomes = {}, {}
     for entry in read_entries(Inputs([path])):
         try:  # a number keeps the digits that it is written with
             fields = msgspec.json.Decoder(float_hook=str).decode(entry.text or b"")
@@ -82,10 +82,20 @@ def _lines(path: str) -> Iterator[tuple[str, Any]]:
         if "mark" not in fields:
             _check_names(str(entry.place), fields)
             yield str(entry.place), fields
-        elif fields["mark"]:
+        elif not fields["mark"]:
+            outcomes[str(fields.get("question")).strip()] = fields.get("outcome")
+        else:
             question = str(fields.get("question") or "").strip()
             if not question:
                 log.warning("%s: skipped, since its question is empty", entry.place)
+            elif (fields["mark"], fields.get("answers"), outcomes.get(question)) == (
+                "right",
+                [],
+                "passage",
+            ):
+                log.warning(
+                    "%s: skipped, since it calls a guess right without saying which", entry.place
+                )
             elif "answers" in fields:
                 marked[question] = str(entry.place), fields
             elif question in marked and marked[question][1]["mark"] != fields["mark"] == "wrong":

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dureader_ask.parsing.formats import is_read, why_not_read
 from dureader_ask.parsing.limits import MOST_BYTES, check_bytes
+from dureader_ask.parsing.notes import HIDDEN
 
 # What systems and programs leave in a folder. Nobody misses it.
 _LITTER = re.compile(
@@ -45,7 +46,7 @@ def _walk(folder: Path, root: Path, follow_links: bool) -> Iterator[tuple[str, s
     for entry in (entry for entry in entries if not _LITTER.fullmatch(entry.name)):
         path = folder / entry.name
         if _is_hidden(entry.name):
-            yield str(path), "hidden"
+            yield str(path), HIDDEN
         elif entry.is_dir(follow_symlinks=False):
             yield from _walk(path, root, follow_links)
         elif not os.path.isfile(path):

@@ -104,7 +104,7 @@ class IndexedFiles:
         found = [
             path
             for path, name in self.names.items()
-            if any(matches(name, p) or matches(self.as_given(path), p) for p in patterns)
+            if any(matches(name, pattern) for pattern in patterns)
         ]
         if not found:
             raise UsageError(f"no file that is read matches {' or '.join(patterns)}")
@@ -121,8 +121,9 @@ class IndexedFiles:
     def inside_its_folder(self, path: str) -> str:
         """The name of a full path, which tells nothing of where the named folder is."""
         named = next(place for place in (Path(path), *Path(path).parents) if place in self.labels)
-        name = self.labels[named] / Path(path).relative_to(named)
-        return os.fsencode(name.as_posix() if name.name else named.name).decode(errors="replace")
+        parts = (self.labels[named] / Path(path).relative_to(named)).parts or (named.name,)
+        places = [Path(path), *Path(path).parents][: len(parts)]
+        return "/".join(map(_readable_name, reversed(places)))
 
     def _rebuilding_if_damaged(self, work: Callable[[Index], T]) -> T:
         try:
@@ -239,6 +240,17 @@ class IndexedFiles:
             if not isinstance(error, OSError | MemoryError | DuReaderError):
                 cause = f"indexing it failed ({type(error).__name__})"
             return Entry("", "", 0, str(getattr(error, "strerror", cause)))
+
+
+def _readable_name(path: Path) -> str:
+    """A ZIP file from Windows leaves names in GBK. No two files of a folder get the same."""
+    name = os.fsencode(path.name)
+    with suppress(UnicodeError):
+        return name.decode()
+    with suppress(UnicodeError):
+        if not os.path.lexists(path.with_name(name.decode("gb18030"))):
+            return name.decode("gb18030")
+    return name.decode(errors="backslashreplace")
 
 
 def _counted(sections: Iterator[Section], bar: tqdm) -> Iterator[Section]:

@@ -6,10 +6,11 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import Body, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse, Response
+from fastapi.responses import JSONResponse, Response
 
 from dureader.files.terminal import printable
 from dureader.readers.reader import as_predicted
@@ -126,10 +127,10 @@ def _add_searching(app: FastAPI, service: Service) -> None:
     async def served_files() -> messages.Files:
         """The files that are read, and those that are not, by their names inside the folder."""
         collection = service.ready_collection()
-        read, causes = await service.at_once(collection.listing)
+        read, causes, hidden = await service.at_once(collection.listing)
         skipped = [{"file": name, "cause": cause} for name, cause in causes.items()]
         return messages.Files(
-            read, skipped, service.log is not None, service.gives_originals, service.seconds
+            read, skipped, hidden, service.log is not None, service.gives_originals, service.seconds
         )
 
     @app.get("/original", responses={**_FAULTS, 404: {"model": messages.Fault}})
@@ -140,9 +141,12 @@ def _add_searching(app: FastAPI, service: Service) -> None:
         collection = service.ready_collection()
         if (path := await service.at_once(lambda: collection.path_of(file))) is None:
             raise HTTPException(404, "no file of that name is read")
-        return FileResponse(
-            path, 200, _FILE_HEADERS, "application/octet-stream", filename=Path(file).name
-        )
+        try:
+            data = await service.at_once(Path(path).read_bytes)
+        except OSError:  # it has gone since
+            raise HTTPException(404, "no file of that name is read") from None
+        saved = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(Path(file).name)}"}
+        return Response(data, 200, _FILE_HEADERS | saved, "application/octet-stream")
 
     @app.post("/search", responses=_FAULTS)
     async def search(asked: messages.Search) -> messages.Sections:

@@ -88,7 +88,7 @@ def make_server(
         file that was not read.
         """
         with _as_a_tool_error():
-            read, causes = ready().listing()
+            read, causes, _ = ready().listing()
         return {"files": read, "skipped": [{"file": n, "cause": c} for n, c in causes.items()]}
 
     return server

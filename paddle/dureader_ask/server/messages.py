@@ -110,6 +110,7 @@ class Sections:
 class Files:
     files: list[str]
     skipped: list[dict[str, str]]  # each a `file` and a `cause`
+    hidden: int  # files and folders, which are not named
     takes_marks: bool
     gives_originals: bool
     seconds: float  # that a question may take

@@ -20,8 +20,17 @@ function showStatus(text, className = "") {
   Object.assign(byId("status"), { textContent: text, className });
 }
 
+// On a phone, the page's own status line is out of view.
+function showBeside(button, text) {
+  button.parentNode.querySelector(".error")?.remove();
+  if (!text) return;
+  const error = add(button.parentNode, "span", text, "error");
+  error.role = "alert";
+  error.scrollIntoView({ block: "nearest" });
+}
+
 // Gives the reply; or shows what went wrong, and gives null.
-async function call(path, body, isWanted = () => true, form = "json") {
+async function call(path, body, isWanted = () => true, form = "json", showError = showStatus) {
   const token = sessionStorage.getItem("token");
   // A header holds bytes, so a token goes as its UTF-8.
   const headers = token ? { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}` } : {};
@@ -36,23 +45,23 @@ async function call(path, body, isWanted = () => true, form = "json") {
   } finally {
     clearTimeout(timer);
   }
-  if (isWanted()) showFailure(status, token);
+  if (isWanted()) showFailure(status, token, showError);
   return null;
 }
 
-function showFailure(status, token) {
+function showFailure(status, token, showError) {
   if (status === 401) {
     sessionStorage.removeItem("token");
     byId("locked").hidden = false;
     byId("token").focus();
     return token ? showStatus(say(401), "error") : showStatus(say("locked"));
   }
-  showStatus(say(status in WORDS[language] ? status : status ? "failed" : "offline", status), "error");
+  showError(say(status in WORDS[language] ? status : status ? "failed" : "offline", status), "error");
 }
 
 function causeOf(english) {
   if (language !== "zh") return english;
-  const translated = english.split(/; (?!split|shrink|open it|sav|in the dureader)/).map((cause) => {
+  const translated = english.split(/; (?!split|shrink|unpack|LibreOffice may|open it|sav|in the dureader)/).map((cause) => {
     const [pattern, chinese] = CHINESE_CAUSES.find(([entry]) => entry.test(cause)) ?? [/^/, "无法读取"];
     return chinese.replace("$1", cause.match(pattern)[1]);
   });
@@ -68,9 +77,12 @@ function showSources() {
   const { files, skipped } = served, listing = byId("listing");
   byId("sources").hidden = false;
   byId("sources").open ||= !files.length;
-  document.querySelector("summary").textContent = say("files", files.length) + (skipped.length ? say("skipped", skipped.length) : "");
+  const names = new Set(files), lineOf = ({ file, cause }) => `${file}: ${causeOf(cause)}`;
+  const partly = skipped.filter(({ file }) => names.delete(file)), unread = skipped.filter((entry) => !partly.includes(entry));
+  const counts = { files: files.length, partlyCount: partly.length, skipped: unread.length, hidden: served.hidden };
+  document.querySelector("summary").textContent = Object.entries(counts).map(([key, count]) => (count || key === "files" ? say(key, count) : "")).join("");
   listing.replaceChildren();
-  for (const [heading, lines] of [["unread", skipped.map(({ file, cause }) => `${file}: ${causeOf(cause)}`)], ["read", files]]) {
+  for (const [heading, lines] of [["unread", unread.map(lineOf)], ["partly", partly.map(lineOf)], ["read", [...names]]]) {
     if (!lines.length) continue;
     add(listing, "h2", say(heading));
     const list = add(listing, "ul", "", heading);
@@ -79,9 +91,10 @@ function showSources() {
 }
 
 // It is fetched with the token. Only a PDF is shown, by the browser's own viewer; all else is saved.
-async function openOriginal(found) {
+async function openOriginal(found, button) {
+  showBeside(button, "");
   const isPdf = /\.pdf$/i.test(found.file), tab = isPdf ? open("", "_blank") : null; // while the click counts
-  const bytes = await call(`original?${new URLSearchParams({ file: found.file })}`, undefined, () => true, "blob");
+  const bytes = await call(`original?${new URLSearchParams({ file: found.file })}`, undefined, () => true, "blob", (text) => showBeside(button, text));
   if (!bytes) return tab?.close();
   const address = URL.createObjectURL(new Blob([bytes], { type: isPdf ? "application/pdf" : "application/octet-stream" }));
   if (tab) {
@@ -149,7 +162,7 @@ function addFinding(parent, found, kind) {
     isMarked && say("confidence", Math.floor(100 * found.confidence)),
   ];
   const line = add(card, "p", place.filter(Boolean).join(" · "), "place");
-  if (served.gives_originals) add(line, "button", say("original"), "original").onclick = () => openOriginal(found);
+  if (served.gives_originals) add(line, "button", say("original"), "original").onclick = ({ target }) => openOriginal(found, target);
   for (const other of found.versions) add(card, "p", `${say("version")}${other.file} · ${other.text}`, "place version");
   return card;
 }
@@ -158,14 +171,15 @@ function addMarking(card, question, found) {
   const box = add(card, "div", "", "marking");
   async function send(fields) {
     const noted = await call("mark", { question, ...fields }, () => false);
-    box.querySelector(".error")?.remove();
     if (noted) box.replaceChildren(say("thanks"));
-    else add(box, "p", say("unsaved"), "error").role = "alert";
+    else showBeside(box.querySelector("button"), say("unsaved"));
     return noted;
   }
   add(box, "span", say("kept"));
-  add(box, "button", say("right"), "right").onclick = () =>
-    send({ mark: "right", ...(found.text ? { answers: [found.guess.text], file: found.file } : { answers: [] }) });
+  // A passage without a marked value says neither what the answer is, nor that there is none.
+  const { guess } = found, isMarked = guess && (found.text || guess.confidence >= LEAST_MARKED);
+  const right = isMarked ? { answers: [guess.text], file: guess.file } : guess ? {} : { answers: [] };
+  add(box, "button", say("right"), "right").onclick = () => send({ mark: "right", ...right });
   add(box, "button", say("wrong"), "wrong").onclick = async () => {
     if (!(await send({ mark: "wrong" }))) return;
     box.replaceChildren(say("correct")); // no thanks yet: the correction is still to be saved
@@ -176,15 +190,18 @@ function addMarking(card, question, found) {
       event.preventDefault();
       if (input.value.trim()) send({ mark: "wrong", answers: [input.value.trim()] });
     };
-    if (found.text) Object.assign(add(form, "button", say("noAnswer"), "no-answer"), { type: "button", onclick: () => send({ mark: "wrong", answers: [] }) });
+    if (guess) Object.assign(add(form, "button", say("noAnswer"), "no-answer"), { type: "button", onclick: () => send({ mark: "wrong", answers: [] }) });
     input.focus();
   };
 }
 
 function addOthers(results, found) {
-  const keyOf = ({ guess }) => JSON.stringify([guess?.file, guess?.headings, guess?.context]);
-  const seen = new Set([keyOf(found)]);
-  const waiting = found.others.filter((entry) => !seen.has(keyOf(entry)) && seen.add(keyOf(entry)));
+  // A guess without a mark shows only its section, and so does one in a row that is shown already.
+  const isApart = (entry) => entry.text || (entry.guess?.confidence >= LEAST_MARKED && entry.guess.parts[0]?.kind !== "cell");
+  const placeOf = ({ guess }, parts) => JSON.stringify([guess?.file, guess?.headings, parts ? guess?.context : guess?.context.join("")]);
+  const keyOf = (entry) => placeOf(entry, isApart(entry));
+  const seen = new Set([keyOf(found), placeOf(found)]);
+  const waiting = found.others.filter((entry) => !seen.has(keyOf(entry)) && seen.add(keyOf(entry)).add(placeOf(entry)));
   if (!waiting.length) return;
   add(results, "h2", say("others"));
   const shown = add(results, "div"), more = add(results, "button", say("more"), "more");
@@ -200,7 +217,7 @@ function show(question, found) {
   const isNothing = found.outcome === "nothing", nearest = found.nearest.slice(found.guess ? 1 : 0);
   const card = isNothing ? add(results, "article", "", "none") : addFinding(results, found.text ? found : found.guess, "best");
   if (isNothing) add(card, "p", say("none"), "verdict");
-  if (found.reason) add(card, "p", reasonOf(found.reason), "reason");
+  if (found.reason) card.querySelector(".verdict").after(add(card, "p", reasonOf(found.reason), "reason"));
   if (served.takes_marks) addMarking(card, question, found);
   if (nearest.length) add(results, "h2", say("nearest"));
   for (const entry of nearest) addFinding(results, entry, "nearest");

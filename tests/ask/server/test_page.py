@@ -50,7 +50,7 @@ def ask_on(page, question, shown):
 
 def test_it_says_what_it_answers_from(url, open_page):
     page = open_page(url, locale="zh-CN")
-    assert page.inner_text("summary:not(:empty)") == "答案来自 4 个文件；另有 1 个未读取或未读全"
+    assert page.inner_text("summary:not(:empty)") == "答案来自 4 个文件；另有 1 个未读取"
     page.click("summary")
     assert "more/prices.csv" in page.locator(".read li").all_inner_texts()
     assert page.inner_text(".unread") == "broken.docx: 文件已损坏"
@@ -151,6 +151,73 @@ def test_marked_questions_are_a_questions_file(collection, reader, open_page):
         Labelled(QUESTION, ["三十天"]),
     ]
     assert ".jsonl" in dureader("serve", "d", "--log_questions", "d/log.txt", code=2).err
+
+
+def test_a_right_guess_is_logged_with_its_value_and_a_wrong_one_may_have_no_answer(
+    collection, reader, open_page
+):
+    with serving(collection, reader, log=QuestionLog("log.jsonl")) as url:
+        page = open_page(url)
+        ask_on(page, "售价是多少？", ".best.guess .marking")
+        value = page.inner_text(".best mark")
+        assert page.locator(".best .verdict + .reason").count() == 1
+        rows = page.locator("article:not(.nearest) table").all_inner_texts()
+        assert len(rows) == len(set(rows))
+        page.click(".right")
+        page.wait_for_selector("text=Noted")
+        assert read_questions("log.jsonl") == [Labelled("售价是多少？", [value], "more/prices.csv")]
+        page.reload()
+        page.click(".wrong")
+        page.click(".no-answer")
+        page.wait_for_selector("text=Noted")
+    assert read_questions("log.jsonl") == [Labelled("售价是多少？", [])]
+
+
+def test_a_partly_read_file_is_listed_once_and_what_is_hidden_is_only_counted(
+    collection, url, open_page
+):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in (
+        ["键", *(f"很长的第{n}列名称" for n in range(20)), "押金"],
+        ["甲房", *range(20), "88元"],
+        ["乙房", *range(20), "99元"],
+    ):
+        book.active.append(row)
+    book.create_sheet("裁员; 名单").sheet_state = "hidden"
+    book.save("d/a.xlsx")
+    Path("d/.secret").write_text("x")
+    listed = call(url, "/files")[1]
+    assert listed["hidden"] == 1 and not any(word in str(listed) for word in ("名单", "secret"))
+    page = open_page(url)
+    ask_on(page, "乙房的押金是多少？", ".best td mark")
+    assert "5 files, 1 of them read in part; 1 more were not read" in page.inner_text("summary")
+    assert page.locator("#listing li:has-text('a.xlsx')").count() == 1
+    key, section = (
+        page.locator(f".best {part}").first.bounding_box() for part in ("td", ".section")
+    )
+    assert key["x"] >= section["x"] - 1
+
+
+def test_a_file_that_cannot_be_opened_says_so_beside_its_button(
+    collection, reader, open_page, monkeypatch
+):
+    with serving(collection, reader, originals=True) as url:
+        page = open_page(f"{url}/?q={QUESTION}", width=390)
+        monkeypatch.setattr(collection, "path_of", lambda name: "deleted meanwhile")
+        page.click(".best .original")
+        assert "no longer there" in page.inner_text(".best .place .error")
+
+
+def test_names_in_gbk_stay_apart_and_only_never_matches_the_folders_place(collection, url):
+    for name, code in (("甲", "gbk"), ("乙", "gbk"), ("乙", "utf-8")):
+        Path(os.fsdecode(f"d/{name}.txt".encode(code))).write_text(name + code, "utf-8")
+    texts = [
+        Path(collection.path_of(n)).read_text("utf-8")
+        for n in call(url, "/files")[1]["files"]
+        if n.endswith(".txt") and n != "odd.txt"
+    ]
+    assert sorted(texts) == ["乙gbk", "乙utf-8", "甲gbk"] and collection.path_of("甲.txt")
+    assert call(url, "/search", {"question": "借期", "only": f"{Path.cwd()}/*"})[0] == 422
 
 
 def test_a_correction_that_is_not_saved_says_so_and_stays(collection, reader, open_page):

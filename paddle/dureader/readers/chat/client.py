@@ -15,10 +15,10 @@ from dureader.files.writing import whole_file
 from dureader.readers.chat.prompts import Messages
 from dureader.readers.chat.replies import Reply, object_in
 from dureader.readers.chat.server import ChatServer
-from dureader.readers.chat.settings import ADDRESS
+from dureader.readers.chat.settings import ADDRESS, FIELDS
 
 _TRIES = 2  # for a reply in the asked form
-_MOST_FAILURES = 20  # before any usable reply; then the fault is not the questions'
+_MOST_FAILURES = 20  # in a row; then the fault is not the questions'
 _SMALLEST_CONTEXT = 256  # tokens; a lower count is of something else, such as what was not cached
 _PADDING = "\n" + " ".join(map(str, range(100)))
 
@@ -39,11 +39,11 @@ class ChatModel:
         try:
             reply = self._kept(messages, field) if self.cache_dir else self._usable(messages, field)
         except QuestionFailed as error:
-            self.count("failed")
-            if self._counts["failed"] >= _MOST_FAILURES and not self._counts["usable"]:
+            self.count("failed in a row")
+            if self._counts["failed in a row"] >= _MOST_FAILURES:
                 raise ChatError(str(error)) from None
             raise
-        self.count("usable")
+        self._counts["failed in a row"] = 0
         return reply
 
     def count(self, name: str, amount: int = 1) -> None:
@@ -86,7 +86,10 @@ class ChatModel:
             if reply := _in_form(text or "", field):
                 return reply
             if ending == "length":
-                raise self.server.error("the reply was cut off; give the model a longer context")
+                raise self.server.error(
+                    f"the reply was cut off; raise max_tokens in {FIELDS}, or the model's context",
+                    QuestionFailed,
+                )
             if ending in ("content_filter", "sensitive"):
                 raise self.server.error("its content filter refuses this question", QuestionFailed)
             self.count("unusable")
@@ -121,13 +124,14 @@ class ChatModel:
 
 
 def _may_be_cut(prompt: str, tokens: int) -> bool:
-    """The count is lower than any tokenizer's would be, or is a usual size of a context."""
+    """The count is lower than any tokenizer's would be, or is near a power of two: Ollama cuts a
+    prompt to its context, or to half of that and a few tokens."""
     if tokens < _SMALLEST_CONTEXT:
         return False
     fewest = 0.5 * len(re.findall("[\u3400-\u9fff]", prompt)) + len(
         re.findall("[A-Za-z0-9]+", prompt)
     )
-    return bool(tokens < fewest or abs(tokens - 2 ** round(math.log2(tokens))) <= 2)
+    return bool(tokens < fewest or abs(tokens - 2 ** round(math.log2(tokens))) <= 8)
 
 
 def _text_of(completion: Any) -> tuple[str | None, str | None]:

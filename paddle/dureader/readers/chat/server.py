@@ -14,6 +14,7 @@ from dureader.readers.chat.prompts import Messages
 from dureader.readers.chat.settings import ADDRESS, FIELDS, KEY, TIMEOUT
 
 _RETRIES = 4
+_MOST_TOKENS = 2048  # of a reply; a quote needs few, and the rest is for a model that must think
 _call = threading.local()
 _FILTERED = re.compile("filter|inspection|inappropriate|moderat|policy|risk|sensitive|敏感", re.I)
 _TOO_LONG = re.compile(r"context|too long|too many tokens|maximum.{0,20}(length|tokens)", re.I)
@@ -30,7 +31,10 @@ class ChatServer:
             import openai
         except ImportError:
             raise MissingExtra.of("a chat model", "chat") from None
-        self._openai, self._usual = openai, {"temperature": 0}
+        self._openai, self._usual = openai, settings.usual_fields(model)
+        self._limit = (
+            "max_completion_tokens" if "max_completion_tokens" in self.fields else "max_tokens"
+        )
         transport: dict[str, Any] = {"event_hooks": {"request": [_unless_given_up]}}
         if settings.is_this_machine(address):  # a proxy would get the documents' text
             transport |= {"trust_env": False, "verify": ssl.create_default_context()}
@@ -55,15 +59,25 @@ class ChatServer:
     def complete(self, messages: Messages) -> Any:
         """What came with the status 200: a completion, or else anything."""
         openai = self._openai
+        sent = self._usual | {self._limit: _MOST_TOKENS}
         try:
-            return self._send(messages).result(self.seconds)
+            return self._send(messages, sent | self.fields).result(self.seconds)
         except (NoReply, openai.APITimeoutError):
             cause = f"no reply in {self.seconds:g} seconds; {TIMEOUT} sets that limit"
+            raise self.error(cause, QuestionFailed) from None
         except openai.APIConnectionError as error:
             cause = f"it cannot be reached ({error.__cause__})"
         except openai.APIStatusError as error:
-            if error.status_code == 400 and "temperature" in error.message and self._usual:
-                self._usual = {}  # some hosted models allow only their own
+            # Some servers refuse a field that they do not know, or allow only their own value.
+            refused = {name for name in sent if name in error.message} - self.fields.keys()
+            if error.status_code in (400, 422) and refused - {
+                "max_tokens",
+                "max_completion_tokens",
+            }:
+                self._usual = {k: v for k, v in self._usual.items() if k not in refused}
+                return self.complete(messages)
+            if "max_tokens" in refused and "use 'max_completion_tokens'" in error.message.lower():
+                self._limit = "max_completion_tokens"
                 return self.complete(messages)
             raise self.error(*_cause(error, self.model)) from None
         except (openai.APIResponseValidationError, ValueError):
@@ -76,7 +90,7 @@ class ChatServer:
         message = f"the chat server at {self.address}: {cause}"
         return kind((message.replace(self._key, "[the key]") if self._key else message)[:500])
 
-    def _send(self, messages: Messages) -> Future[Any]:
+    def _send(self, messages: Messages, fields: dict[str, Any]) -> Future[Any]:
         """In a thread: the client's own limit starts again with each try, and with each byte."""
         reply: Future[Any] = Future()
 
@@ -84,7 +98,6 @@ class ChatServer:
             _call.deadline = time.monotonic() + self.seconds
             try:
                 create: Any = self._client.chat.completions.create
-                fields = self._usual | self.fields
                 reply.set_result(create(model=self.model, messages=messages, extra_body=fields))
             except Exception as error:
                 reply.set_exception(error)

@@ -51,6 +51,15 @@ def fields() -> dict[str, Any]:
     return found
 
 
+def usual_fields(model: str) -> dict[str, Any]:
+    """Qwen3 repeats itself without end when it is greedy, and thinks unless it is told not to.
+    Ollama and DashScope each have a field of their own for that."""
+    if "qwen3" not in model.lower():
+        return {"temperature": 0}
+    sampling = {"temperature": 0.7, "top_p": 0.8}  # as its card advises
+    return sampling | {"reasoning_effort": "none", "enable_thinking": False}
+
+
 def is_this_machine(url: str) -> bool:
     try:
         host = (urlsplit(url).hostname or "").removesuffix(".")

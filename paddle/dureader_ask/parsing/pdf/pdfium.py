@@ -8,7 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -191,11 +191,16 @@ def _raw_characters(
         raw.FPDFText_GetLooseCharBox(text_page, index, box)
         raw.FPDFText_GetCharOrigin(text_page, index, x, y)
         raw.FPDFText_GetMatrix(text_page, index, matrix)
-        size = raw.FPDFText_GetFontSize(text_page, index) * math.hypot(matrix.c, matrix.d)
-        quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
-        direction = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None
+        scale, direction = _slant(matrix.a, matrix.b, matrix.c, matrix.d)
+        size = raw.FPDFText_GetFontSize(text_page, index) * scale
         corners = box.left, box.bottom, box.right, box.top
         yield index, (text, corners, (x.value, y.value), abs(size), direction)
+
+
+@lru_cache(maxsize=100)
+def _slant(a: float, b: float, c: float, d: float) -> tuple[float, int | None]:
+    quarters = math.atan2(b, a) / (math.pi / 2)
+    return math.hypot(c, d), round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None
 
 
 def _font_of(text_page: Any, index: int) -> str:
