@@ -24,9 +24,12 @@ from dureader import Collection
 from dureader.devices.runtime import reuse_freed_memory
 from dureader.files.parallel import chunked
 from indexing import questions_and_texts, write_files
-from scale import memory
 
 CLIENTS, TURN = 8, 100  # a turn's requests
+
+
+def memory(pid: int) -> int:
+    return 1024 * int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
 
 
 def status_of(address: str, question: str) -> int:

@@ -40,7 +40,7 @@ def print_tally(tally: Tally, as_json: bool) -> None:
         say(f"right, of the answers given: {tally.right}, or {share}")
         say(f"the marked value is right: {tally.marked_rightly} of {tally.given}")
     if tally.answerable:
-        say(f"answer in sight: {tally.in_sight} of {tally.answerable} {ranges['in_sight']}")
+        say(f"answer shown: {tally.in_sight} of {tally.answerable} {ranges['in_sight']}")
         say(f"right: {tally.right} of {tally.answerable} answerable questions {ranges['right']}")
         say(f"  lost by retrieval: {tally.lost_by_retrieval} (no section read holds the answer)")
         say(f"  lost by reading: {tally.lost_by_reading}")

@@ -8,7 +8,7 @@ const WORDS = {
     unmarked: "? No sure answer. This passage is the nearest",
     line: "line #", page: "page #", confidence: "confidence #%",
     Yes: "Yes", No: "No", Depends: "It depends",
-    files: "Answers come from # files", partlyCount: ", # of them read in part", skipped: "; # more were not read", hidden: "; # are hidden",
+    files: "Files that are read: #", partlyCount: ", # of them in part", skipped: "; # more were not read", hidden: "; # are hidden",
     read: "Read", partly: "Read in part", unread: "Not read",
     version: "Another version: ", ocr: "read by OCR", original: "Open the file",
     unsaved: "That was not saved. Try again.", correct: "Marked as wrong. What is right?",

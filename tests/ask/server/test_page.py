@@ -190,7 +190,7 @@ def test_a_partly_read_file_is_listed_once_and_what_is_hidden_is_only_counted(
     assert listed["hidden"] == 1 and not any(word in str(listed) for word in ("名单", "secret"))
     page = open_page(url)
     ask_on(page, "乙房的押金是多少？", ".best td mark")
-    assert "5 files, 1 of them read in part; 1 more were not read" in page.inner_text("summary")
+    assert "5, 1 of them in part; 1 more were not read" in page.inner_text("summary")
     assert page.locator("#listing li:has-text('a.xlsx')").count() == 1
     key, section = (
         page.locator(f".best {part}").first.bounding_box() for part in ("td", ".section")
