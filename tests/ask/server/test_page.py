@@ -106,7 +106,7 @@ def test_a_token_is_asked_for_on_arrival_and_may_be_chinese(collection, reader, 
         page = open_page(url)
         for token, shown in (
             ("错的", ".error:has-text('token is wrong')"),
-            ("口令Ａ堠", "summary:has-text('4 files')"),
+            ("口令Ａ堠", "summary:has-text('read: 4')"),
         ):
             page.fill("#token", token)
             page.press("#token", "Enter")
