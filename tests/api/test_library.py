@@ -1,5 +1,6 @@
 """`train`, `evaluate`, `predict` and `score`, and `Reader`, inside someone else's program."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 import dureader as library
 from dureader import DuReaderError, Reader
+from dureader.models.sources import STARTER
 from helpers import SAMPLE, dureader, largest_gap, shell, train
 
 TINY = {"embed_size": 8, "hidden_size": 6, "batch_size": 4, "learning_rate": 0.01, "pass_num": 1}
@@ -79,14 +81,17 @@ time.sleep(0.1)
     assert Path("log.txt").read_text().count("the best model") == 2
 
 
-def test_a_reader_from_an_ended_thread_keeps_sigterm_and_survives_a_fork():
+@pytest.mark.parametrize("on_paddle", [False, True])
+def test_a_reader_from_an_ended_thread_keeps_sigterm_and_survives_a_fork(on_paddle):
+    if on_paddle:  # a local folder of that name comes first
+        shutil.copytree(STARTER, "starter")
     outcome = run_script("""
 import gc, os, signal, threading, time
 from dureader import Reader
 
 signal.signal(signal.SIGTERM, lambda *_: print("mine", flush=True))
 readers = []
-loading = threading.Thread(target=lambda: readers.append(Reader.load()))
+loading = threading.Thread(target=lambda: readers.append(Reader.load("starter")))
 loading.start()
 loading.join()
 gc.collect()

@@ -26,6 +26,7 @@ HAS_CARD = paddle.is_compiled_with_cuda() and paddle.device.cuda.device_count() 
 needs_card = pytest.mark.skipif(not HAS_CARD, reason="no GPU")
 # The statistics list some operators under older names than their kernels'.
 KERNEL_OF = {
+    "fill_any_like": "full_like",
     "arg_max": "argmax",
     "elementwise_add": "add",
     "elementwise_div": "divide",

@@ -37,7 +37,7 @@ def exported(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("form", ["onnx", "paddle"])
+@pytest.mark.parametrize("form", ["onnx", pytest.param("paddle", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", ["baseline", *SLOW])
 def test_an_exported_model_gives_the_models_answers(name, form):
     dureader("export", "--load_dir", MODELS[name], "--format", form, "-o", "graphs")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dureader.devices.runtime import load_paddle, on_gpu
+from dureader.devices.runtime import load_paddle, network_in_use, on_gpu
 from dureader.errors import DuReaderError
 from dureader.files.parallel import own_cores
 
@@ -27,7 +27,10 @@ def open_graph(path: Path) -> "OnnxGraph | PaddleGraph":
     if not path.is_file():
         raise DuReaderError(f"{path}: no such file")
     try:
-        return OnnxGraph(path, is_portable=True) if path.suffix == ".onnx" else PaddleGraph(path)
+        with network_in_use:
+            return (
+                OnnxGraph(path, is_portable=True) if path.suffix == ".onnx" else PaddleGraph(path)
+            )
     except (DuReaderError, MemoryError):
         raise
     except Exception as error:  # the runtimes' errors share no class

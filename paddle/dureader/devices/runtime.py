@@ -26,8 +26,8 @@ _AVX512 = {"avx512f", "avx512cd", "avx512bw", "avx512dq", "avx512vl"}  # what th
 
 # Held while a reader loads or runs a network. A fork waits for it, or the child would inherit
 # locks that no thread of its own will release.
-paddle_in_use = threading.RLock()
-hold_while_forking(paddle_in_use)
+network_in_use = threading.RLock()
+hold_while_forking(network_in_use)
 _kept_alive: list[object] = []
 
 

@@ -13,6 +13,7 @@ from dureader.baseline.examples import padded
 from dureader.baseline.vocabulary import Vocabulary
 from dureader.data.dureader_form import convert
 from dureader.devices.graphs import open_graph, threads_for_graphs
+from dureader.devices.runtime import network_in_use
 from dureader.errors import UsageError
 from dureader.extensions.examples import ExtendedExample
 from dureader.files.parallel import chunked
@@ -65,7 +66,8 @@ class GraphAnswerer(SpanAnswerer):
     def run(self, questions: Sequence[Question], count: int, with_grids: bool) -> list[Decoded]:
         found: list[Decoded] = []
         decode = partial(self._decode, count=count, with_grids=with_grids)
-        with ThreadPoolExecutor(threads_for_graphs()) as pool:
+        # A process that was forked in the midst of a graph's call would hang at its own first.
+        with network_in_use, ThreadPoolExecutor(threads_for_graphs()) as pool:
             for part in chunked(questions, _QUESTIONS):
                 examples = [question.examples[0] for question in part]
                 vectors: list[Arrays] = [{} for _ in part]

@@ -11,7 +11,7 @@ from paddle import Tensor
 
 from dureader.baseline.examples import padded
 from dureader.baseline.layers import masked
-from dureader.devices.runtime import default_buckets, on_gpu, paddle_in_use
+from dureader.devices.runtime import default_buckets, network_in_use, on_gpu
 from dureader.devices.threads import map_in_threads, parallel_batches
 from dureader.extensions.batches import Batch, make_batch, weighted_loss
 from dureader.extensions.network import Output, decode
@@ -41,7 +41,7 @@ class NetworkAnswerer(SpanAnswerer):
         threads = min(parallel_batches(), size)
         parts = list(chunked(questions, size // threads))
         work = partial(self._run_batch, count=count, with_grids=with_grids)
-        with paddle_in_use:
+        with network_in_use:
             if on_gpu():  # the host lays out the next batch while the card works
                 found = list(map(work, parts, ahead(self._batches, parts)))
             else:

@@ -9,7 +9,7 @@ from typing import Any
 from dureader.baseline.passages import Span
 from dureader.baseline.segmentation import Range
 from dureader.data.reading import parse_record
-from dureader.devices.runtime import load_paddle, paddle_in_use
+from dureader.devices.runtime import load_paddle, network_in_use
 from dureader.devices.selection import leave_a_broken_card
 from dureader.errors import DuReaderError
 from dureader.extensions.cleaning import tidy
@@ -65,7 +65,7 @@ class Reader:
             from dureader.readers.graphs import GraphAnswerer
 
             return cls(GraphAnswerer(path, config, in_int8=in_int8))
-        with paddle_in_use:
+        with network_in_use:
             load_paddle()
             leave_a_broken_card()
             from dureader.models.model import Model

@@ -11,6 +11,7 @@ from dureader_ask.evaluation.rightness import is_right
 from helpers import ROOT, read_lines, value_of
 
 
+@pytest.mark.slow
 def test_on_the_example_folder(reader):
     """The fit saw some of these questions, so this guards the promise and does not measure it."""
     folder = Collection(ROOT / "data/example/documents", reader)

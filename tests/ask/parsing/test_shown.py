@@ -20,7 +20,17 @@ def bare(text):
     return re.sub(r"\s", "", unicodedata.normalize("NFKC", text))
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
+def is_slow(kind):
+    return kind in NEEDING_LIBREOFFICE or kind.startswith(("scan-", "long-picture"))
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(case, id=case["kind"], marks=[pytest.mark.slow] * is_slow(case["kind"]))
+        for case in CASES
+    ],
+)
 def test_the_shared_cases(case):
     pytest.importorskip("rapidocr" if re.search("scan|picture", case["kind"]) else "docx")
     if case["kind"] in NEEDING_LIBREOFFICE and not libreoffice():
