@@ -109,10 +109,15 @@ def _blocks(suffix: str, data: bytes, notes: list[str], depth: int = 0) -> Itera
         return _PARSERS.get(suffix, _of_text)(data, notes)
     if depth:
         return _of_office(suffix, data, notes, depth)
+    return _of_office_or_converted(suffix, data, notes)
+
+
+def _of_office_or_converted(suffix: str, data: bytes, notes: list[str]) -> Iterator[Block]:
+    """It is read whole first, so that a fault half-way leaves no blocks and no notes."""
     own_notes: list[str] = []
     try:
         with _naming_the_cause(suffix):
-            blocks = list(_of_office(suffix, data, own_notes, depth))
+            blocks = list(_of_office(suffix, data, own_notes, depth=0))
     except DuReaderError as error:
         is_a_fault = error.__cause__ and data.startswith((_COMPOUND, _PACKAGE))
         if not (isinstance(error, Foreign) or is_a_fault):
@@ -120,7 +125,7 @@ def _blocks(suffix: str, data: bytes, notes: list[str], depth: int = 0) -> Itera
         target = _OFFICE.get(suffix, "docx")
         anew = converted(data, target, str(error))
         notes += [f"{error}, so LibreOffice read it, and parts may be lost"] if is_a_fault else []
-        return _of_office(f".{target}", anew, notes, depth)
+        return _of_office(f".{target}", anew, notes, depth=0)
     notes += own_notes
     return iter(blocks)
 

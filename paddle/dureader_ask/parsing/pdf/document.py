@@ -1,6 +1,5 @@
 """A PDF file. OCR reads a page without usable text, and a large picture that has none."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -28,10 +27,6 @@ def parse_pdf(data: bytes, notes: list[str]) -> Iterator[Block]:
     with ExitStack() as stack:
         bar = cache(lambda count: stack.enter_context(progress_bar("OCR", count, unit="pages")))
         for page, count in stack.enter_context(closing(read_pages(data, notes))):
-            tables, characters = tables_and_rest(
-                page.characters, page.horizontal, page.vertical, page.number
-            )
-            typed = [] if page.fault else lines_of(characters, page.number)
             scanned: list[Line] = []
             try:
                 if page.fault or page.scan_top is not None:
@@ -44,24 +39,14 @@ def parse_pdf(data: bytes, notes: list[str]) -> Iterator[Block]:
             if not scanned and (page.fault or page.has_pictures):
                 faults[page.fault or f"{PICTURES},"].append(str(page.number))
             if not page.fault:
+                typed, tables = _typed(page)
+                pages += _around_the_scan([*typed, *tables], scanned, page.scan_top)
                 margins.append(in_margins(typed, page.top, page.bottom))
-                for line in scanned:  # a picture's large letters head nothing that is typed
-                    line.size = min(line.size, SIZE)
-                top = page.scan_top if scanned and page.scan_top is not None else math.inf
-                above = [line for line in (*typed, *tables) if line.baseline < top]
-                pages += [
-                    above,
-                    scanned,
-                    [line for line in (*typed, *tables) if line.baseline >= top],
-                ]
             elif scanned:
                 heights = [line.baseline for line in scanned]
+                prose = [line for line in scanned if not line.grid]
                 pages.append(scanned)
-                margins.append(
-                    in_margins(
-                        [line for line in scanned if not line.grid], min(heights), max(heights)
-                    )
-                )
+                margins.append(in_margins(prose, min(heights), max(heights)))
     causes = [f"{fault} on page {', '.join(numbers)}" for fault, numbers in faults.items()]
     if not any(pages) and missing:
         raise MissingExtra(f"it is a scan, or its text is garbled; {missing}")
@@ -76,6 +61,22 @@ def parse_pdf(data: bytes, notes: list[str]) -> Iterator[Block]:
         for line in in_reading_order([line for line in page if id(line) not in left_out])
     ]
     return blocks_of(lines, running)
+
+
+def _typed(page: Page) -> tuple[list[Line], list[Line]]:
+    """Its lines, and its ruled tables."""
+    tables, rest = tables_and_rest(page.characters, page.horizontal, page.vertical, page.number)
+    return lines_of(rest, page.number), tables
+
+
+def _around_the_scan(typed: list[Line], scanned: list[Line], top: float | None) -> list[list[Line]]:
+    """The parts of a page, from the top down. Each is laid out by itself."""
+    if not scanned or top is None:
+        return [typed]
+    for line in scanned:  # a picture's large letters head nothing that is typed
+        line.size = min(line.size, SIZE)
+    above = [line for line in typed if line.baseline < top]
+    return [above, scanned, [line for line in typed if line.baseline >= top]]
 
 
 def _recognised(page: Page) -> Scan:

@@ -104,21 +104,21 @@ def _read(page: Any, number: int, notes: list[str]) -> Page:
         result.fault = "no text, perhaps a scan," if raw.FPDFPage_CountObjects(page.raw) else ""
     elif _is_garbled(texts, text_page.raw):
         result.fault = "garbled text"
-    else:
-        # Text that lies on a picture is its text layer, or makes it a background.
-        own = np.array(list(inside.values())).reshape(-1, 4).T
-        bare = [
-            box
-            for box in pictures
-            if _area(box) > _ICON and np.sum(_is_inside(own, box)) < _LONGEST_STAMP
-        ]
-        result.has_pictures = bool(bare)
+    elif bare := _without_text(pictures, list(inside.values())):
+        result.has_pictures = True
         large = np.array([box for box in bare if _area(box) > _SCANNED_SHARE * area])
         if len(large) and not quarter and not page.get_rotation():
             box = (*large.min(0)[:2], *large.max(0)[2:])
             result.scan_top = turn(*box[2:])[1]
             result.picture = partial(_picture, page, box)
     return result
+
+
+def _without_text(pictures: list[Any], characters: list[Any]) -> list[Any]:
+    """Of their boxes. Text that lies on a picture is its text layer, or makes it a background."""
+    pictures = [box for box in pictures if _area(box) > _ICON]
+    sides = np.array(characters if pictures else []).reshape(-1, 4).T
+    return [box for box in pictures if np.sum(_is_inside(sides, box)) < _LONGEST_STAMP]
 
 
 def _gather(page: Any, form: Any, texts: list[Any], shapes: list[Any]) -> None:
